@@ -1,0 +1,60 @@
+cmake_minimum_required(VERSION 3.24)
+project(ndloom VERSION 0.1.0 LANGUAGES C CXX)
+
+option(NDLOOM_BUILD_PYTHON "Build the Python extension module" OFF)
+option(NDLOOM_BUILD_TESTS "Build the C++ tests" OFF)
+option(NDLOOM_BUILD_EXAMPLES "Build the C++ examples" ${PROJECT_IS_TOP_LEVEL})
+
+if(PROJECT_IS_TOP_LEVEL)
+  if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+  endif()
+  find_program(NDLOOM_CCACHE ccache)
+  if(NDLOOM_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+    set(CMAKE_CXX_COMPILER_LAUNCHER "${NDLOOM_CCACHE}")
+  endif()
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+endif()
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+# GCC cannot see that a SmallVector leaves its inline bytes when it grows, and warns of overruns.
+set(NDLOOM_WARNINGS -Wall -Wextra -Wno-missing-field-initializers
+                    "$<$<CXX_COMPILER_ID:GNU>:-Wno-array-bounds;-Wno-stringop-overflow;-Wno-maybe-uninitialized>")
+
+include(cmake/Dependencies.cmake)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
+add_library(ndloom STATIC ${sources})
+add_library(ndloom::ndloom ALIAS ndloom)
+target_include_directories(ndloom PUBLIC include PRIVATE src)
+target_compile_features(ndloom PUBLIC cxx_std_20)
+target_link_libraries(ndloom PRIVATE ${NDLOOM_HIGHWAY} ${NDLOOM_SLEEF} fmt::fmt Threads::Threads
+                                     ${CMAKE_DL_LIBS})
+set_target_properties(ndloom PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+# Contraction would let fusion change results. The other two change no value, and let loops with
+# square roots and comparisons vectorise. Buffers are read as whatever type a loop needs.
+target_compile_options(ndloom PRIVATE ${NDLOOM_WARNINGS} -ffp-contract=off -fno-math-errno
+                                      -fno-trapping-math -fno-strict-aliasing)
+# Kernels are built for the baseline, SSE4, AVX2 and AVX-512 or NEON; each further target would add
+# as much build time again.
+file(GLOB simd_sources CONFIGURE_DEPENDS src/cpu/simd/*.cpp)
+set_source_files_properties(${simd_sources} src/cpu/targets.cpp PROPERTIES COMPILE_OPTIONS
+                            "-O3;-include;${PROJECT_SOURCE_DIR}/src/cpu/simd/enabled_targets.h")
+
+# The library with its private headers, for the bindings and the tests.
+add_library(ndloom_internal INTERFACE)
+target_include_directories(ndloom_internal INTERFACE src)
+target_link_libraries(ndloom_internal INTERFACE ndloom fmt::fmt)
+target_compile_options(ndloom_internal INTERFACE ${NDLOOM_WARNINGS})
+
+if(NDLOOM_BUILD_PYTHON)
+  add_subdirectory(python/bindings)
+endif()
+if(NDLOOM_BUILD_EXAMPLES)
+  add_subdirectory(examples)
+endif()
+if(NDLOOM_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests/cpp)
+endif()

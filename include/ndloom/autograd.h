@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "ndloom/tensor.h"
+
+namespace ndloom {
+
+/// Whether this thread records operations for `backward`. It starts out true.
+bool is_grad_enabled();
+void set_grad_enabled(bool enabled);
+
+/// Sets recording for a scope.
+class GradMode {
+ public:
+  explicit GradMode(bool enabled) : previous_(is_grad_enabled()) { set_grad_enabled(enabled); }
+  GradMode(const GradMode&) = delete;
+  GradMode& operator=(const GradMode&) = delete;
+  ~GradMode() { set_grad_enabled(previous_); }
+
+ private:
+  bool previous_;
+};
+
+/// Stops recording for a scope, as parameter updates need.
+struct NoGrad : GradMode {
+  NoGrad() : GradMode(false) {}
+};
+
+/// What `backward` does with a gradient that a leaf already has.
+enum class GradUpdate : std::uint8_t { Add, Overwrite };
+void set_grad_update(const Tensor& leaf, GradUpdate update);
+
+struct BackwardOptions {
+  /// Keeps the saved values, so that the graph can be run backward again.
+  bool retain_graph = false;
+  /// Records the backward pass itself, for higher derivatives. Implies `retain_graph`.
+  bool create_graph = false;
+  /// Throws if a saved value has been overwritten. Otherwise its present value is used.
+  bool check_versions = true;
+};
+
+/// Gives each leaf of `outputs` its gradient. `seeds` holds the gradient with respect to each
+/// output; one that is missing or undefined means 1 and needs an output of one element.
+void backward(const std::vector<Tensor>& outputs, const std::vector<Tensor>& seeds = {},
+              const BackwardOptions& options = {});
+
+/// The gradients of `outputs` with respect to `inputs`, returned rather than stored. An input that
+/// the outputs do not depend on gets zeros.
+std::vector<Tensor> gradients(const std::vector<Tensor>& outputs, const std::vector<Tensor>& inputs,
+                              const std::vector<Tensor>& seeds = {},
+                              const BackwardOptions& options = {});
+
+}  // namespace ndloom

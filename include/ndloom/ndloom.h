@@ -1,0 +1,14 @@
+#pragma once
+
+// IWYU pragma: begin_exports
+#include "ndloom/autograd.h"
+#include "ndloom/creation.h"
+#include "ndloom/elementwise.h"
+#include "ndloom/linalg.h"
+#include "ndloom/manipulation.h"
+#include "ndloom/operators.h"
+#include "ndloom/random.h"
+#include "ndloom/reduction.h"
+#include "ndloom/runtime.h"
+#include "ndloom/tensor.h"
+// IWYU pragma: end_exports

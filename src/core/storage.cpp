@@ -1,0 +1,59 @@
+#include "core/storage.h"
+
+#include <algorithm>
+#include <new>
+#include <utility>
+
+#include "core/allocator.h"
+
+namespace ndloom {
+
+Storage* Storage::construct(std::size_t bytes, Device device, std::size_t extra_bytes) {
+  return new (::operator new(sizeof(Storage) + extra_bytes)) Storage(bytes, device);
+}
+
+Storage* Storage::create_inline(std::size_t bytes, std::size_t companion_bytes) {
+  constexpr std::size_t kCacheLine = 64;
+  Storage* storage = construct(bytes, Device::cpu(), companion_bytes + kCacheLine + bytes);
+  std::byte* start = static_cast<std::byte*>(storage->companion()) + companion_bytes;
+  storage->data_ = start + (-reinterpret_cast<std::uintptr_t>(start) % kCacheLine);
+  return storage;
+}
+
+Storage* Storage::create(std::size_t bytes, Allocator& allocator, std::size_t companion_bytes) {
+  // Never empty, so that a null buffer always means "not allocated yet".
+  Storage* storage =
+      construct(std::max<std::size_t>(bytes, 1), allocator.device(), companion_bytes);
+  storage->allocator_ = &allocator;
+  return storage;
+}
+
+Storage* Storage::adopt(void* data, std::size_t bytes, Device device, bool read_only,
+                        std::function<void()> release, std::size_t companion_bytes) {
+  auto callback = release ? std::make_unique<std::function<void()>>(std::move(release)) : nullptr;
+  Storage* storage = construct(bytes, device, companion_bytes);
+  storage->data_ = data;
+  storage->read_only_ = read_only;
+  storage->release_ = std::move(callback);
+  storage->begin(kShared);
+  return storage;
+}
+
+void Storage::allocate_buffer() {
+  if (allocator_ != nullptr) data_ = allocator_->allocate(bytes_);
+}
+
+void Storage::set_failure(const Failure& failure) {
+  if (has_failed()) return;
+  failure_ = failure;
+  begin(kFailed);
+}
+
+void Storage::destroy() noexcept {
+  if (allocator_ != nullptr && data_ != nullptr) allocator_->release(data_, bytes_);
+  if (release_) (*release_)();
+  this->~Storage();
+  ::operator delete(this);
+}
+
+}  // namespace ndloom

@@ -1,0 +1,86 @@
+#include "cpu/machine.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "core/geometry.h"
+#include "cpu/scratch.h"
+
+namespace ndloom::cpu {
+
+// A register is a block followed by room for one repeating group. The two are apart so that a
+// loop can overwrite a register while it reads that register's repeating value.
+Machine::Machine(const Routine& routine)
+    : routine_(routine),
+      block_size_(round_up(std::min(kBlock, routine.program_.size), 64) * routine.widest_element_),
+      register_size_(block_size_ + round_up(std::int64_t{kGroup} * routine.widest_element_, 64)),
+      registers_(scratch(ScratchUse::Registers, register_size_ * routine.register_count_)),
+      values_(routine.values_),
+      provided_(routine.inputs_.size(), nullptr) {}
+
+Machine::~Machine() {
+  if (has_streamed_) routine_.table_.fence();
+}
+
+void Machine::run(std::int64_t start, std::int64_t count) {
+  for (const Instruction& instruction : routine_.instructions_) {
+    switch (instruction.kind) {
+      case Instruction::Kind::Load:
+        values_[instruction.value] = load(instruction, start, count);
+        break;
+      case Instruction::Kind::Compute: compute(instruction, start, count); break;
+      case Instruction::Kind::Store: store(instruction, start, count); break;
+    }
+  }
+}
+
+Stream Machine::load(const Instruction& instruction, std::int64_t start, std::int64_t count) {
+  if (const void* block = provided_[instruction.access]) return {block, Stream::kAdvancing};
+  const Walker& input = routine_.inputs_[instruction.access];
+  std::byte* block = register_at(instruction.register_index);
+  if (input.in_memory() && !instruction.copies && input.in_one_run(start, count)) {
+    if (input.run_stride() == 1) return {input.address(start), Stream::kAdvancing};
+    if (input.run_stride() == 0) {
+      input.repeat(block + block_size_, start, std::min<std::int64_t>(kGroup, count));
+      return {block + block_size_, Stream::kRepeating};
+    }
+  }
+  input.gather(block, start, count);
+  return {block, Stream::kAdvancing};
+}
+
+void Machine::compute(const Instruction& instruction, std::int64_t start, std::int64_t count) {
+  std::byte* destination = register_at(instruction.register_index);
+  if (instruction.access >= 0) {
+    const Walker& output = routine_.outputs_[instruction.access];
+    if (output.in_one_run(start, count)) destination = output.address(start);
+  }
+  const std::array streams{values_[instruction.arguments[0]], values_[instruction.arguments[1]],
+                           values_[instruction.arguments[2]]};
+  instruction.loop(destination, streams.data(), count);
+  values_[instruction.value] = {destination, Stream::kAdvancing};
+}
+
+void Machine::store(const Instruction& instruction, std::int64_t start, std::int64_t count) {
+  const Walker& output = routine_.outputs_[instruction.access];
+  std::byte* destination = output.address(start);
+  if (values_[instruction.value].data == destination) return;
+  const void* block = elements(instruction.value, count);
+  if (routine_.streamed_[instruction.access]) {
+    routine_.table_.stream(destination, block, count * output.element_size());
+    has_streamed_ = true;
+  } else {
+    output.scatter(block, start, count);
+  }
+}
+
+const void* Machine::elements(kernel::Value value, std::int64_t count) {
+  const Stream& stream = values_[value];
+  if (stream.mask == Stream::kAdvancing) return stream.data;
+  std::byte* spare = register_at(static_cast<std::int16_t>(routine_.register_count_ - 1));
+  const DType dtype = routine_.program_.steps[value].dtype;
+  routine_.table_.cast[dtype][dtype](spare, &stream, count);
+  return spare;
+}
+
+}  // namespace ndloom::cpu

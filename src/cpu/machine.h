@@ -1,0 +1,109 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+#include "cpu/kernels.h"
+#include "cpu/walker.h"
+#include "kernel/program.h"
+
+namespace ndloom::cpu {
+
+/// Elements in a block: a few registers of this length fit in L1. Reductions accumulate block by
+/// block, so changing it changes their last bits.
+inline constexpr std::int64_t kBlock = 1024;
+
+/// A program bound to loops, addresses and registers. Threads share one.
+class Routine {
+ public:
+  explicit Routine(const kernel::Program& program);
+
+  const kernel::Program& program() const { return program_; }
+  const Kernels& table() const { return table_; }
+  const Walker& input(std::size_t index) const { return inputs_[index]; }
+  /// The shortest run among the accesses that are not one run: blocks best end where runs do.
+  std::int64_t run_length() const;
+  /// Positions that make enough work to hand to another thread.
+  std::int64_t grain() const;
+
+ private:
+  friend class Machine;
+
+  struct Instruction {
+    enum class Kind : std::uint8_t { Load, Compute, Store };
+
+    Kind kind;
+    /// A load that must copy, because its memory is overwritten while the value is needed.
+    bool copies = false;
+    kernel::Value value = 0;
+    std::int16_t register_index = 0;
+    /// The input loaded or the output stored; for a computation, an output to write straight to.
+    std::int16_t access = -1;
+    std::array<kernel::Value, kernel::kMaxArity> arguments{};
+    Loop loop = nullptr;
+  };
+
+  struct Usage {
+    /// The last step that reads the value; past the end if it is needed after them all.
+    std::int32_t last_step = -1;
+    std::int16_t register_index = -1;
+    bool uniform = false;
+  };
+  using Usages = SmallVector<Usage, 16>;
+
+  Usages analyse() const;
+  bool is_read_after(std::size_t output, std::int32_t step, const Usages& usages) const;
+  void evaluate_uniform_values(const Usages& usages);
+  void emit_instructions(Usages& usages, const SmallVector<bool, 8>& stored_early);
+  void emit_store(std::size_t output);
+  Loop loop_for(const kernel::Step& step) const;
+
+  const kernel::Program& program_;
+  const Kernels& table_;
+  SmallVector<Walker, 4> inputs_;
+  SmallVector<Walker, 2> outputs_;
+  /// Outputs too large to stay in cache, which are stored past it.
+  SmallVector<bool, 8> streamed_;
+  SmallVector<Instruction, 16> instructions_;
+  /// Uniform values are computed once, here; the others' entries are filled block by block.
+  SmallVector<Stream, 16> values_;
+  SmallVector<std::max_align_t, 32> uniform_bytes_;
+  /// The last register is spare, for expanding a repeating value.
+  std::int16_t register_count_ = 0;
+  std::int64_t widest_element_ = 1;
+};
+
+/// One thread's registers for running a routine block by block.
+class Machine {
+ public:
+  explicit Machine(const Routine& routine);
+  Machine(const Machine&) = delete;
+  Machine& operator=(const Machine&) = delete;
+  ~Machine();
+
+  /// Computes and stores `count` positions from `start`; at most `kBlock`.
+  void run(std::int64_t start, std::int64_t count);
+  /// The elements of `value` in the block last run.
+  const void* elements(kernel::Value value, std::int64_t count);
+  /// Makes later blocks read an input from `block`, where the caller has gathered it.
+  void provide(std::size_t input, const void* block) { provided_[input] = block; }
+
+ private:
+  using Instruction = Routine::Instruction;
+
+  std::byte* register_at(std::int16_t index) const { return registers_ + index * register_size_; }
+  Stream load(const Instruction& instruction, std::int64_t start, std::int64_t count);
+  void compute(const Instruction& instruction, std::int64_t start, std::int64_t count);
+  void store(const Instruction& instruction, std::int64_t start, std::int64_t count);
+
+  const Routine& routine_;
+  std::int64_t block_size_;
+  std::int64_t register_size_;
+  std::byte* registers_;
+  SmallVector<Stream, 16> values_;
+  SmallVector<const void*, 8> provided_;
+  bool has_streamed_ = false;
+};
+
+}  // namespace ndloom::cpu

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "cpu/machine.h"
+#include "kernel/backend.h"
+
+// The CPU backend's kinds of work, each spread over the thread pool when it is large.
+namespace ndloom::cpu {
+
+void run_elementwise(const Routine& routine);
+void run_reduction(const Routine& routine, const kernel::ReducedOutput& reduced);
+void run_matmul(const kernel::MatmulCall& call);
+void run_random(const kernel::RandomCall& call);
+
+}  // namespace ndloom::cpu

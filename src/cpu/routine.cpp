@@ -1,0 +1,189 @@
+#include <algorithm>
+#include <limits>
+
+#include "core/geometry.h"
+#include "cpu/machine.h"
+
+namespace ndloom::cpu {
+namespace {
+
+using kernel::Step;
+using kernel::Value;
+
+constexpr std::int32_t kAfterAllSteps = std::numeric_limits<std::int32_t>::max();
+/// An output this large would only push its own beginning out of the last-level cache.
+constexpr std::int64_t kStreamedBytes = std::int64_t{24} << 20;
+/// Elements times instructions in one thread's share of work.
+constexpr std::int64_t kGrainWork = std::int64_t{96} << 10;
+
+}  // namespace
+
+Routine::Routine(const kernel::Program& program) : program_(program), table_(kernels()) {
+  for (const kernel::Access& input : program.inputs) {
+    inputs_.emplace_back(program.shape, input, table_);
+  }
+  for (const kernel::Output& output : program.outputs) {
+    outputs_.emplace_back(program.shape, output.access, table_);
+  }
+  Usages usages = analyse();
+
+  // A value is stored as soon as it is computed, unless that would overwrite an input in use.
+  SmallVector<bool, 8> stored_early;
+  for (std::size_t i = 0; i < outputs_.size(); ++i) {
+    const Value value = program.outputs[i].value;
+    const bool computed = program.steps[value].value_arguments() > 0 && !usages[value].uniform;
+    stored_early.push_back(computed && !is_read_after(i, value, usages));
+    streamed_.push_back(outputs_[i].is_contiguous() &&
+                        program.size * outputs_[i].element_size() >= kStreamedBytes &&
+                        !is_read_after(i, -1, usages));
+  }
+  for (std::size_t i = 0; i < outputs_.size(); ++i) {
+    if (!stored_early[i]) usages[program.outputs[i].value].last_step = kAfterAllSteps;
+  }
+  evaluate_uniform_values(usages);
+  emit_instructions(usages, stored_early);
+}
+
+Routine::Usages Routine::analyse() const {
+  Usages usages(program_.steps.size());
+  for (std::int32_t i = 0; i < std::ssize(program_.steps); ++i) {
+    const Step& step = program_.steps[i];
+    Usage& usage = usages[i];
+    usage.last_step = i;
+    usage.uniform = true;
+    if (step.kind == Step::Kind::Load) {
+      const Walker& input = inputs_[step.arguments[0]];
+      usage.uniform = input.in_memory() && input.is_uniform();
+    }
+    for (std::size_t j = 0; j < step.value_arguments(); ++j) {
+      usages[step.arguments[j]].last_step = i;
+      usage.uniform &= usages[step.arguments[j]].uniform;
+    }
+  }
+  if (program_.reduced) usages[program_.reduced->value].last_step = kAfterAllSteps;
+  for (const kernel::Output& output : program_.outputs) {
+    if (program_.steps[output.value].kind == Step::Kind::Load) {
+      usages[output.value].last_step = kAfterAllSteps;
+    }
+  }
+  return usages;
+}
+
+bool Routine::is_read_after(std::size_t output, std::int32_t step, const Usages& usages) const {
+  for (std::size_t i = 0; i < program_.steps.size(); ++i) {
+    const Step& load = program_.steps[i];
+    if (load.kind != Step::Kind::Load || usages[i].last_step <= step) continue;
+    const Walker& input = inputs_[load.arguments[0]];
+    if (input.in_memory() && input.address(0) == outputs_[output].address(0)) return true;
+  }
+  return false;
+}
+
+Loop Routine::loop_for(const Step& step) const {
+  return step.kind == Step::Kind::Cast ? table_.cast[step.source_dtype][step.dtype]
+                                       : table_.loop(step.op, step.source_dtype);
+}
+
+void Routine::evaluate_uniform_values(const Usages& usages) {
+  std::size_t bytes = 0;
+  for (std::size_t i = 0; i < usages.size(); ++i) {
+    const std::int64_t size = itemsize(program_.steps[i].dtype);
+    widest_element_ = std::max(widest_element_, size);
+    if (usages[i].uniform) bytes += kGroup * size;
+  }
+  uniform_bytes_.reserve(bytes / sizeof(std::max_align_t));
+  auto* next = reinterpret_cast<std::byte*>(uniform_bytes_.data());
+  const std::int64_t copies = std::min<std::int64_t>(kGroup, program_.size);
+  for (std::size_t i = 0; i < usages.size(); ++i) {
+    values_.push_back({next, Stream::kRepeating});
+    if (!usages[i].uniform) continue;
+    const Step& step = program_.steps[i];
+    if (step.kind == Step::Kind::Constant) {
+      const Element& constant = program_.constants[step.arguments[0]];
+      table_.copy[step.dtype](next, constant.bytes.data(), {1, copies, 0, 1, 0, 0});
+    } else if (step.kind == Step::Kind::Load) {
+      inputs_[step.arguments[0]].repeat(next, 0, copies);
+    } else {
+      std::array<Stream, kernel::kMaxArity> streams{};
+      for (std::size_t j = 0; j < step.value_arguments(); ++j) {
+        streams[j] = values_[step.arguments[j]];
+      }
+      loop_for(step)(next, streams.data(), copies);
+    }
+    next += kGroup * itemsize(step.dtype);
+  }
+}
+
+void Routine::emit_store(std::size_t output) {
+  instructions_.push_back({.kind = Instruction::Kind::Store,
+                           .value = program_.outputs[output].value,
+                           .access = static_cast<std::int16_t>(output)});
+}
+
+void Routine::emit_instructions(Usages& usages, const SmallVector<bool, 8>& stored_early) {
+  SmallVector<std::int16_t, 16> free_registers;
+  const auto release_if_dead = [&](Value value, std::int32_t step) {
+    Usage& usage = usages[value];
+    if (usage.last_step != step || usage.register_index < 0) return;
+    free_registers.push_back(std::exchange(usage.register_index, -1));
+  };
+  for (Value i = 0; i < std::ssize(program_.steps); ++i) {
+    if (usages[i].uniform) continue;
+    const Step& step = program_.steps[i];
+    const std::size_t arity = step.value_arguments();
+    // A loop can work in place only on elements of the same size.
+    for (std::size_t j = 0; j < arity; ++j) {
+      const Value argument = step.arguments[j];
+      if (itemsize(program_.steps[argument].dtype) == itemsize(step.dtype)) {
+        release_if_dead(argument, i);
+      }
+    }
+    if (free_registers.empty()) free_registers.push_back(register_count_++);
+    usages[i].register_index = free_registers.back();
+    free_registers.pop_back();
+    for (std::size_t j = 0; j < arity; ++j) release_if_dead(step.arguments[j], i);
+
+    Instruction instruction{.kind = Instruction::Kind::Compute,
+                            .value = i,
+                            .register_index = usages[i].register_index,
+                            .arguments = step.arguments};
+    if (step.kind == Step::Kind::Load) {
+      instruction.kind = Instruction::Kind::Load;
+      instruction.access = step.arguments[0];
+      instruction.copies = usages[i].last_step == kAfterAllSteps &&
+                           inputs_[instruction.access].in_memory() &&
+                           std::ranges::any_of(outputs_, [&](const Walker& output) {
+                             return output.address(0) == inputs_[instruction.access].address(0);
+                           });
+    } else {
+      instruction.loop = loop_for(step);
+    }
+    const std::size_t position = instructions_.size();
+    instructions_.push_back(instruction);
+    for (std::size_t output = 0; output < outputs_.size(); ++output) {
+      if (!stored_early[output] || program_.outputs[output].value != i) continue;
+      if (!streamed_[output] && outputs_[output].run_stride() == 1) {
+        instructions_[position].access = static_cast<std::int16_t>(output);
+      }
+      emit_store(output);
+    }
+    release_if_dead(i, i);
+  }
+  for (std::size_t output = 0; output < outputs_.size(); ++output) {
+    if (!stored_early[output]) emit_store(output);
+  }
+  ++register_count_;
+}
+
+std::int64_t Routine::run_length() const {
+  std::int64_t length = program_.size;
+  for (const Walker& input : inputs_) length = std::min(length, input.run_length());
+  for (const Walker& output : outputs_) length = std::min(length, output.run_length());
+  return length;
+}
+
+std::int64_t Routine::grain() const {
+  return round_up(kGrainWork / (std::ssize(instructions_) + 2), kBlock);
+}
+
+}  // namespace ndloom::cpu

@@ -1,0 +1,273 @@
+// The loops that fold blocks into accumulators.
+
+#include <algorithm>
+#include <complex>
+#include <concepts>
+#include <limits>
+
+#include "core/element.h"
+#include "cpu/kernels.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cpu/simd/reduce.cpp"
+#include <hwy/foreach_target.h>  // IWYU pragma: keep
+
+#include "cpu/simd/loops-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace ndloom::cpu::HWY_NAMESPACE {
+namespace {
+
+using kernel::ReduceOp;
+
+/// Independent accumulators, which hide the latency of each step.
+constexpr std::size_t kChains = 4;
+
+template <class T, class Total, bool kSquares>
+struct Adding {
+  using Element = T;
+  using Accumulator = Total;
+  static constexpr Total kIdentity{};
+
+  static HWY_INLINE Total merge(Total a, Total b) { return a + b; }
+  static HWY_INLINE Total fold(Total total, T value) {
+    const auto wide = static_cast<Total>(value);
+    if constexpr (kSquares) return total + wide * wide;
+    return total + wide;
+  }
+
+  static HWY_INLINE Total fold_row(const T* values, std::size_t count) {
+    Total total = kIdentity;
+    std::size_t i = 0;
+    if constexpr (std::floating_point<T>) {
+      const hn::ScalableTag<double> tag;
+      constexpr std::size_t kLanes = hn::MaxLanes(hn::ScalableTag<double>());
+      if (count >= 2 * kLanes) {
+        auto sum0 = hn::Zero(tag);
+        auto sum1 = sum0;
+        auto sum2 = sum0;
+        auto sum3 = sum0;
+        for (; i + kChains * kLanes <= count; i += kChains * kLanes) {
+          sum0 = hn::Add(sum0, terms(values + i));
+          sum1 = hn::Add(sum1, terms(values + i + kLanes));
+          sum2 = hn::Add(sum2, terms(values + i + 2 * kLanes));
+          sum3 = hn::Add(sum3, terms(values + i + 3 * kLanes));
+        }
+        for (; i + kLanes <= count; i += kLanes) sum0 = hn::Add(sum0, terms(values + i));
+        total = hn::GetLane(hn::SumOfLanes(tag, hn::Add(hn::Add(sum0, sum1), hn::Add(sum2, sum3))));
+      }
+    }
+    for (; i < count; ++i) total = fold(total, values[i]);
+    return total;
+  }
+
+  static HWY_INLINE auto terms(const T* values) {
+    const hn::ScalableTag<double> tag;
+    auto wide = hn::Zero(tag);
+    if constexpr (std::is_same_v<T, float>) {
+      wide = hn::PromoteTo(tag, hn::LoadU(hn::Rebind<float, decltype(tag)>(), values));
+    } else {
+      wide = hn::LoadU(tag, values);
+    }
+    return kSquares ? hn::Mul(wide, wide) : wide;
+  }
+};
+
+template <class T, bool kLargest>
+struct Extreme {
+  using Element = T;
+  using Accumulator = T;
+  using Limits = std::numeric_limits<T>;
+  static constexpr T kIdentity = Limits::has_infinity
+                                     ? (kLargest ? -Limits::infinity() : Limits::infinity())
+                                     : (kLargest ? Limits::min() : Limits::max());
+
+  /// NaN beats every number, and nothing beats an equal or an earlier NaN.
+  static HWY_INLINE bool beats(T value, T best) {
+    return (best == best) & !(kLargest ? value <= best : value >= best);
+  }
+  static HWY_INLINE T fold(T best, T value) { return beats(value, best) ? value : best; }
+  static HWY_INLINE T merge(T a, T b) { return fold(a, b); }
+
+  template <class V>
+  static HWY_INLINE V better(V a, V b) {
+    return kLargest ? hn::Max(a, b) : hn::Min(a, b);
+  }
+
+  static HWY_INLINE T fold_row(const T* values, std::size_t count) {
+    T best = kIdentity;
+    if constexpr (std::floating_point<T>) {
+      const hn::ScalableTag<T> tag;
+      constexpr std::size_t kLanes = hn::MaxLanes(hn::ScalableTag<T>());
+      if (count >= kLanes) {
+        // Looking at some elements twice is harmless, so the last vector overlaps the others.
+        auto even = hn::LoadU(tag, values + count - kLanes);
+        auto odd = hn::LoadU(tag, values + (count >= 2 * kLanes ? count - 2 * kLanes : 0));
+        auto nan = hn::Or(hn::IsNaN(even), hn::IsNaN(odd));
+        for (std::size_t i = 0; i + 2 * kLanes <= count; i += 2 * kLanes) {
+          const auto first = hn::LoadU(tag, values + i);
+          const auto second = hn::LoadU(tag, values + i + kLanes);
+          nan = hn::Or(nan, hn::Or(hn::IsNaN(first), hn::IsNaN(second)));
+          even = better(even, first);
+          odd = better(odd, second);
+        }
+        if (!hn::AllFalse(tag, nan)) return Limits::quiet_NaN();
+        const auto both = better(even, odd);
+        return hn::GetLane(kLargest ? hn::MaxOfLanes(tag, both) : hn::MinOfLanes(tag, both));
+      }
+      for (std::size_t i = 0; i < count; ++i) best = fold(best, values[i]);
+    } else {
+      for (std::size_t i = 0; i < count; ++i) {
+        best = kLargest ? std::max(best, values[i]) : std::min(best, values[i]);
+      }
+    }
+    return best;
+  }
+};
+
+template <class Rule>
+struct ValueReducer {
+  using T = Rule::Element;
+  using Total = Rule::Accumulator;
+
+  static Total* totals(Accumulators accumulators) {
+    return reinterpret_cast<Total*>(accumulators.values);
+  }
+  static void clear(Accumulators into, std::size_t count) {
+    std::fill_n(totals(into), count, Rule::kIdentity);
+  }
+  static void rows(Accumulators into, const void* values, std::size_t rows, std::size_t length,
+                   std::int64_t /*first*/) {
+    Total* total = totals(into);
+    for (std::size_t row = 0; row < rows; ++row) {
+      total[row] = Rule::merge(
+          total[row], Rule::fold_row(static_cast<const T*>(values) + row * length, length));
+    }
+  }
+  static void columns(Accumulators into, const void* values, std::size_t rows, std::size_t width,
+                      std::int64_t /*first*/) {
+    Total* total = totals(into);
+    for (std::size_t row = 0; row < rows; ++row) {
+      const T* line = static_cast<const T*>(values) + row * width;
+      NDLOOM_INDEPENDENT
+      for (std::size_t i = 0; i < width; ++i) total[i] = Rule::fold(total[i], line[i]);
+    }
+  }
+  static void merge(Accumulators into, Accumulators from, std::size_t count) {
+    Total* total = totals(into);
+    const Total* other = totals(from);
+    NDLOOM_INDEPENDENT
+    for (std::size_t i = 0; i < count; ++i) total[i] = Rule::merge(total[i], other[i]);
+  }
+};
+
+template <class Rule>
+struct PositionReducer {
+  using T = Rule::Element;
+  using Values = ValueReducer<Rule>;
+
+  static void clear(Accumulators into, std::size_t count) {
+    Values::clear(into, count);
+    std::fill_n(into.positions, count, 0);
+  }
+
+  static HWY_INLINE std::size_t find(const T* values, std::size_t count, T wanted) {
+    const hn::ScalableTag<T> tag;
+    std::size_t i = 0;
+    if (wanted == wanted) {
+      for (; i + hn::Lanes(tag) <= count; i += hn::Lanes(tag)) {
+        const std::intptr_t lane =
+            hn::FindFirstTrue(tag, hn::Eq(hn::LoadU(tag, values + i), hn::Set(tag, wanted)));
+        if (lane >= 0) return i + lane;
+      }
+    }
+    while (i + 1 < count && values[i] != wanted && values[i] == values[i]) ++i;
+    return i;
+  }
+
+  static void rows(Accumulators into, const void* values, std::size_t rows, std::size_t length,
+                   std::int64_t first) {
+    T* best = Values::totals(into);
+    for (std::size_t row = 0; row < rows; ++row) {
+      const T* line = static_cast<const T*>(values) + row * length;
+      const T extreme = Rule::fold_row(line, length);
+      if (!Rule::beats(extreme, best[row])) continue;
+      best[row] = extreme;
+      into.positions[row] = first + static_cast<std::int64_t>(find(line, length, extreme));
+    }
+  }
+  static void columns(Accumulators into, const void* values, std::size_t rows, std::size_t width,
+                      std::int64_t first) {
+    T* best = Values::totals(into);
+    std::int64_t* positions = into.positions;
+    for (std::size_t row = 0; row < rows; ++row, ++first) {
+      const T* line = static_cast<const T*>(values) + row * width;
+      NDLOOM_INDEPENDENT
+      for (std::size_t i = 0; i < width; ++i) {
+        const T value = line[i];
+        const T held = best[i];
+        // A blend by mask, because a conditional store would not vectorise.
+        const std::int64_t wins = -static_cast<std::int64_t>(Rule::beats(value, held));
+        positions[i] ^= (positions[i] ^ first) & wins;
+        best[i] = Rule::fold(held, value);
+      }
+    }
+  }
+  static void merge(Accumulators into, Accumulators from, std::size_t count) {
+    for (std::size_t i = 0; i < count; ++i) {
+      if (!Rule::beats(Values::totals(from)[i], Values::totals(into)[i])) continue;
+      Values::totals(into)[i] = Values::totals(from)[i];
+      into.positions[i] = from.positions[i];
+    }
+  }
+};
+
+template <class Loops>
+void add(Kernels& table, ReduceOp op, DType dtype) {
+  table.reducers[static_cast<std::size_t>(op)][dtype] = {Loops::clear, Loops::rows, Loops::columns,
+                                                         Loops::merge};
+}
+
+/// Bools are folded as bytes, so the identity of their minimum is 255; it never survives, as an
+/// empty minimum is refused.
+template <class T>
+void add_type(Kernels& table) {
+  constexpr DType kDType = dtype_of<T>();
+  if constexpr (!kIsHalf<T> && !kIsComplex<T>) {
+    add<ValueReducer<Extreme<Stored<T>, true>>>(table, ReduceOp::Max, kDType);
+    add<ValueReducer<Extreme<Stored<T>, false>>>(table, ReduceOp::Min, kDType);
+    add<PositionReducer<Extreme<Stored<T>, true>>>(table, ReduceOp::ArgMax, kDType);
+    add<PositionReducer<Extreme<Stored<T>, false>>>(table, ReduceOp::ArgMin, kDType);
+  }
+  if constexpr (is_inexact(kDType) && !kIsHalf<T>) {
+    using Total = TypeOf<kernel::accumulator_dtype(ReduceOp::Sum, kDType)>;
+    add<ValueReducer<Adding<T, Total, false>>>(table, ReduceOp::Sum, kDType);
+    add<ValueReducer<Adding<T, Total, false>>>(table, ReduceOp::Mean, kDType);
+  }
+  if constexpr (std::floating_point<T>) {
+    add<ValueReducer<Adding<T, double, true>>>(table, ReduceOp::Norm, kDType);
+  }
+}
+
+template <class... T>
+void add_all(Kernels& table, std::type_identity<std::tuple<T...>> /*types*/) {
+  (add_type<T>(table), ...);
+}
+
+}  // namespace
+
+void add_reduce(Kernels& table) {
+  add_all(table, std::type_identity<ElementTypes>());
+  add<ValueReducer<Adding<std::uint64_t, std::uint64_t, false>>>(table, ReduceOp::Sum,
+                                                                 DType::Int64);
+}
+
+}  // namespace ndloom::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace ndloom::cpu {
+HWY_EXPORT(add_reduce);
+void add_reduce_kernels(Kernels& table) { HWY_DYNAMIC_DISPATCH(add_reduce)(table); }
+}  // namespace ndloom::cpu
+#endif

@@ -1,0 +1,126 @@
+#pragma once
+
+// The one definition of each elementwise operation. Users define ROW and expand the table:
+//
+//   ROW(Name, name, arity, accepted kinds, result, summary, GPU(...), GRAD(...))
+//
+// Accepted kinds: bools and integers become float32 for an operation that takes floats but no
+// integers, and anything becomes bool for one that takes only bools.
+//
+// GPU: expressions in the C that CUDA and OpenCL share, over the arguments `a`, `b` and `c` of
+// type `T`. `.integer` and `.complex` replace `.real` for those kinds. `U` is an unsigned type in
+// which integers may wrap, `C(x, y)` makes a complex number, and `name$` is a helper from
+// gpu/helpers.cpp for this type.
+//
+// GRAD: for each argument, its gradient given the result's gradient `g`, the arguments `a`, `b`
+// and `c` and the result `out`. Only the values named here are saved. Complex gradients are
+// conjugated on the way in and out, so a holomorphic function needs only its derivative.
+
+// clang-format off
+#define NDLOOM_ELEMENTWISE_OPS(ROW)                                                               \
+  ROW(Add, add, 2, kAnyKind, Same, "The sum a + b.",                                              \
+      GPU(.real = "a + b", .integer = "(U)a + (U)b", .complex = "C(a.x + b.x, a.y + b.y)"),       \
+      GRAD(g, g))                                                                                 \
+  ROW(Subtract, subtract, 2, kNumbers, Same, "The difference a - b.",                             \
+      GPU(.real = "a - b", .integer = "(U)a - (U)b", .complex = "C(a.x - b.x, a.y - b.y)"),       \
+      GRAD(g, -g))                                                                                \
+  ROW(Multiply, multiply, 2, kAnyKind, Same, "The product a * b.",                                \
+      GPU(.real = "a * b", .integer = "(U)a * (U)b", .complex = "multiply$(a, b)"),               \
+      GRAD(g * b, g * a))                                                                         \
+  ROW(Divide, divide, 2, kInexact, Same, "The true quotient a / b.",                              \
+      GPU(.real = "a / b", .complex = "divide$(a, b)"),                                           \
+      GRAD(g / b, -g * (a / b / b)))                                                              \
+  ROW(FloorDivide, floor_divide, 2, kReals, Same, "The quotient a / b, rounded down.",            \
+      GPU(.real = "floor_divide$(a, b)"),                                                         \
+      GRAD(zeros_like(g), zeros_like(g)))                                                         \
+  ROW(TruncDivide, trunc_divide, 2, kReals, Same, "The quotient a / b, rounded toward zero.",     \
+      GPU(.real = "trunc(a / b)", .integer = "trunc_divide$(a, b)"),                              \
+      GRAD(zeros_like(g), zeros_like(g)))                                                         \
+  ROW(Remainder, remainder, 2, kReals, Same, "The remainder of a / b, with the sign of b.",       \
+      GPU(.real = "remainder$(a, b)"),                                                            \
+      GRAD(g, -g * floor_divide(a, b)))                                                           \
+  ROW(Pow, pow, 2, kNumbers, Same, "a raised to the power b.",                                    \
+      GPU(.real = "pow(a, b)", .integer = "pow$(a, b)", .complex = "pow$(a, b)"),                 \
+      GRAD(g * b * pow(a, where((b == 0) & (a == 0), b, b - 1)),                                  \
+           g * out * log(where((a == 0) & (real(b) >= 0), 1, a))))                                \
+  ROW(Maximum, maximum, 2, kOrdered, Same, "The larger of a and b, or NaN if either is.",         \
+      GPU(.real = "a > b || a != a ? a : b"),                                                     \
+      GRAD(where(a < b, 0, where(a == b, g * 0.5, g)),                                            \
+           where(a > b, 0, where(a == b, g * 0.5, g))))                                           \
+  ROW(Minimum, minimum, 2, kOrdered, Same, "The smaller of a and b, or NaN if either is.",        \
+      GPU(.real = "a < b || a != a ? a : b"),                                                     \
+      GRAD(where(a > b, 0, where(a == b, g * 0.5, g)),                                            \
+           where(a < b, 0, where(a == b, g * 0.5, g))))                                           \
+  ROW(Equal, equal, 2, kAnyKind, Bool, "Whether a == b.",                                         \
+      GPU(.real = "a == b", .complex = "a.x == b.x && a.y == b.y"), GRAD())                       \
+  ROW(NotEqual, not_equal, 2, kAnyKind, Bool, "Whether a != b.",                                  \
+      GPU(.real = "a != b", .complex = "a.x != b.x || a.y != b.y"), GRAD())                       \
+  ROW(Less, less, 2, kOrdered, Bool, "Whether a < b.", GPU(.real = "a < b"), GRAD())              \
+  ROW(LessEqual, less_equal, 2, kOrdered, Bool, "Whether a <= b.", GPU(.real = "a <= b"), GRAD()) \
+  ROW(Greater, greater, 2, kOrdered, Bool, "Whether a > b.", GPU(.real = "a > b"), GRAD())        \
+  ROW(GreaterEqual, greater_equal, 2, kOrdered, Bool, "Whether a >= b.",                          \
+      GPU(.real = "a >= b"), GRAD())                                                              \
+  ROW(LogicalAnd, logical_and, 2, kBools, Same, "Whether both a and b are not zero.",             \
+      GPU(.real = "a & b"), GRAD())                                                               \
+  ROW(LogicalOr, logical_or, 2, kBools, Same, "Whether a or b is not zero.",                      \
+      GPU(.real = "a | b"), GRAD())                                                               \
+  ROW(LogicalXor, logical_xor, 2, kBools, Same, "Whether exactly one of a and b is not zero.",    \
+      GPU(.real = "a ^ b"), GRAD())                                                               \
+  ROW(LogicalNot, logical_not, 1, kBools, Same, "Whether x is zero.", GPU(.real = "!a"), GRAD())  \
+  ROW(BitwiseAnd, bitwise_and, 2, kExact, Same, "The bits set in both a and b.",                  \
+      GPU(.real = "a & b"), GRAD())                                                               \
+  ROW(BitwiseOr, bitwise_or, 2, kExact, Same, "The bits set in a or b.",                          \
+      GPU(.real = "a | b"), GRAD())                                                               \
+  ROW(BitwiseXor, bitwise_xor, 2, kExact, Same, "The bits set in exactly one of a and b.",        \
+      GPU(.real = "a ^ b"), GRAD())                                                               \
+  ROW(BitwiseInvert, bitwise_invert, 1, kExact, Same, "x with every bit flipped.",                \
+      GPU(.real = "IS_BOOL ? !a : ~a"), GRAD())                                                   \
+  ROW(Positive, positive, 1, kAnyKind, Same, "A copy of x.", GPU(.real = "a"), GRAD(g))           \
+  ROW(Negative, negative, 1, kNumbers, Same, "The negation -x.",                                  \
+      GPU(.real = "-a", .integer = "0 - (U)a", .complex = "C(-a.x, -a.y)"), GRAD(-g))             \
+  ROW(Abs, abs, 1, kAnyKind, Real, "The magnitude of x.",                                         \
+      GPU(.real = "fabs(a)", .integer = "a > 0 ? (U)a : 0 - (U)a", .complex = "hypot(a.x, a.y)"), \
+      GRAD(g * conj(sign(a))))                                                                    \
+  ROW(Sign, sign, 1, kNumbers, Same, "x divided by its magnitude, or zero for zero.",             \
+      GPU(.real = "a != a ? a : (T)((a > 0) - (a < 0))", .complex = "sign$(a)"),                  \
+      GRAD(sign_gradient(g, a)))                                                                  \
+  ROW(Square, square, 1, kNumbers, Same, "The product x * x.",                                    \
+      GPU(.real = "a * a", .integer = "(U)a * (U)a", .complex = "multiply$(a, a)"),               \
+      GRAD(g * (a + a)))                                                                          \
+  ROW(Floor, floor, 1, kOrdered, Same, "x rounded down.",                                         \
+      GPU(.real = "floor(a)", .integer = "a"), GRAD(zeros_like(g)))                               \
+  ROW(Ceil, ceil, 1, kOrdered, Same, "x rounded up.",                                             \
+      GPU(.real = "ceil(a)", .integer = "a"), GRAD(zeros_like(g)))                                \
+  ROW(Trunc, trunc, 1, kOrdered, Same, "x rounded toward zero.",                                  \
+      GPU(.real = "trunc(a)", .integer = "a"), GRAD(zeros_like(g)))                               \
+  ROW(Round, round, 1, kAnyKind, Same, "x rounded to the nearest integer, halves to even.",       \
+      GPU(.real = "rint(a)", .integer = "a", .complex = "C(rint(a.x), rint(a.y))"),               \
+      GRAD(zeros_like(g)))                                                                        \
+  ROW(Conj, conj, 1, kAnyKind, Same, "The complex conjugate of x.",                               \
+      GPU(.real = "a", .complex = "C(a.x, -a.y)"), GRAD(conj(g)))                                 \
+  ROW(Real, real, 1, kAnyKind, Real, "The real part of x.",                                       \
+      GPU(.real = "a", .complex = "a.x"), GRAD(g))                                                \
+  ROW(Imag, imag, 1, kAnyKind, Real, "The imaginary part of x.",                                  \
+      GPU(.real = "0", .complex = "a.y"), GRAD(g * kMinusI))                                      \
+  ROW(IsNan, isnan, 1, kAnyKind, Bool, "Whether x, or either part of it, is NaN.",                \
+      GPU(.real = "a != a", .complex = "a.x != a.x || a.y != a.y"), GRAD())                       \
+  ROW(IsInf, isinf, 1, kAnyKind, Bool, "Whether x, or either part of it, is infinite.",           \
+      GPU(.real = "isinf(a)", .integer = "0", .complex = "isinf(a.x) || isinf(a.y)"), GRAD())     \
+  ROW(IsFinite, isfinite, 1, kAnyKind, Bool, "Whether x is neither infinite nor NaN.",            \
+      GPU(.real = "isfinite(a)", .integer = "1", .complex = "isfinite(a.x) && isfinite(a.y)"),    \
+      GRAD())                                                                                     \
+  ROW(Sqrt, sqrt, 1, kInexact, Same, "The square root of x.",                                     \
+      GPU(.real = "sqrt(a)", .complex = "sqrt$(a)"), GRAD(g / (out + out)))                       \
+  ROW(Exp, exp, 1, kInexact, Same, "e raised to the power x.",                                    \
+      GPU(.real = "exp(a)", .complex = "exp$(a)"), GRAD(g * out))                                 \
+  ROW(Log, log, 1, kInexact, Same, "The natural logarithm of x.",                                 \
+      GPU(.real = "log(a)", .complex = "log$(a)"), GRAD(g / a))                                   \
+  ROW(Sin, sin, 1, kInexact, Same, "The sine of x radians.",                                      \
+      GPU(.real = "sin(a)", .complex = "sin$(a)"), GRAD(g * cos(a)))                              \
+  ROW(Cos, cos, 1, kInexact, Same, "The cosine of x radians.",                                    \
+      GPU(.real = "cos(a)", .complex = "cos$(a)"), GRAD(-g * sin(a)))                             \
+  ROW(Tanh, tanh, 1, kInexact, Same, "The hyperbolic tangent of x.",                              \
+      GPU(.real = "tanh(a)", .complex = "tanh$(a)"), GRAD(g * (1 - square(out))))                 \
+  ROW(Where, where, 3, kAnyKind, Same, "a where condition is not zero, else b.",                  \
+      GPU(.real = "a ? b : c"), GRAD(Tensor(), where(a, g, 0), where(a, 0, g)))
+// clang-format on
