@@ -1,0 +1,33 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "engine/instruction.h"
+#include "kernel/program.h"
+
+// Decides which of the window's instructions run, and in how many passes. Every function takes the
+// whole window in program order, and changes nothing.
+namespace ndloom::engine {
+
+using Instructions = std::span<Instruction* const>;
+
+/// The instructions whose results no handle can ever see.
+InstructionSet dead_instructions(Instructions window);
+
+/// `wanted` with everything that must run before it, and with the pending writes to what it
+/// reads, which can then share its pass.
+InstructionSet with_prerequisites(Instructions window, InstructionSet wanted);
+
+struct Pass {
+  InstructionSet members = 0;
+  /// The members whose results must reach memory.
+  InstructionSet stored = 0;
+  kernel::Program program;
+  Device device;
+};
+
+/// Passes that carry out `chosen`, in the order to run them. It must hold its own prerequisites.
+std::vector<Pass> plan_passes(Instructions window, InstructionSet chosen);
+
+}  // namespace ndloom::engine

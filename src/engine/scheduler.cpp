@@ -1,0 +1,129 @@
+#include "engine/scheduler.h"
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+#include "core/thread_pool.h"
+
+namespace ndloom::engine {
+namespace {
+
+/// The queue is full at this many tasks, or at fewer if their results are large.
+constexpr std::size_t kMostTasks = 32;
+constexpr std::size_t kMostBytes = std::size_t{256} << 20;
+constexpr std::size_t kTasksAlwaysAllowed = 3;
+
+/// Less work than this is done sooner than it could be handed to another thread.
+constexpr std::int64_t kLightWork = std::int64_t{1} << 18;
+/// A waiting caller leaves longer tasks to the pool and only helps, so that it can be interrupted.
+constexpr std::int64_t kInterruptibleWork = std::int64_t{1} << 29;
+constexpr std::int64_t kAnyWork = std::numeric_limits<std::int64_t>::max();
+
+bool intersect(const Task::Storages& a, const Task::Storages& b) {
+  return std::ranges::find_first_of(a, b) != a.end();
+}
+
+}  // namespace
+
+bool Scheduler::Entry::conflicts_with(const Entry& other) const {
+  return intersect(writes, other.reads) || intersect(reads, other.writes) ||
+         intersect(writes, other.writes);
+}
+
+Scheduler::Scheduler() {
+  ThreadPool::set_task_source([] { return instance().run_one(kAnyWork); });
+}
+
+Scheduler& Scheduler::instance() {
+  // Never destroyed: the pool may be running tasks when the process exits.
+  static auto* const scheduler = new Scheduler;
+  return *scheduler;
+}
+
+void Scheduler::add(std::unique_ptr<Task> task) {
+  std::list<Entry> added(1);
+  Entry& entry = added.front();
+  entry.reads = task->reads();
+  entry.writes = task->writes();
+  for (const Storage* storage : entry.writes) entry.bytes += storage->bytes();
+  entry.task = std::move(task);
+
+  const std::scoped_lock lock(mutex_);
+  for (Entry& earlier : entries_) {
+    if (!entry.conflicts_with(earlier)) continue;
+    earlier.blocked.push_back(&entry);
+    ++entry.blockers;
+  }
+  entry.number = next_number_++;
+  bytes_ += entry.bytes;
+  if (entry.is_ready()) ++ready_;
+  entries_.splice(entries_.end(), added);
+  update_summary();
+}
+
+void Scheduler::update_summary() {
+  const std::size_t count = entries_.size();
+  full_.store(count >= kMostTasks || (count >= kTasksAlwaysAllowed && bytes_ > kMostBytes));
+  finished_below_.store(entries_.empty() ? next_number_.load() : entries_.front().number);
+}
+
+bool Scheduler::run_one(std::int64_t most_work) {
+  if (ready_.load() == 0) return false;
+  std::unique_lock lock(mutex_);
+  const auto entry = std::ranges::find_if(entries_, [&](const Entry& candidate) {
+    return candidate.is_ready() && candidate.task->work() <= most_work;
+  });
+  if (entry == entries_.end()) return false;
+  std::unique_ptr<Task> task = std::move(entry->task);
+  const bool more_ready = --ready_ > 0;
+  lock.unlock();
+
+  ThreadPool& pool = ThreadPool::instance();
+  if (more_ready && task->work() > kLightWork) pool.wake_workers();
+  task->run();
+  task.reset();
+
+  lock.lock();
+  for (Entry* later : entry->blocked) {
+    if (--later->blockers == 0) ++ready_;
+  }
+  bytes_ -= entry->bytes;
+  entries_.erase(entry);
+  update_summary();
+  lock.unlock();
+  pool.signal();
+  return true;
+}
+
+void Scheduler::start() {
+  while (run_one(kLightWork)) {
+  }
+  if (ready_.load() == 0) return;
+  ThreadPool& pool = ThreadPool::instance();
+  pool.wake_workers();
+  if (pool.size() > 1) return;
+  const Blocking blocking;
+  while (run_one(kAnyWork)) {
+  }
+}
+
+void Scheduler::wait_until(FunctionRef<bool()> done, Blocking* blocking) {
+  ThreadPool& pool = ThreadPool::instance();
+  while (true) {
+    const std::uint64_t seen = pool.epoch();
+    if (done()) break;
+    if (!run_one(pool.size() > 1 ? kInterruptibleWork : kAnyWork) && !pool.help()) {
+      if (ready_.load() > 0) {
+        pool.wake_workers();
+        std::this_thread::yield();
+      } else {
+        pool.await_change(seen, Blocking::kPollInterval);
+      }
+    }
+    if (blocking != nullptr) blocking->poll();
+  }
+  if (ready_.load() > 0) pool.wake_workers();
+}
+
+}  // namespace ndloom::engine

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <list>
+#include <memory>
+#include <mutex>
+
+#include "core/function_ref.h"
+#include "engine/blocking.h"
+#include "engine/task.h"
+
+namespace ndloom::engine {
+
+/// Runs tasks as soon as the earlier ones that they conflict with are done.
+class Scheduler {
+ public:
+  static Scheduler& instance();
+
+  /// The order of these calls is the program's order. Follow them with `start` or `wait_until`.
+  void add(std::unique_ptr<Task> task);
+  /// Runs the ready tasks that are too small to hand over, and wakes the pool for the rest.
+  void start();
+  /// Takes part in the work until `done()`. Without `blocking`, the wait cannot be interrupted.
+  void wait_until(FunctionRef<bool()> done, Blocking* blocking);
+
+  bool is_full() const { return full_.load(std::memory_order_relaxed); }
+  /// Tasks are numbered as they are added: all those below this number have finished.
+  std::uint64_t finished_below() const { return finished_below_.load(); }
+  std::uint64_t next_number() const { return next_number_.load(); }
+
+  /// Held across `fork`.
+  std::mutex& mutex() { return mutex_; }
+
+ private:
+  struct Entry {
+    /// Null once it has been taken to run.
+    std::unique_ptr<Task> task;
+    /// Only for comparing: a storage may be gone before its task's entry is.
+    Task::Storages reads;
+    Task::Storages writes;
+    std::uint64_t number = 0;
+    std::size_t bytes = 0;
+    int blockers = 0;
+    SmallVector<Entry*, 4> blocked;
+
+    bool is_ready() const { return task != nullptr && blockers == 0; }
+    bool conflicts_with(const Entry& other) const;
+  };
+
+  Scheduler();
+  /// Runs the oldest ready task of at most `most_work`; false if there is none.
+  bool run_one(std::int64_t most_work);
+  void update_summary();
+
+  std::mutex mutex_;
+  std::list<Entry> entries_;
+  std::size_t bytes_ = 0;
+  std::atomic<int> ready_{0};
+  std::atomic<bool> full_{false};
+  std::atomic<std::uint64_t> next_number_{0};
+  std::atomic<std::uint64_t> finished_below_{0};
+};
+
+}  // namespace ndloom::engine

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+
+#include "core/storage.h"
+#include "kernel/program.h"
+
+namespace ndloom::engine {
+
+/// Work for the scheduler. While it lives, its storages live and count it among their users.
+class Task {
+ public:
+  using Storages = SmallVector<Storage*, 6>;
+
+  Task(const Task&) = delete;
+  Task& operator=(const Task&) = delete;
+  virtual ~Task();
+
+  /// Gives the outputs their buffers and fills them. What goes wrong is attached to the outputs.
+  void run() noexcept;
+
+  const Storages& reads() const { return reads_; }
+  const Storages& writes() const { return writes_; }
+  /// Roughly, how many elementwise operations would keep a CPU as busy.
+  std::int64_t work() const { return work_; }
+
+ protected:
+  explicit Task(std::int64_t work) : work_(work) {}
+  void will_read(Storage* storage);
+  void will_write(Storage* storage);
+
+ private:
+  virtual void execute() = 0;
+
+  Storages reads_;
+  Storages writes_;
+  std::int64_t work_;
+};
+
+std::unique_ptr<Task> make_pass_task(kernel::Program program, Device device);
+/// Work that the engine cannot see into: `body` reads `reads` and fills `out`.
+std::unique_ptr<Task> make_opaque_task(std::span<Storage* const> reads, Storage& out,
+                                       std::int64_t work, std::function<void()> body);
+
+/// Throws the oldest failure that some storage still carries.
+void raise_live_failure();
+
+}  // namespace ndloom::engine

@@ -1,0 +1,150 @@
+#include "engine/window.h"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include "engine/explain.h"
+#include "engine/planner.h"
+#include "engine/scheduler.h"
+
+namespace ndloom::engine {
+namespace {
+
+/// The window may keep alive this many bytes that nothing else refers to, or this many times its
+/// largest storage.
+constexpr std::size_t kOrphanBytes = std::size_t{32} << 20;
+constexpr std::size_t kOrphanArrays = 3;
+
+}  // namespace
+
+Window& Window::instance() {
+  // Never destroyed: tensors with static lifetime may outlive any destructor order.
+  static auto* const window = new Window;
+  return *window;
+}
+
+bool Window::add(kernel::Operation operation) {
+  const std::scoped_lock lock(mutex_);
+  bool flushed = false;
+  if (order_.size() == kCapacity || keeps_too_much_alive()) {
+    drop_dead();
+    flushed = order_.size() > kCapacity * 3 / 4 || keeps_too_much_alive();
+    if (flushed) schedule(occupied_);
+  }
+  if (operation.reduction == nullptr) {
+    for (std::size_t i = 0; i < operation.arity(); ++i) fold_constant(operation.arguments[i]);
+  }
+  Storage& out = *operation.out->storage;
+  if (out.activity() == 0 && out.data() == nullptr) out.window.unborn = true;
+
+  const int slot = std::countr_one(occupied_);
+  Instruction& added = slots_[slot].emplace(operation, InstructionSet{1} << slot);
+  for (const Instruction* earlier : order_) added.relate_to(*earlier);
+  occupied_ |= added.bit;
+  order_.push_back(&added);
+  return flushed;
+}
+
+void Window::add(std::span<Storage* const> reads, Storage& out, std::int64_t work,
+                 std::function<void()> body) {
+  const std::scoped_lock lock(mutex_);
+  drop_dead();
+  InstructionSet writers = 0;
+  for (const Storage* input : reads) writers |= users_of(*input, 0);
+  schedule(writers);
+  Scheduler::instance().add(make_opaque_task(reads, out, work, std::move(body)));
+}
+
+/// A storage that is waiting to be filled reads as its constant, in any shape, and so need never
+/// be filled at all.
+void Window::fold_constant(kernel::Argument& argument) const {
+  const Storage* storage = argument.storage();
+  if (storage == nullptr || (storage->activity() & Storage::kWindowWrites) == 0) return;
+  for (std::size_t i = order_.size(); i-- > 0;) {
+    if (&order_[i]->out() != storage) continue;
+    if (order_[i]->fills_storage()) argument = order_[i]->operation().arguments[0];
+    return;
+  }
+}
+
+bool Window::keeps_too_much_alive() const {
+  std::size_t orphaned = 0;
+  std::size_t largest = 0;
+  SmallVector<Storage*, 32> counted;
+  const auto count = [&](Storage& storage) {
+    largest = std::max(largest, storage.bytes());
+    if (storage.window.unborn || storage.window.counted || storage.handles() > 0) return;
+    counted.push_back(&storage);
+    storage.window.counted = true;
+    orphaned += storage.bytes();
+  };
+  for (const Instruction* instruction : order_) {
+    for (Storage* input : instruction->inputs()) count(*input);
+    count(instruction->out());
+  }
+  for (Storage* storage : counted) storage->window.counted = false;
+  return orphaned > std::max(kOrphanBytes, kOrphanArrays * largest);
+}
+
+InstructionSet Window::users_of(const Storage& storage, std::uint64_t uses) const {
+  const bool readers = (uses & Storage::kWindowReads) != 0;
+  InstructionSet users = 0;
+  for (const Instruction* instruction : order_) {
+    if (&instruction->out() == &storage || (readers && instruction->reads(&storage))) {
+      users |= instruction->bit;
+    }
+  }
+  return users;
+}
+
+void Window::flush(const Storage& storage, std::uint64_t uses) {
+  const std::scoped_lock lock(mutex_);
+  drop_dead();
+  schedule(users_of(storage, uses));
+}
+
+void Window::flush_all() {
+  const std::scoped_lock lock(mutex_);
+  drop_dead();
+  schedule(occupied_);
+}
+
+std::string Window::explain(const Storage& storage) {
+  const std::scoped_lock lock(mutex_);
+  drop_dead();
+  const InstructionSet chosen = with_prerequisites(order_, users_of(storage, 0));
+  return describe(order_, plan_passes(order_, chosen));
+}
+
+void Window::drop_dead() { remove(dead_instructions(order_)); }
+
+void Window::schedule(InstructionSet wanted) {
+  for (Pass& pass : plan_passes(order_, with_prerequisites(order_, wanted))) {
+    // The task marks its storages before the instructions let go, so they never look idle.
+    Scheduler::instance().add(make_pass_task(std::move(pass.program), pass.device));
+    for (const Instruction* instruction : order_) {
+      if ((pass.stored & instruction->bit) != 0) instruction->out().window.unborn = false;
+    }
+    remove(pass.members);
+  }
+}
+
+void Window::remove(InstructionSet removed) {
+  if (removed == 0) return;
+  std::size_t kept = 0;
+  for (Instruction* instruction : order_) {
+    if ((removed & instruction->bit) != 0) {
+      slots_[std::countr_zero(instruction->bit)].reset();
+      continue;
+    }
+    instruction->reads_from &= ~removed;
+    instruction->follows &= ~removed;
+    instruction->clashes &= ~removed;
+    order_[kept++] = instruction;
+  }
+  order_.resize(kept);
+  occupied_ &= ~removed;
+}
+
+}  // namespace ndloom::engine

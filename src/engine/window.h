@@ -1,0 +1,53 @@
+#pragma once
+
+#include <array>
+#include <functional>
+#include <mutex>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "engine/instruction.h"
+
+namespace ndloom::engine {
+
+/// The operations that have been called but not scheduled, kept so that they can be fused.
+///
+/// Flushing only adds tasks to the scheduler: the caller then starts them or waits for them.
+class Window {
+ public:
+  static Window& instance();
+
+  /// Returns whether a bound was hit, and so whether there are new tasks.
+  bool add(kernel::Operation operation);
+  /// Schedules opaque work after the pending writes to `reads`. `out` must be fresh.
+  void add(std::span<Storage* const> reads, Storage& out, std::int64_t work,
+           std::function<void()> body);
+
+  /// Schedules the writers of `storage`, and its readers too if `uses` names them.
+  void flush(const Storage& storage, std::uint64_t uses);
+  void flush_all();
+
+  /// The passes that flushing the writers of `storage` would schedule; empty if there are none.
+  std::string explain(const Storage& storage);
+
+  /// Held across `fork`.
+  std::mutex& mutex() { return mutex_; }
+
+ private:
+  static constexpr std::size_t kCapacity = 64;
+
+  InstructionSet users_of(const Storage& storage, std::uint64_t uses) const;
+  void fold_constant(kernel::Argument& argument) const;
+  bool keeps_too_much_alive() const;
+  void drop_dead();
+  void schedule(InstructionSet wanted);
+  void remove(InstructionSet removed);
+
+  std::mutex mutex_;
+  std::array<std::optional<Instruction>, kCapacity> slots_;
+  InstructionSet occupied_ = 0;
+  SmallVector<Instruction*, kCapacity> order_;
+};
+
+}  // namespace ndloom::engine

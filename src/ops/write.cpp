@@ -1,0 +1,186 @@
+#include "ops/write.h"
+
+#include <algorithm>
+
+#include "core/fail.h"
+#include "core/geometry.h"
+#include "ndloom/creation.h"
+#include "ndloom/manipulation.h"
+#include "ndloom/reduction.h"
+#include "ops/submit.h"
+#include "tensor/node.h"
+
+namespace ndloom {
+namespace {
+
+/// Where a view lies within its base, kept so that gradients can be laid out the same way.
+class Placement {
+ public:
+  Placement(const Array& view, const Array& base)
+      : shape_(view.shape),
+        strides_(view.strides),
+        offset_(view.offset - base.offset),
+        base_shape_(base.shape),
+        base_strides_(base.strides) {}
+
+  /// Zeros with the base's layout.
+  Tensor new_base(DType dtype, Device device) const {
+    if (product(base_shape_) == 0) return zeros(base_shape_, dtype, device);
+    const Reach reach = reach_of(base_shape_, base_strides_);
+    const Tensor buffer = zeros({reach.highest - reach.lowest + 1}, dtype, device);
+    return new_view(buffer, -reach.lowest, base_shape_, base_strides_).detach();
+  }
+
+  /// The view's part of a tensor from `new_base`. Axes that repeat have length one.
+  Tensor part_of(const Tensor& base) const {
+    Shape shape = shape_;
+    for (const std::int64_t axis : repeating_axes()) shape[axis] = 1;
+    Tensor part = new_view(base, array_of(base).offset + offset_, shape, strides_);
+    if (is_tracked(base)) part.impl().node = make_view_node(part);
+    return part;
+  }
+
+  Dims repeating_axes() const {
+    Dims axes;
+    for (std::int64_t axis = 0; axis < std::ssize(shape_); ++axis) {
+      if (strides_[axis] == 0 && shape_[axis] > 1) axes.push_back(axis);
+    }
+    return axes;
+  }
+
+ private:
+  Shape shape_;
+  Strides strides_;
+  std::int64_t offset_;
+  Shape base_shape_;
+  Strides base_strides_;
+};
+
+const Tensor& base_of(const Tensor& x) { return x.impl().base.defined() ? x.impl().base : x; }
+
+/// Gives the base of `out` a node for its contents after the write. Its views follow lazily.
+void record_write(const Tensor& out, const Tensor* value, std::string_view operation) {
+  const Tensor& base = base_of(out);
+  if (&base == &out) {
+    // The old contents are gone, but their sources still get a gradient: zero.
+    record(operation, out, {value, &out}, [](Node&, std::size_t input, const Tensor& g) {
+      return input == 0 ? g : zeros_like(g);
+    });
+    return;
+  }
+  record(operation, base, {value, &base},
+         [placement = Placement(array_of(out), array_of(base))](Node&, std::size_t input,
+                                                                const Tensor& g) {
+           Tensor whole = placement.new_base(g.dtype(), g.device());
+           whole.assign(g);
+           if (input == 0) return copy(placement.part_of(whole));
+           placement.part_of(whole).assign(0);
+           return whole;
+         });
+}
+
+/// As in NumPy, a value may have more axes than its destination if the extra ones have length one.
+Tensor without_extra_axes(const Tensor& value, const Shape& target, std::string_view operation) {
+  const Shape& shape = value.shape();
+  const std::size_t extra = shape.size() - std::min(shape.size(), target.size());
+  const Shape trimmed(shape.begin() + extra, shape.end());
+  if (!std::all_of(shape.begin(), shape.begin() + extra, [](auto length) { return length == 1; }) ||
+      !broadcasts_to(trimmed, target)) {
+    fail(ErrorKind::Shape, "{}: a value of shape {} cannot be broadcast to shape {}", operation,
+         shape, target);
+  }
+  return extra == 0 ? value : reshape(value, trimmed);
+}
+
+}  // namespace
+
+NodePtr make_view_node(const Tensor& view) {
+  const Tensor& base = view.impl().base;
+  NodePtr node = make_node(
+      "view", view,
+      [placement = Placement(array_of(view), array_of(base)),
+       ambiguous = may_overlap_itself(array_of(base))](Node&, std::size_t, const Tensor& g) {
+        if (ambiguous) {
+          fail(ErrorKind::Autograd,
+               "backward: a view of a broadcast tensor was made before that required a gradient");
+        }
+        Tensor whole = placement.new_base(g.dtype(), g.device());
+        const Dims repeating = placement.repeating_axes();
+        placement.part_of(whole).assign(repeating.empty() ? g : sum(g, repeating, true));
+        return whole;
+      });
+  node->add_input(base.impl().node);
+  return node;
+}
+
+void Tensor::assign(const Operand& value) const { ops::assign(*this, value, "assign"); }
+// NOLINTBEGIN(misc-unconventional-assign-operator)
+void Tensor::operator=(const Tensor& value) && { assign(value); }
+void Tensor::operator=(const Scalar& value) && { assign(value); }
+// NOLINTEND(misc-unconventional-assign-operator)
+
+namespace ops {
+
+void check_writable(const Tensor& out, bool recorded, std::string_view operation) {
+  const Array& target = array_of(out);
+  if (target.storage->read_only()) {
+    fail(ErrorKind::Value, "{}: the destination is read-only memory", operation);
+  }
+  const Tensor& base = base_of(out);
+  const Array& written = recorded ? array_of(base) : target;
+  for (const Array* array : {&target, &written}) {
+    if (!array->row_major && may_overlap_itself(*array)) {
+      fail(ErrorKind::Value,
+           "{}: the destination (shape {}, strides {}) holds one element at several positions",
+           operation, array->shape, array->strides);
+    }
+  }
+  if (recorded && base.requires_grad() && base.is_leaf()) {
+    fail(
+        ErrorKind::Autograd,
+        "{}: a leaf that requires a gradient cannot be written while recording; do it in a no-grad "
+        "scope",
+        operation);
+  }
+}
+
+void check_result_fits(const Tensor& out, const Shape& shape, DType dtype,
+                       std::string_view operation) {
+  const Array& target = array_of(out);
+  if (!broadcasts_to(shape, target.shape)) {
+    fail(ErrorKind::Shape, "{}: a result of shape {} cannot be written to shape {}", operation,
+         shape, target.shape);
+  }
+  if (kind_of(dtype) > kind_of(target.dtype)) {
+    fail(ErrorKind::DType, "{}: a {} result cannot be written to {}", operation, dtype,
+         target.dtype);
+  }
+}
+
+void assign(const Tensor& out, const Operand& value, std::string_view operation) {
+  const Array& target = array_of(out);
+  const bool recorded = is_inexact(target.dtype) &&
+                        (is_tracked(out) || (value.is_tensor() && is_tracked(value.tensor())));
+  check_writable(out, recorded, operation);
+  Tensor source;
+  if (value.is_tensor()) {
+    source = without_extra_axes(value.tensor(), target.shape, operation);
+    check_same_device(target.device(), source.device(), operation);
+    if (is_complex(source.dtype()) && !is_complex(target.dtype) && target.dtype != DType::Bool) {
+      fail(ErrorKind::DType, "{}: {} values cannot be written to {}; take real or abs first",
+           operation, source.dtype(), target.dtype);
+    }
+    if (would_be_clobbered(array_of(source), target)) {
+      submit_copy(array_of(plain_copy(source, source.dtype(), operation)), target);
+    } else if (!same_elements(array_of(source), target)) {
+      submit_copy(array_of(source), target);
+    }
+  } else {
+    submit_fill(encode(value.scalar(), target.dtype, operation), target);
+  }
+  target.storage->advance_version();
+  if (recorded) record_write(out, source.defined() ? &source : nullptr, operation);
+}
+
+}  // namespace ops
+}  // namespace ndloom

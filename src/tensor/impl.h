@@ -1,0 +1,48 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <string_view>
+
+#include "core/array.h"
+#include "ndloom/tensor.h"
+
+namespace ndloom {
+
+class Node;
+
+/// What the copies of one `Tensor` handle share.
+struct TensorImpl {
+  std::atomic<std::uint32_t> references{1};
+  /// It lies in its storage's allocation, which saves one.
+  bool embedded = false;
+  Array array;
+  /// For a view, the tensor that it is part of for autograd, and that holds the storage's handle
+  /// for it. A base is never a view itself.
+  Tensor base;
+  /// Null for a constant. Read it through `node_of`, since a view's may be out of date.
+  std::shared_ptr<Node> node;
+  /// The sequence number that the base's node had when a view's was made; zero for none.
+  std::atomic<std::uint64_t> base_sequence{0};
+};
+
+inline const Array& array_of(const Tensor& x) { return x.impl().array; }
+
+/// A tensor over new storage, for the engine to fill. `strides` must leave no gaps.
+Tensor new_tensor(const Shape& shape, const Strides& strides, DType dtype, Device device,
+                  std::string_view operation);
+/// The same in row-major order, for a shape that has yet to be checked.
+Tensor new_tensor(const Shape& shape, DType dtype, Device device, std::string_view operation);
+/// The tensor that holds the first handle of `storage`, made with room for a `TensorImpl`.
+Tensor first_tensor(Storage* storage, std::int64_t offset, const Shape& shape,
+                    const Strides& strides, DType dtype);
+
+/// Other elements of `x`'s storage. The caller records the gradient.
+Tensor new_view(const Tensor& x, std::int64_t offset, const Shape& shape, const Strides& strides);
+/// Makes a view a tensor in its own right, still over the same elements.
+void leave_base(const Tensor& view);
+/// The same elements, as a tensor that is nobody's view and has no node.
+Tensor new_alias(const Array& array);
+
+}  // namespace ndloom

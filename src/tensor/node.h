@@ -1,0 +1,125 @@
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <string_view>
+#include <utility>
+
+#include "ndloom/autograd.h"
+#include "tensor/impl.h"
+
+namespace ndloom {
+
+using NodePtr = std::shared_ptr<Node>;
+
+/// One recorded operation: where its inputs came from, and the values its gradient needs.
+class Node : public std::enable_shared_from_this<Node> {
+ public:
+  /// `name` must outlive the node.
+  Node(std::string_view name, const Tensor& result);
+  Node(const Node&) = delete;
+  Node& operator=(const Node&) = delete;
+  virtual ~Node();
+
+  /// The gradient with respect to one input, given that with respect to the result. It may have
+  /// the result's dtype and a shape that the input broadcasts to.
+  virtual Tensor gradient(std::size_t input, const Tensor& g) = 0;
+  virtual bool is_leaf() const { return false; }
+
+  std::string_view name() const { return name_; }
+  /// Greater than that of every node it depends on, and never zero.
+  std::uint64_t sequence() const { return sequence_; }
+  const Shape& shape() const { return shape_; }
+  DType dtype() const { return dtype_; }
+  Device device() const { return device_; }
+
+  /// Null for an input that needs no gradient.
+  const SmallVector<NodePtr, 2>& inputs() const { return inputs_; }
+  void add_input(NodePtr input) { inputs_.push_back(std::move(input)); }
+
+  /// Saved values are numbered in the order of these calls. An undefined one holds a place.
+  void save(const Tensor& value);
+  void save_result(const Tensor& result);
+  /// While recording, the value comes back attached to the graph it was saved from.
+  Tensor saved(std::size_t index);
+  /// Throws if the saved values are gone, or if `versions` is set and one was overwritten.
+  void check_saved(bool versions) const;
+  void release_saved();
+
+ private:
+  struct Saved {
+    Tensor value;
+    NodePtr node;
+    std::uint64_t version = 0;
+    bool is_result = false;
+  };
+
+  std::string_view name_;
+  std::uint64_t sequence_;
+  Shape shape_;
+  DType dtype_;
+  Device device_;
+  bool released_ = false;
+  SmallVector<NodePtr, 2> inputs_;
+  SmallVector<Saved, 2> saved_;
+};
+
+/// Where the gradients of a tensor that the user asked about end up.
+class LeafNode final : public Node {
+ public:
+  explicit LeafNode(const Tensor& leaf) : Node("leaf", leaf) {}
+  Tensor gradient(std::size_t /*input*/, const Tensor& g) override { return g; }
+  bool is_leaf() const override { return true; }
+
+  Tensor grad;
+  GradUpdate update = GradUpdate::Add;
+};
+
+inline bool requires_grad(const TensorImpl& x) {
+  return (x.base.defined() ? x.base.impl() : x).node != nullptr;
+}
+/// Whether an operation on `x` must be recorded now.
+inline bool is_tracked(const Tensor& x) { return requires_grad(x.impl()) && is_grad_enabled(); }
+
+/// Null for a constant.
+NodePtr node_of(const Tensor& x);
+
+/// Makes the node of a view from its base's, after a write has changed that. Defining it takes
+/// operations, so it is declared here and defined with them.
+NodePtr make_view_node(const Tensor& view);
+
+/// A node whose gradient is `rule(node, input, g)`.
+template <class Rule>
+class RuleNode final : public Node {
+ public:
+  RuleNode(std::string_view name, const Tensor& result, Rule rule)
+      : Node(name, result), rule_(std::move(rule)) {}
+  Tensor gradient(std::size_t input, const Tensor& g) override { return rule_(*this, input, g); }
+
+ private:
+  Rule rule_;
+};
+
+template <class Rule>
+NodePtr make_node(std::string_view name, const Tensor& result, Rule rule) {
+  return std::make_shared<RuleNode<Rule>>(name, result, std::move(rule));
+}
+
+/// Records that `result` came from `inputs`. The rule must keep tensors by saving them in the
+/// returned node, never by capturing them.
+template <class Rule>
+Node& record(std::string_view name, const Tensor& result,
+             std::initializer_list<const Tensor*> inputs, Rule rule) {
+  SmallVector<NodePtr, 3> sources;
+  for (const Tensor* input : inputs) {
+    sources.push_back(input == nullptr ? nullptr : node_of(*input));
+  }
+  NodePtr& node = result.impl().node = make_node(name, result, std::move(rule));
+  for (NodePtr& source : sources) node->add_input(std::move(source));
+  return *node;
+}
+
+}  // namespace ndloom
