@@ -1,0 +1,178 @@
+#include "arguments.h"
+
+#include <array>
+
+#include "core/fail.h"
+#include "data.h"
+#include "module.h"
+
+namespace ndloom::python {
+namespace {
+
+/// Dtypes and devices are small Python classes, which the package hands over when it loads.
+struct Registry {
+  std::array<PyObject*, kDTypeCount> dtypes{};
+  nb::handle as_dtype;
+  nb::handle as_device;
+  nb::handle cpu;
+} registry;
+
+std::int64_t to_integer(PyObject* object, std::string_view operation) {
+  if (PyIndex_Check(object) == 0) {
+    fail(ErrorKind::DType, "{}: expected an integer, not {}", operation, nb::repr(object).c_str());
+  }
+  const Py_ssize_t value = PyNumber_AsSsize_t(object, PyExc_OverflowError);
+  if (value == -1 && PyErr_Occurred() != nullptr) {
+    if (PyErr_ExceptionMatches(PyExc_OverflowError) == 0) throw nb::python_error();
+    PyErr_Clear();
+    fail(ErrorKind::Value, "{}: {} is too large", operation, nb::repr(object).c_str());
+  }
+  return value;
+}
+
+Scalar from_long(PyObject* object, bool inexact) {
+  int overflow = 0;
+  const long long value = PyLong_AsLongLongAndOverflow(object, &overflow);
+  if (overflow == 0) return value;
+  const unsigned long long large = PyLong_AsUnsignedLongLong(object);
+  if (PyErr_Occurred() == nullptr) return large;
+  PyErr_Clear();
+  if (!inexact) {
+    fail(ErrorKind::Overflow, "the integer {} does not fit in 64 bits", nb::repr(object).c_str());
+  }
+  const double rounded = PyLong_AsDouble(object);
+  if (PyErr_Occurred() != nullptr) throw nb::python_error();
+  return rounded;
+}
+
+Index to_index(PyObject* entry) {
+  if (PySlice_Check(entry)) {
+    Py_ssize_t start = 0;
+    Py_ssize_t stop = 0;
+    Py_ssize_t step = 0;
+    if (PySlice_Unpack(entry, &start, &stop, &step) != 0) throw nb::python_error();
+    return Slice{start, stop, step};
+  }
+  if (entry == Py_None) return newaxis;
+  if (entry == Py_Ellipsis) return ellipsis;
+  if (!PyBool_Check(entry) && PyIndex_Check(entry) != 0) {
+    const Py_ssize_t position = PyNumber_AsSsize_t(entry, PyExc_IndexError);
+    if (position != -1 || PyErr_Occurred() == nullptr) return position;
+    if (PyErr_ExceptionMatches(PyExc_TypeError) == 0) throw nb::python_error();
+    PyErr_Clear();
+  }
+  fail(ErrorKind::Index, "index: only integers, slices, None and ... can index, not {}",
+       Py_TYPE(entry)->tp_name);
+}
+
+}  // namespace
+
+std::optional<Scalar> as_number(PyObject* object, bool inexact) {
+  if (PyLong_Check(object)) {
+    return PyBool_Check(object) ? Scalar(object == Py_True) : from_long(object, inexact);
+  }
+  if (PyFloat_Check(object)) return PyFloat_AS_DOUBLE(object);
+  if (!PyComplex_Check(object)) return std::nullopt;
+  return std::complex(PyComplex_RealAsDouble(object), PyComplex_ImagAsDouble(object));
+}
+
+Scalar to_scalar(nb::handle object, bool inexact, std::string_view operation) {
+  if (const auto number = as_number(object.ptr(), inexact)) return *number;
+  const Tensor array = as_array(object.ptr(), std::nullopt);
+  if (!array.defined() || array.size() != 1) {
+    fail(ErrorKind::DType, "{}: expected a number, not {}", operation, nb::repr(object).c_str());
+  }
+  return array.item();
+}
+
+PyObject* from_scalar(const Scalar& value) {
+  switch (value.kind()) {
+    case DTypeKind::Bool: return PyBool_FromLong(value.to<long>());
+    case DTypeKind::Integer:
+      return value.is_negative() ? PyLong_FromLongLong(value.to<long long>())
+                                 : PyLong_FromUnsignedLongLong(value.to<unsigned long long>());
+    case DTypeKind::Float: return PyFloat_FromDouble(value.to<double>());
+    case DTypeKind::Complex: break;
+  }
+  const auto parts = value.to<std::complex<double>>();
+  return PyComplex_FromDoubles(parts.real(), parts.imag());
+}
+
+Dims to_dims(nb::handle object, std::string_view operation) {
+  Dims dims;
+  if (PyTuple_Check(object.ptr())) {
+    for (const nb::handle entry : nb::borrow<nb::tuple>(object)) {
+      dims.push_back(to_integer(entry.ptr(), operation));
+    }
+  } else if (PySequence_Check(object.ptr()) != 0 && PySequence_Size(object.ptr()) >= 0) {
+    for (const nb::handle entry : object) dims.push_back(to_integer(entry.ptr(), operation));
+  } else {
+    PyErr_Clear();  // An array with no axes has no length.
+    dims.push_back(to_integer(object.ptr(), operation));
+  }
+  return dims;
+}
+
+PyObject* from_dims(const Dims& dims) {
+  nb::object tuple = nb::steal(PyTuple_New(std::ssize(dims)));
+  if (!tuple.is_valid()) throw nb::python_error();
+  for (Py_ssize_t i = 0; i < std::ssize(dims); ++i) {
+    PyTuple_SET_ITEM(tuple.ptr(), i, nb::int_(dims[i]).release().ptr());
+  }
+  return tuple.release().ptr();
+}
+
+Axes to_axes(nb::handle object, std::string_view operation) {
+  return object.is_none() ? Axes() : Axes(to_dims(object, operation));
+}
+
+std::optional<DType> to_dtype(nb::handle object) {
+  if (object.is_none()) return std::nullopt;
+  const auto* found = std::ranges::find(registry.dtypes, object.ptr());
+  if (found == registry.dtypes.end()) {
+    found = std::ranges::find(registry.dtypes, registry.as_dtype(object).ptr());
+  }
+  return static_cast<DType>(found - registry.dtypes.begin());
+}
+
+std::optional<Device> to_device(nb::handle object) {
+  if (object.is_none()) return std::nullopt;
+  if (object.is(registry.cpu)) return Device::cpu();
+  const nb::object device = registry.as_device(object);
+  if (device.equal(registry.cpu)) return Device::cpu();
+  return Device::gpu(nb::cast<int>(device.attr("index")));
+}
+
+PyObject* from_dtype(DType dtype) {
+  return Py_NewRef(registry.dtypes[static_cast<std::size_t>(dtype)]);
+}
+
+PyObject* from_device(Device device) {
+  if (device.is_cpu()) return Py_NewRef(registry.cpu.ptr());
+  return registry.as_device(to_string(device).c_str()).release().ptr();
+}
+
+Subscript to_subscript(PyObject* key) {
+  Subscript subscript;
+  if (!PyTuple_Check(key)) {
+    subscript.push_back(to_index(key));
+    return subscript;
+  }
+  for (const nb::handle entry : nb::borrow<nb::tuple>(key))
+    subscript.push_back(to_index(entry.ptr()));
+  return subscript;
+}
+
+void bind_arguments(nb::module_& module) {
+  module.def("register_types", [](nb::handle as_dtype, nb::handle as_device) {
+    registry.as_dtype = as_dtype.inc_ref();
+    registry.as_device = as_device.inc_ref();
+    registry.cpu = as_device("cpu").release();
+    for (std::size_t i = 0; i < kDTypeCount; ++i) {
+      const std::string name(to_string(static_cast<DType>(i)));
+      registry.dtypes[i] = as_dtype(name.c_str()).release().ptr();
+    }
+  });
+}
+
+}  // namespace ndloom::python

@@ -1,0 +1,82 @@
+#include <nanobind/stl/vector.h>
+
+#include <vector>
+
+#include "arguments.h"
+#include "module.h"
+#include "ndloom/creation.h"
+#include "tensor/impl.h"
+
+namespace ndloom::python {
+namespace {
+
+using namespace nb::literals;
+using Arguments = std::vector<TensorArgument>;
+using Seeds = std::vector<std::optional<TensorArgument>>;
+
+std::vector<Tensor> unwrap(const Arguments& arguments) {
+  std::vector<Tensor> tensors;
+  tensors.reserve(arguments.size());
+  for (const TensorArgument& argument : arguments) tensors.push_back(argument.tensor());
+  return tensors;
+}
+
+std::vector<Tensor> unwrap(const Seeds& seeds) {
+  std::vector<Tensor> tensors;
+  tensors.reserve(seeds.size());
+  for (const auto& seed : seeds) tensors.push_back(seed ? seed->tensor() : Tensor());
+  return tensors;
+}
+
+const Dialect& first_dialect(const Arguments& arguments) {
+  return arguments.empty() ? native_dialect() : arguments[0].dialect();
+}
+
+/// Cuts `x` off from its past. With `update`, it becomes a leaf whose gradient starts as zeros.
+void restart_as_leaf(const Tensor& x, std::optional<GradUpdate> update) {
+  const Tensor leaf = x.detach().set_requires_grad(update.has_value());
+  if (update) {
+    leaf.set_grad(zeros_like(x));
+    set_grad_update(leaf, *update);
+  }
+  leave_base(x);
+  x.impl().node = leaf.impl().node;
+}
+
+}  // namespace
+
+void bind_autograd(nb::module_& module) {
+  module.def("is_grad_enabled", is_grad_enabled, "Whether this thread records operations.");
+  module.def("set_grad_enabled", set_grad_enabled);
+  module.def(
+      "detach", [](TensorArgument x) { return x.map([](const Tensor& t) { return t.detach(); }); },
+      "x"_a, "The same elements, as a tensor that gradients do not flow through.");
+  module.def(
+      "restart_as_leaf",
+      [](TensorArgument x, std::optional<bool> accumulate) {
+        std::optional<GradUpdate> update;
+        if (accumulate) update = *accumulate ? GradUpdate::Add : GradUpdate::Overwrite;
+        return call(x.dialect(), [&] { restart_as_leaf(x.tensor(), update); });
+      },
+      "x"_a, "accumulate"_a.none());
+  module.def("backward", [](const Arguments& outputs, const Seeds& seeds, bool retain_graph,
+                            bool create_graph, bool check_versions) {
+    return call(first_dialect(outputs), [&] {
+      backward(unwrap(outputs), unwrap(seeds), {retain_graph, create_graph, check_versions});
+    });
+  });
+  module.def("gradients", [](const Arguments& outputs, const Arguments& inputs, const Seeds& seeds,
+                             bool retain_graph, bool create_graph, bool check_versions) {
+    const Dialect& dialect = first_dialect(outputs);
+    return call(dialect, [&] {
+      nb::list results;
+      for (const Tensor& gradient : gradients(unwrap(outputs), unwrap(inputs), unwrap(seeds),
+                                              {retain_graph, create_graph, check_versions})) {
+        results.append(nb::steal(wrap(dialect, gradient)));
+      }
+      return results;
+    });
+  });
+}
+
+}  // namespace ndloom::python

@@ -1,0 +1,226 @@
+#include "operands.h"
+
+#include <nanobind/stl/string.h>
+
+#include <array>
+#include <cmath>
+#include <string>
+
+#include "arguments.h"
+#include "core/element.h"
+#include "core/fail.h"
+#include "data.h"
+#include "module.h"
+#include "ndloom/linalg.h"
+#include "ndloom/manipulation.h"
+#include "ops/apply.h"
+#include "ops/write.h"
+
+namespace ndloom::python {
+namespace {
+
+using kernel::Op;
+using namespace nb::literals;
+
+/// Python values as operands. Lists and other libraries' arrays become tensors that this holds.
+class Operands {
+ public:
+  /// `peer` is the tensor that the values will meet, if they are not tensors themselves.
+  Operands(std::span<PyObject* const> values, const Tensor* peer) : count_(values.size()) {
+    for (std::size_t i = 0; i < count_; ++i) {
+      const TensorObject* object = as_tensor_object(values[i]);
+      if (object == nullptr) continue;
+      operands_[i] = object->tensor;
+      // `where` starts with a condition, whose dtype says nothing about the others.
+      if (peer == nullptr || peer->dtype() == DType::Bool) peer = &object->tensor;
+    }
+    for (std::size_t i = 0; i < count_; ++i) {
+      if (!operands_[i].is_tensor()) understood_ &= convert(i, values[i], peer);
+    }
+  }
+
+  bool understood() const { return understood_; }
+  std::span<Operand> all() { return {operands_.data(), count_}; }
+
+ private:
+  bool convert(std::size_t index, PyObject* value, const Tensor* peer) {
+    if (const auto number = as_number(value, peer != nullptr && is_inexact(peer->dtype()))) {
+      operands_[index] = *number;
+      return true;
+    }
+    Tensor& held = held_[index];
+    if (PyList_Check(value) || PyTuple_Check(value)) {
+      held =
+          from_nested(value, {peer == nullptr ? std::nullopt : std::optional(peer->dtype()), true});
+    } else if (!PyBytes_Check(value)) {
+      held = as_array(value, std::nullopt);
+    }
+    if (!held.defined()) return false;
+    if (held.ndim() == 0) {
+      operands_[index] = held.item();
+    } else {
+      if (peer != nullptr) held = held.to(peer->device());
+      operands_[index] = held;
+    }
+    return true;
+  }
+
+  std::size_t count_;
+  bool understood_ = true;
+  std::array<Operand, kernel::kMaxArity> operands_;
+  std::array<Tensor, kernel::kMaxArity> held_;
+};
+
+void check_write(const Dialect& dialect, const Tensor& out, std::string_view operation) {
+  if (dialect.records_in_scope && is_grad_enabled() && out.requires_grad()) {
+    fail(ErrorKind::Autograd, "{}: an array in a graph cannot be written in place while recording",
+         operation);
+  }
+}
+
+/// The one dtype of the tensors among `operands`, to which the numbers are cut down.
+std::optional<DType> fix_dtype(std::span<Operand> operands, std::string_view operation) {
+  std::optional<DType> dtype;
+  for (const Operand& operand : operands) {
+    if (!operand.is_tensor()) continue;
+    if (dtype && *dtype != operand.tensor().dtype()) {
+      fail(ErrorKind::DType, "{}: the operands have different dtypes, {} and {}", operation, *dtype,
+           operand.tensor().dtype());
+    }
+    dtype = operand.tensor().dtype();
+  }
+  for (Operand& operand : operands) {
+    if (operand.is_tensor() || !dtype || kind_of(*dtype) >= operand.scalar().kind()) continue;
+    operand = decode(encode(operand.scalar(), *dtype, operation).bytes.data(), *dtype);
+  }
+  return dtype;
+}
+
+Tensor apply_in_one_dtype(Op op, std::span<Operand> operands) {
+  const auto dtype = fix_dtype(operands.subspan(op == Op::Where ? 1 : 0), kernel::info(op).name);
+  if (op == Op::Divide && dtype && is_integer(*dtype)) op = Op::TruncDivide;
+  const Tensor result = ops::apply(op, operands);
+  return dtype ? result.astype(*dtype) : result;
+}
+
+template <std::size_t kArity>
+nb::object call_function(Op op, const std::array<PyObject*, kArity>& arguments,
+                         std::optional<TensorArgument> out) {
+  const Dialect& dialect = out ? out->dialect() : dialect_of(arguments);
+  nb::object result =
+      call(dialect, [&] { return apply(dialect, op, arguments, out ? out->object : nullptr); });
+  if (!result.is(Py_NotImplemented)) return result;
+  std::string types;
+  for (PyObject* argument : arguments) {
+    types += text("{}{}", types.empty() ? "" : ", ", Py_TYPE(argument)->tp_name);
+  }
+  fail(ErrorKind::DType, "{}: expected tensors or numbers, not ({})", kernel::info(op).name, types);
+}
+
+void bind_row(nb::module_& module, Op op) {
+  using Out = std::optional<TensorArgument>;
+  const kernel::OpInfo& info = kernel::info(op);
+  const std::string name(info.name);
+  const std::string summary(info.summary);
+  if (info.arity == 1) {
+    module.def(
+        name.c_str(), [op](nb::handle x, Out out) { return call_function<1>(op, {x.ptr()}, out); },
+        "x"_a, nb::kw_only(), "out"_a = nb::none(), summary.c_str());
+  } else if (info.arity == 2) {
+    module.def(
+        name.c_str(),
+        [op](nb::handle a, nb::handle b, Out out) {
+          return call_function<2>(op, {a.ptr(), b.ptr()}, out);
+        },
+        "a"_a, "b"_a, nb::kw_only(), "out"_a = nb::none(), summary.c_str());
+  } else {
+    module.def(
+        name.c_str(),
+        [op](nb::handle condition, nb::handle a, nb::handle b, Out out) {
+          return call_function<3>(op, {condition.ptr(), a.ptr(), b.ptr()}, out);
+        },
+        "condition"_a, "a"_a, "b"_a, nb::kw_only(), "out"_a = nb::none(), summary.c_str());
+  }
+}
+
+}  // namespace
+
+const Dialect& dialect_of(std::span<PyObject* const> arguments) {
+  for (PyObject* argument : arguments) {
+    if (const TensorObject* object = as_tensor_object(argument)) return *object->dialect;
+  }
+  return native_dialect();
+}
+
+PyObject* apply(const Dialect& dialect, Op op, std::span<PyObject* const> arguments,
+                TensorObject* out) {
+  Operands operands(arguments, nullptr);
+  if (!operands.understood()) Py_RETURN_NOTIMPLEMENTED;
+  if (out == nullptr) {
+    return wrap(dialect, dialect.fixed_dtype ? apply_in_one_dtype(op, operands.all())
+                                             : ops::apply(op, operands.all()));
+  }
+  const std::string_view name = kernel::info(op).name;
+  check_write(dialect, out->tensor, name);
+  if (dialect.fixed_dtype) {
+    const Tensor result = apply_in_one_dtype(op, operands.all());
+    std::array<Operand, 2> both{out->tensor, result};
+    fix_dtype(both, name);
+    ops::check_result_fits(out->tensor, result.shape(), result.dtype(), name);
+    ops::assign(out->tensor, result, name);
+  } else {
+    ops::apply_into(op, operands.all(), out->tensor);
+  }
+  return out->new_reference();
+}
+
+PyObject* multiply_matrices(const Dialect& dialect, PyObject* a, PyObject* b, TensorObject* out) {
+  Operands converted(std::array{a, b}, nullptr);
+  const std::span<Operand> operands = converted.all();
+  if (!converted.understood() || !operands[0].is_tensor() || !operands[1].is_tensor()) {
+    Py_RETURN_NOTIMPLEMENTED;
+  }
+  if (dialect.fixed_dtype) fix_dtype(operands, "matmul");
+  if (out == nullptr)
+    return wrap_result(dialect, matmul(operands[0].tensor(), operands[1].tensor()));
+  check_write(dialect, out->tensor, "matmul");
+  matmul(operands[0].tensor(), operands[1].tensor(), out->tensor);
+  return out->new_reference();
+}
+
+void assign(const Dialect& dialect, const Tensor& destination, PyObject* value) {
+  check_write(dialect, destination, "assign");
+  Operands converted({&value, 1}, &destination);
+  if (!converted.understood()) {
+    fail(ErrorKind::DType, "assign: expected a tensor or a number, not {}",
+         Py_TYPE(value)->tp_name);
+  }
+  destination.assign(converted.all()[0]);
+}
+
+void bind_elementwise(nb::module_& module) {
+  nb::dict arities;
+  for (std::size_t row = 0; row < kernel::kOps.size(); ++row) {
+    bind_row(module, static_cast<Op>(row));
+    arities[std::string(kernel::kOps[row].name).c_str()] = kernel::kOps[row].arity;
+  }
+  module.attr("ELEMENTWISE_ARITIES") = arities;
+  module.def(
+      "matmul",
+      [](nb::handle a, nb::handle b, std::optional<TensorArgument> out) {
+        const Dialect& dialect = dialect_of(std::array{a.ptr(), b.ptr()});
+        return call(dialect, [&] {
+          PyObject* result =
+              multiply_matrices(dialect, a.ptr(), b.ptr(), out ? out->object : nullptr);
+          if (result != Py_NotImplemented) return result;
+          Py_DECREF(result);
+          fail(ErrorKind::DType, "matmul: expected two tensors, not {} and {}",
+               Py_TYPE(a.ptr())->tp_name, Py_TYPE(b.ptr())->tp_name);
+        });
+      },
+      "a"_a, "b"_a, nb::kw_only(), "out"_a = nb::none(),
+      "The matrix product. Leading axes broadcast; a vector is a row on the left and a column on "
+      "the right.");
+}
+
+}  // namespace ndloom::python

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <type_traits>
+
+#include "dialect.h"
+#include "ndloom/tensor.h"
+
+namespace ndloom::python {
+
+/// An instance of any Python tensor class.
+struct TensorObject {
+  PyObject_HEAD Tensor tensor;
+  const Dialect* dialect;
+
+  PyObject* new_reference() { return Py_NewRef(&ob_base); }
+};
+
+/// Null if `object` is not a tensor.
+TensorObject* as_tensor_object(PyObject* object);
+
+/// A new reference to an instance of the dialect's class, or to None for an undefined tensor.
+PyObject* wrap(const Dialect& dialect, Tensor tensor);
+/// The same for a computed value, which takes the dialect's least rank.
+PyObject* wrap_result(const Dialect& dialect, Tensor tensor);
+
+/// Runs the body of a bound function under the dialect's rules, and converts what it returns.
+template <class Body>
+nb::object call(const Dialect& dialect, const Body& body) {
+  PyObject* result = guarded(dialect, [&]() -> PyObject* {
+    using Result = decltype(body());
+    if constexpr (std::is_same_v<Result, Tensor>) {
+      return wrap(dialect, body());
+    } else if constexpr (std::is_void_v<Result>) {
+      body();
+      Py_RETURN_NONE;
+    } else if constexpr (std::is_same_v<Result, PyObject*>) {
+      return body();
+    } else {
+      return nb::cast(body()).release().ptr();
+    }
+  });
+  if (result == nullptr) throw nb::python_error();
+  return nb::steal(result);
+}
+
+}  // namespace ndloom::python
