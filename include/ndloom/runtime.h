@@ -34,6 +34,12 @@ std::vector<std::string> simd_targets();
 std::string get_simd_target();
 void set_simd_target(std::string_view name);
 
+/// NVIDIA's GPUs if there are any, else OpenCL's. `NDLOOM_GPU` (`cuda`, `opencl` or `none`)
+/// overrides that, and `opencl` counts OpenCL's CPU devices too.
+int num_gpus();
+/// One line for each GPU, and one for each driver that is unavailable, saying why.
+std::vector<std::string> describe_gpus();
+
 /// Buffers that come from a device's cache: on the CPU, those above 64 KiB.
 struct MemoryStats {
   std::size_t in_use = 0;

@@ -6,6 +6,7 @@
 
 #include "arguments.h"
 #include "core/fail.h"
+#include "gpu/nvrtc.h"
 #include "module.h"
 
 namespace ndloom::python {
@@ -57,6 +58,14 @@ void bind_runtime(nb::module_& module) {
       "reset_peak_memory",
       [](nb::handle device) { reset_peak_memory(to_device(device).value_or(Device::cpu())); },
       "device"_a = nb::none(), "Makes the `peak` of `memory_stats` start over.");
+  module.def("num_gpus", num_gpus, "How many GPUs can be used.");
+  module.def("describe_gpus", describe_gpus);
+  module.def("set_package_roots", gpu::set_package_roots);
+  module.def("compile_for_cuda", [](const std::string& source, int architecture) {
+    constexpr int kAnyRelease = 20;
+    const std::string binary = gpu::Nvrtc(kAnyRelease).compile(source, architecture);
+    return nb::bytes(binary.data(), binary.size());
+  });
   module.def("empty_cache", empty_cache, "Returns every device's cached buffers to the system.");
 }
 

@@ -59,6 +59,7 @@ from ._core import multiply as multiply
 from ._core import negative as negative
 from ._core import norm as norm
 from ._core import not_equal as not_equal
+from ._core import num_gpus as num_gpus
 from ._core import permute_dims as permute_dims
 from ._core import positive as positive
 from ._core import pow as pow

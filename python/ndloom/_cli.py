@@ -14,6 +14,7 @@ def _info() -> None:
     print(f"threads: {_core.get_num_threads()}")
     print(f"simd: {_core.get_simd_target()} (available: {', '.join(_core.simd_targets())})")
     print("blas: built-in matmul kernels")
+    print(*_core.describe_gpus(), sep="\n")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

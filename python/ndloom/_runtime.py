@@ -1,5 +1,7 @@
 """Control over the engine."""
 
+import sys
+
 from . import _core
 from ._tensor import Tensor
 
@@ -12,6 +14,8 @@ def synchronize() -> None:
     _core.synchronize(Tensor)
 
 
+# NVIDIA's wheels are not on the system's library path.
+_core.set_package_roots([str(folder) for folder in sys.path if str(folder).isprintable()])
 # A mistake in these settings should not wait for the first large operation to show.
 _core.get_engine()
 _core.get_num_threads()

@@ -56,7 +56,7 @@ void Instruction::relate_to(const Instruction& earlier) {
   meets(earlier, out_);
   for (std::size_t i = 0; i < kernel::kMaxArity; ++i) {
     if (meets(earlier, arrays_[i])) reads_from |= earlier.bit;
-    meets(*this, earlier.arrays_[i]);
+    if (meets(*this, earlier.arrays_[i])) overwrites |= earlier.bit;
   }
 }
 

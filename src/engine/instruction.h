@@ -32,7 +32,9 @@ class Instruction {
   const InstructionSet bit;
   /// The earlier instructions whose results this one reads.
   InstructionSet reads_from = 0;
-  /// Those, and the ones that read or write what this one overwrites.
+  /// The earlier instructions that read what this one overwrites.
+  InstructionSet overwrites = 0;
+  /// Both of those, and the ones that write where this one does.
   InstructionSet follows = 0;
   /// Those among `follows` that touch the memory differently, and so need an earlier pass.
   InstructionSet clashes = 0;

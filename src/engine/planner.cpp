@@ -105,8 +105,7 @@ InstructionSet with_prerequisites(Instructions window, InstructionSet wanted) {
     before = wanted;
     for (std::size_t i = window.size(); i-- > 0;) {
       const Instruction& instruction = *window[i];
-      const InstructionSet overwritten = instruction.follows & ~instruction.reads_from;
-      if ((overwritten & wanted) != 0) wanted |= instruction.bit;
+      if ((instruction.overwrites & wanted) != 0) wanted |= instruction.bit;
       if ((wanted & instruction.bit) != 0) wanted |= instruction.follows;
     }
   }

@@ -139,6 +139,7 @@ void Window::remove(InstructionSet removed) {
       continue;
     }
     instruction->reads_from &= ~removed;
+    instruction->overwrites &= ~removed;
     instruction->follows &= ~removed;
     instruction->clashes &= ~removed;
     order_[kept++] = instruction;

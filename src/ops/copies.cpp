@@ -15,6 +15,8 @@
 namespace ndloom {
 namespace {
 
+constexpr std::int64_t kDownloadWork = std::int64_t{1} << 20;
+
 Tensor with_identity_gradient(Tensor result, const Tensor& x, std::string_view operation) {
   if (is_tracked(x) && is_inexact(result.dtype())) {
     record(operation, result, {&x}, [](Node&, std::size_t, const Tensor& g) { return g; });
@@ -99,7 +101,9 @@ Tensor Tensor::to(Device destination) const {
     Storage* to = array_of(result).storage;
     const auto offset = static_cast<std::size_t>(array_of(packed).offset * itemsize(dtype()));
     const auto bytes = static_cast<std::size_t>(size() * itemsize(dtype()));
-    engine::submit_opaque({from}, *to, size(), [=] { transfer(*from, offset, *to, bytes); });
+    // A copy from a GPU waits for all its earlier work, which the caller should not have to.
+    const std::int64_t work = device().is_cpu() ? size() : std::max(size(), kDownloadWork);
+    engine::submit_opaque({from}, *to, work, [=] { transfer(*from, offset, *to, bytes); });
   }
   return with_identity_gradient(std::move(result), *this, "to");
 }

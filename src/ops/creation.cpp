@@ -158,7 +158,9 @@ Tensor from_memory(ForeignMemory memory) {
     fail(ErrorKind::Value, "from_memory: {} data must be aligned to {} bytes", memory.dtype,
          alignment);
   }
-  engine::backend_for(memory.device, "from_memory");
+  if (!engine::backend_for(memory.device, "from_memory").has_addresses()) {
+    fail(ErrorKind::Device, "from_memory: memory on {} has no addresses", memory.device);
+  }
   const Reach reach = size == 0 ? Reach() : reach_of(memory.shape, strides);
   const std::int64_t element = itemsize(memory.dtype);
   Storage* storage =

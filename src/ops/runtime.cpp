@@ -5,6 +5,7 @@
 #include "engine/devices.h"
 #include "engine/engine.h"
 #include "engine/task.h"
+#include "gpu/backend.h"
 #include "tensor/impl.h"
 
 namespace ndloom {
@@ -38,6 +39,9 @@ void set_simd_target(std::string_view name) {
   engine::drain();
   cpu::select_target(name, "set_simd_target");
 }
+
+int num_gpus() { return gpu::device_count(); }
+std::vector<std::string> describe_gpus() { return gpu::describe_devices(); }
 
 MemoryStats memory_stats(Device device) {
   return engine::backend_for(device, "memory_stats").allocator().stats();

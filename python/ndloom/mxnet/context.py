@@ -5,7 +5,7 @@ from __future__ import annotations
 from contextvars import ContextVar
 from typing import Self
 
-from .. import _device
+from .. import _core, _device
 
 _DEVICE_TYPES = {"cpu": 1, "gpu": 2, "cpu_pinned": 3, "cpu_shared": 5}
 _scopes: ContextVar[tuple[Context, ...]] = ContextVar("mxnet_contexts", default=())
@@ -47,6 +47,11 @@ def cpu(device_id: int = 0) -> Context:
 def gpu(device_id: int = 0) -> Context:
     """A GPU. Using one that the machine lacks raises MXNetError."""
     return Context("gpu", device_id)
+
+
+def num_gpus() -> int:
+    """How many GPUs can be used."""
+    return _core.num_gpus()
 
 
 def current_context() -> Context:

@@ -51,12 +51,15 @@ def _resolve_shape(data: NDArray, codes: Any, reverse: bool) -> list[int]:
 def _reshape_view(
     self: NDArray, *lengths: Any, shape: Any = None, reverse: bool = False
 ) -> NDArray:
-    """A view under another shape, given as a tuple or length by length. See `nd.reshape`."""
+    """A view under another shape, given as a tuple or length by length. See `nd.reshape`.
+
+    A shape with fewer elements views the first ones.
+    """
     if (shape is None) == (not lengths):
         raise ValueError("reshape: give the shape either as arguments or as a keyword")
     target = _resolve_shape(self, shape or (lengths[0] if len(lengths) == 1 else lengths), reverse)
-    if min(target, default=0) >= 0 and math.prod(target) != self.size:
-        raise ValueError(f"Cannot reshape array of size {self.size} into shape {tuple(target)}")
+    if min(target, default=0) >= 0 and math.prod(target) < self.size:
+        return _core.reshape(_core.reshape(self, -1)[: math.prod(target)], target)
     return _core.reshape(self, target)
 
 
