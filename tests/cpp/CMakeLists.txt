@@ -1,0 +1,7 @@
+file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
+add_executable(ndloom_tests ${sources})
+target_link_libraries(ndloom_tests PRIVATE ndloom_internal GTest::gtest_main)
+add_test(NAME ndloom_tests COMMAND ndloom_tests)
+if(TARGET spirals)
+  add_test(NAME spirals COMMAND spirals)
+endif()

@@ -1,0 +1,110 @@
+// The public C++ API, as a user writes it. The Python tests cover the values in depth.
+
+#include <gtest/gtest.h>
+#include <ndloom/ndloom.h>
+
+#include <complex>
+#include <sstream>
+#include <vector>
+
+namespace ndloom {
+namespace {
+
+using Floats = std::vector<float>;
+using Longs = std::vector<std::int64_t>;
+
+template <class Action>
+std::string error_of(ErrorKind kind, const Action& action) {
+  try {
+    action();
+  } catch (const Error& error) {
+    EXPECT_EQ(error.kind(), kind);
+    return error.what();
+  }
+  return "no error";
+}
+
+TEST(Api, LeastSquaresGradient) {
+  const Tensor x = tensor({1.F, 2.F, 3.F, 4.F}).reshape({2, 2});
+  const Tensor y = tensor({1.F, 1.F});
+  const Tensor w = ones({2}).set_requires_grad();
+  const Tensor loss = mean(square(matmul(x, w) - y));
+  loss.backward();
+  EXPECT_EQ(loss.item<float>(), 20);
+  EXPECT_EQ(w.grad().to_vector<float>(), (Floats{20, 28}));
+}
+
+TEST(Api, SubscriptsAreViewsAndTemporariesAssign) {
+  const Tensor x = arange(6).reshape({2, 3});
+  EXPECT_EQ(x(ellipsis, Slice{.step = -2}, newaxis).shape(), (Shape{2, 2, 1}));
+  x(0, 1) = 9;
+  x[1] = x[0] * 2;
+  x(Slice{}, -1) += 1;
+  EXPECT_EQ(x.to_vector<std::int64_t>(), (Longs{0, 9, 3, 0, 18, 5}));
+}
+
+TEST(Api, AssigningToAVariableRebinds) {
+  const Tensor first = zeros({2});
+  Tensor handle = first;
+  handle = ones({3});
+  EXPECT_EQ(first.to_vector<float>(), (Floats{0, 0}));
+  EXPECT_EQ(handle.size(), 3);
+}
+
+TEST(Api, OutReceivesTheResult) {
+  const Tensor out = empty({2}, DType::Float64);
+  where(tensor({true, false}), 1, tensor({5, 6}), out);
+  EXPECT_EQ(out.to_vector<double>(), (std::vector{1.0, 6.0}));
+  EXPECT_EQ((out > 2).to_vector<bool>(), (std::vector{false, true}));
+}
+
+TEST(Api, ScalarsKeepTheirKind) {
+  EXPECT_EQ(full({}, ~std::uint64_t{0}, DType::UInt64).item<std::uint64_t>(), ~std::uint64_t{0});
+  const std::complex<double> unit(0, 1);
+  EXPECT_EQ((full({}, unit) * unit).item<std::complex<float>>(), std::complex<float>(-1, 0));
+  EXPECT_EQ(error_of(ErrorKind::Overflow, [] { full({}, 300).item<std::int8_t>(); }),
+            "item: 300 does not fit in int8");
+}
+
+TEST(Api, ForeignMemoryIsSharedAndReleasedOnce) {
+  Floats memory(100'000, 1);
+  int releases = 0;
+  {
+    const Tensor x =
+        from_memory({.data = memory.data(), .shape = {100'000}, .release = [&] { ++releases; }});
+    const Tensor doubled = x * 2;
+    memory[0] = 5;
+    x += 1;
+    EXPECT_EQ(memory[0], 6);
+    EXPECT_EQ(doubled[0].item<float>(), 2);
+    EXPECT_EQ(releases, 0);
+  }
+  EXPECT_EQ(releases, 1);
+}
+
+TEST(Api, ASharedPointerOutlivesItsTensor) {
+  const std::shared_ptr<void> memory = (arange(100'000) + 1).share();
+  EXPECT_EQ(static_cast<const std::int64_t*>(memory.get())[99'999], 100'000);
+}
+
+TEST(Api, Printing) {
+  std::ostringstream stream;
+  stream << tensor({1.5F, 2.F}) << ' ' << Tensor();
+  EXPECT_EQ(stream.str(), "tensor([1.5, 2.0]) tensor(undefined)");
+}
+
+TEST(Api, Errors) {
+  EXPECT_EQ(error_of(ErrorKind::Shape, [] { ones({2}) + ones({3}); }),
+            "add: shapes (2,) and (3,) cannot be broadcast together");
+  EXPECT_EQ(error_of(ErrorKind::Value, [] { exp(Tensor()); }), "an undefined tensor was used");
+}
+
+TEST(Api, SecondDerivative) {
+  const Tensor x = full({}, 2.0).set_requires_grad();
+  const Tensor slope = gradients({pow(x, 4)}, {x}, {}, {.create_graph = true})[0];
+  EXPECT_EQ(slope.item<float>(), 32);
+  EXPECT_EQ(gradients({slope}, {x})[0].item<float>(), 48);
+}
+
+}  // namespace
+}  // namespace ndloom

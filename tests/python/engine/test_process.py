@@ -1,0 +1,122 @@
+"""The engine among threads, forks, signals and memory limits."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import ndloom as nl
+import numpy as np
+from support import LARGE, run_python, to_numpy
+
+CAP_ADDRESS_SPACE = """
+    import resource
+    nl.synchronize()
+    with open("/proc/self/statm") as statm:
+        used = int(statm.read().split()[0]) * resource.getpagesize()
+    resource.setrlimit(resource.RLIMIT_AS, (used + (300 << 20), resource.RLIM_INFINITY))
+"""
+
+
+def test_threads_read_the_same_pending_tensors(device):
+    x = nl.arange(LARGE, dtype="float64", device=device) * 2
+
+    def work(offset):
+        return [((x + offset) * step).sum().item() for step in range(20)]
+
+    total = to_numpy(x + 0).sum()
+    with ThreadPoolExecutor(8) as pool:
+        for offset, sums in enumerate(pool.map(work, range(16))):
+            assert sums == [(total + offset * LARGE) * step for step in range(20)]
+
+
+def test_a_child_inherits_pending_and_running_work():
+    program = """
+    import os
+    nl.set_num_threads(3)
+    a = nl.ones((600, 600))
+    running, pending = a @ a, a + 2
+    child = os.fork()
+    right = (running + pending).mean().item() == 603 and (a @ a)[5, 5].item() == 600
+    if child == 0:
+        os._exit(0 if right else 1)
+    print(right, os.waitpid(child, 0)[1])
+    """
+    assert run_python(program) == "True 0"
+
+
+def test_exit_with_work_in_flight():
+    assert run_python("a = nl.ones((1500, 1500)); b = a @ a @ a + 1; print('bye')") == "bye"
+
+
+def test_an_interrupt_ends_a_wait_and_loses_nothing():
+    program = """
+    import signal
+    nl.set_num_threads(2)
+    a = nl.ones((2500, 2500), "int64")
+    product = a @ a
+    signal.signal(signal.SIGALRM, signal.default_int_handler)
+    signal.setitimer(signal.ITIMER_REAL, 0.01)
+    try:
+        product.wait()
+    except KeyboardInterrupt:
+        print(nl.explain(product))
+    print(product[7, 7].item())
+    """
+    assert run_python(program).splitlines() == ["no passes: it is being computed", "2500"]
+
+
+def test_running_out_of_memory_stays_with_the_tensor():
+    program = f"""
+    warm = nl.ones(10**6).sum().item()
+    source = nl.ones(40_000_000, "uint8")
+    {CAP_ADDRESS_SPACE}
+    too_large = source.astype("complex128")
+    beside = source + 1
+    derived = nl.real(too_large[:5]) + 1
+    for action in (nl.synchronize, too_large.wait, too_large.wait, derived.tolist, nl.synchronize):
+        try:
+            action()
+        except MemoryError as error:
+            print("out of memory on cpu" in str(error))
+    print(beside[-1].item())
+    del too_large, derived, action
+    nl.synchronize()
+    try:
+        nl.empty(10**9)
+    except MemoryError as error:
+        print(str(error).startswith("empty: shape (1000000000,)"))
+    """
+    assert run_python(program, NDLOOM_ENGINE="fused").split() == [*["True"] * 5, "2", "True"]
+
+
+def test_the_cache_is_released_before_memory_runs_out():
+    program = f"""
+    warm = nl.ones(10**6).sum().item()
+    {CAP_ADDRESS_SPACE}
+    first = nl.empty(200 << 20, "uint8")
+    del first
+    print(nl.memory_stats()["cached"] >= 200 << 20, nl.empty(250 << 20, "uint8").size >> 20)
+    """
+    assert run_python(program) == "True 250"
+
+
+def test_buffers_are_reused_and_released(device):
+    nl.empty_cache()
+    nl.ones(LARGE, device=device).wait()
+    nl.synchronize()
+    cached = nl.memory_stats(device)["cached"]
+    assert cached >= 4 * LARGE
+    held = nl.empty(LARGE, device=device)
+    assert nl.memory_stats(device)["cached"] < cached
+    del held
+    nl.empty_cache()
+    assert nl.memory_stats(device)["cached"] == 0
+
+
+def test_dead_inputs_do_not_pile_up_in_the_window(device):
+    size = 4_000_000
+    total = nl.zeros(size, device=device)
+    nl.reset_peak_memory(device)
+    before = nl.memory_stats(device)["in_use"]
+    for _ in range(60):
+        total += nl.random.uniform(size, device=device)
+    assert np.isclose(total.mean().item(), 30, rtol=1e-3)
+    assert nl.memory_stats(device)["peak"] - before < 24 * 4 * size

@@ -1,0 +1,45 @@
+"""Kernel source is the same for both drivers, so what OpenCL runs can be compiled for CUDA."""
+
+import ndloom as nl
+import pytest
+from support import DTYPES, run_python
+
+pytestmark = pytest.mark.gpu
+
+PROGRAM = """
+import contextlib
+dtype = "{dtype}"
+x = nl.ones((4, 4), dtype).to("gpu")
+results = []
+for name, arity in nl._core.ELEMENTWISE_ARITIES.items():
+    with contextlib.suppress(TypeError):
+        results.append(getattr(nl, name)(*[x, 1, x][:arity]))
+nl.synchronize()
+for target in {dtypes}:
+    with contextlib.suppress(TypeError):
+        results.append(x.astype(target))
+nl.synchronize()
+if dtype in ("bool", "int8", "float16", "float64", "complex64"):
+    for name in ("sum", "mean", "norm", "min", "argmax"):
+        with contextlib.suppress(TypeError):
+            results.append(getattr(nl, name)(x.T[::2], 0))
+if dtype in ("int8", "float32", "float64", "complex128"):
+    results.append(x[None] @ x[None, ::-1])
+if dtype in ("float32", "float64"):
+    results.append(nl.random.normal(4, dtype=dtype, device="gpu"))
+nl.synchronize()
+"""
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_every_operation_compiles_with_nvrtc(dtype, tmp_path):
+    try:
+        nl._core.compile_for_cuda("", 75)
+    except nl.DeviceError as error:
+        pytest.skip(str(error))
+    run_python(PROGRAM.format(dtype=dtype, dtypes=DTYPES), NDLOOM_CACHE_DIR=str(tmp_path))
+    sources = [path.read_text() for path in tmp_path.glob("kernels/*.source")]
+    assert any("op_where_" in source for source in sources)
+    for source in sources:
+        for architecture in (75, 90):
+            assert nl._core.compile_for_cuda(source, architecture).startswith(b"\x7fELF")

@@ -1,0 +1,91 @@
+import ndloom as nl
+import numpy as np
+import pytest
+from support import DTYPES, FLOATS, LARGE, assert_close, assert_equal, to_numpy
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_fills(dtype, device):
+    for size in (3, LARGE):
+        x = nl.ones((size, 1), dtype, device=device)
+        assert (x.dtype, x.device) == (dtype, device)
+        assert_equal(x, np.ones((size, 1)))
+        assert_equal(nl.zeros_like(x), np.zeros((size, 1)))
+    assert nl.empty_like(x).shape == x.shape
+
+
+@pytest.mark.parametrize(
+    "arguments", [(5,), (2, 11, 3), (5, -5, -2), (3, 3), (4, 1), (LARGE,), (0, 1, 0.1), (1.5, -9)]
+)
+def test_arange(arguments, device):
+    x = nl.arange(*arguments, device=device)
+    expected = np.arange(*arguments)
+    if expected.dtype.kind == "i":
+        assert x.dtype == nl.int64
+        assert_equal(x, expected)
+    else:
+        assert x.dtype == nl.float32
+        assert_close(x, expected, ulps=0.5)
+
+
+@pytest.mark.parametrize(
+    ("data", "dtype", "shape"),
+    [
+        (True, "bool", ()),
+        ([[1, True]], "int64", (1, 2)),
+        ((1, 2.5), "float32", (2,)),
+        ([1j], "complex64", (1,)),
+        ([[], []], "float32", (2, 0)),
+        (range(3), "int64", (3,)),
+        ([np.zeros(2), np.ones(2)], "float64", (2, 2)),
+        ([np.int16(1), 2], "int16", (2,)),
+        (np.float64(0.1), "float64", ()),
+    ],
+)
+def test_python_data(data, dtype, shape):
+    x = nl.tensor(data)
+    assert (x.dtype, x.shape) == (dtype, shape)
+    assert_equal(x, np.array(data))
+
+
+def test_a_seed_repeats_whatever_the_engine_and_threads():
+    draws = set()
+    for engine, threads in [("sync", 1), ("fused", 2), ("fused", 5)]:
+        nl.set_engine(engine)
+        nl.set_num_threads(threads)
+        nl.random.seed(7)
+        first, second = nl.random.normal(LARGE), nl.random.uniform(5)
+        draws.add(to_numpy(second).tobytes() + to_numpy(first).tobytes())
+    assert len(draws) == 1
+    nl.random.seed(8)
+    assert nl.random.normal(5).tolist() != first[:5].tolist()
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_every_target_and_device_draws_the_same(dtype, kernels):
+    def draw(device):
+        nl.random.seed(2**63 + 5)
+        uniform = nl.random.uniform(LARGE, -2, 3, dtype, device=device)
+        return to_numpy(uniform), to_numpy(nl.random.normal(LARGE, 1, 2, dtype, device=device))
+
+    uniform, normal = draw(kernels)
+    nl.set_simd_target(nl.simd_targets()[-1])
+    expected_uniform, expected_normal = draw("cpu")
+    np.testing.assert_array_equal(uniform, expected_uniform)
+    np.testing.assert_allclose(normal, expected_normal, rtol=0, atol=1e-5)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_the_distributions(dtype):
+    stats = pytest.importorskip("scipy.stats", reason="SciPy has the reference distributions")
+    uniform = to_numpy(nl.random.uniform(200_000, -2, 3, dtype))
+    normal = to_numpy(nl.random.normal(200_000, 1, 2, dtype))
+    assert stats.kstest(uniform, stats.uniform(-2, 5).cdf).pvalue > 0.01
+    assert stats.kstest(normal, stats.norm(1, 2).cdf).pvalue > 0.01
+    assert abs(np.corrcoef(normal[:-1], normal[1:])[0, 1]) < 0.01
+
+
+@pytest.mark.parametrize("dtype", FLOATS)
+def test_uniform_never_reaches_its_upper_bound(dtype):
+    x = nl.random.uniform(300_000, 100, 101, dtype)
+    assert (x.min().item() >= 100, x.max().item() < 101, x.dtype) == (True, True, dtype)

@@ -1,0 +1,85 @@
+import itertools
+
+import ndloom as nl
+import numpy as np
+import pytest
+from support import DTYPES, INTEGERS, assert_close, assert_equal, random_tensor, to_numpy, widened
+
+
+def check(a, b):
+    left, right = to_numpy(a), to_numpy(b)
+    if a.dtype.name in INTEGERS:
+        assert_equal(a @ b, left @ right)
+        return
+    left, right = widened(left), widened(right)
+    assert_close(a @ b, left @ right, ulps=8, scale=np.max(abs(left) @ abs(right), initial=0))
+
+
+@pytest.mark.parametrize("dtype", DTYPES[1:])
+def test_every_dtype(dtype, kernels):
+    a, b = random_tensor((67, 45), dtype, kernels), random_tensor((45, 70), dtype, kernels, 1)
+    check(a, b)
+    check(b.T, a.T)
+    check(a[:1], b)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize(
+    "lengths",
+    [
+        (1, 1, 1),
+        (3, 4, 3),
+        (7, 64, 16),
+        (1, 700, 130),
+        (130, 700, 1),
+        (200, 300, 10),
+        (301, 530, 277),
+    ],
+)
+def test_layouts(lengths, dtype, kernels):
+    m, k, n = lengths
+
+    def layouts(rows, columns, seed):
+        yield random_tensor((rows, columns), dtype, kernels, seed)
+        yield random_tensor((columns, rows), dtype, kernels, seed).T
+        yield random_tensor((rows + 2, columns + 3), dtype, kernels, seed)[2:, 3:]
+        yield random_tensor((rows, 2 * columns), dtype, kernels, seed)[::-1, ::2]
+        yield nl.broadcast_to(random_tensor(columns, dtype, kernels, seed), (rows, columns))
+
+    for a, b in itertools.product(layouts(m, k, 0), layouts(k, n, 1)):
+        check(a, b)
+
+
+@pytest.mark.parametrize(
+    "shapes",
+    [
+        ((5,), (5,)),
+        ((5,), (2, 5, 3)),
+        ((2, 4, 5), (5,)),
+        ((6, 40, 50), (50, 30)),
+        ((40, 50), (6, 50, 30)),
+        ((6, 40, 50), (6, 50, 30)),
+        ((2, 1, 4, 5), (3, 5, 6)),
+        ((0, 4, 5), (5, 6)),
+    ],
+)
+def test_vectors_and_batches(shapes, device):
+    check(
+        random_tensor(shapes[0], "float32", device), random_tensor(shapes[1], "float32", device, 1)
+    )
+
+
+def test_the_thread_count_changes_no_bit():
+    a, b = nl.random.normal((403, 611)), nl.random.normal((611, 517))
+    results = set()
+    for threads in (1, 2, 5):
+        nl.set_num_threads(threads)
+        results.add(to_numpy(a @ b).tobytes() + to_numpy(a[0] @ b).tobytes())
+    assert len(results) == 1
+
+
+def test_out_may_be_an_operand(device):
+    a = nl.arange(4.0, device=device).reshape(2, 2)
+    assert nl.matmul(a, a, out=a) is a
+    a @= nl.tensor([[0, 1], [1, 0]], device=device)
+    assert a.tolist() == [[3, 2], [11, 6]]
