@@ -1,0 +1,81 @@
+# Every target first installs what it lacks. Everything but system packages stays in .venv and build.
+
+PYTHON ?= python3
+BIN := $(CURDIR)/.venv/bin
+BUILD := build/dev
+PEERS ?= $(BIN)/python
+export PATH := $(BIN):$(PATH)
+
+BUILD_PACKAGES := g++ ccache python3-dev python3-venv libhwy-dev libsleef-dev libfmt-dev
+TEST_PACKAGES := libgtest-dev pocl-opencl-icd opencl-c-headers
+CPP_FILES = $(shell find include src python tests examples benchmarks -name '*.h' -o -name '*.cpp')
+NVIDIA_HEADERS = $(patsubst %,-isystem %,$(wildcard .venv/lib/*/site-packages/nvidia/*/include))
+# PoCL stands in for two GPUs.
+ON_POCL := NDLOOM_GPU=opencl POCL_DEVICES="pthread pthread" NDLOOM_CACHE_DIR=$(CURDIR)/build/cache
+BUILD_TESTS := OFF
+
+.PHONY: build demo test test-cpu test-gpu lint format bench wheel clean build-packages test-packages
+.NOTPARALLEL:
+
+build: .venv/.build
+	@echo "Building ndloom into .venv; the first time takes a few minutes"
+	$(BIN)/python -m pip install -q --no-build-isolation --no-deps . -Cbuild-dir=$(BUILD) \
+	  -Ccmake.define.NDLOOM_BUILD_EXAMPLES=ON -Ccmake.define.NDLOOM_BUILD_TESTS=$(BUILD_TESTS)
+
+demo: build .venv/.demo
+	$(BIN)/python examples/digits.py
+
+test test-cpu lint: BUILD_TESTS := ON
+
+test-cpu: test-packages build .venv/.demo .venv/.test
+	$(BIN)/ctest --test-dir $(BUILD) --output-on-failure
+	$(BIN)/python -m pytest -q -n auto --maxprocesses 4 -m "not gpu"
+
+test: test-cpu .venv/.nvidia
+	$(CXX) -std=c++20 -fsyntax-only -Isrc $(NVIDIA_HEADERS) tests/cpp/driver_declarations.cpp
+	$(ON_POCL) $(BIN)/python -m pytest -q -n auto --maxprocesses 4 -m gpu
+
+test-gpu: build .venv/.demo .venv/.test .venv/.nvidia
+	PEERS=$(PEERS) scripts/test-gpu.sh $(BIN)/python
+
+lint: test-packages build .venv/.demo .venv/.lint .venv/.nvidia
+	$(BIN)/python scripts/check_layers.py
+	$(BIN)/clang-format --dry-run --Werror $(CPP_FILES)
+	$(BIN)/ruff format --check .
+	$(BIN)/ruff check .
+	$(BIN)/mypy
+	printf '%s\n' $(filter %.cpp,$(CPP_FILES)) | xargs -n 1 -P $$(nproc) $(BIN)/clang-tidy --quiet \
+	  -p $(BUILD) $(addprefix --extra-arg=,$(NVIDIA_HEADERS))
+
+format: .venv/.lint
+	$(BIN)/clang-format -i $(CPP_FILES)
+	$(BIN)/ruff format .
+
+bench: build .venv/.demo
+	$(BIN)/python benchmarks/run.py --peers $(PEERS) $(if $(ONLY),--only '$(ONLY)')
+
+# A wheel for $(PYTHON) that carries the libraries it links.
+wheel: .venv/.wheel
+	rm -rf build/raw-wheel
+	$(PYTHON) -m pip wheel -q --no-deps . -w build/raw-wheel -Cbuild-dir='build/{wheel_tag}'
+	$(BIN)/auditwheel repair -w dist build/raw-wheel/*.whl
+
+clean:
+	rm -rf .venv build
+
+build-packages:
+	@scripts/install-system-packages.sh $(BUILD_PACKAGES)
+
+test-packages:
+	@scripts/install-system-packages.sh $(BUILD_PACKAGES) $(TEST_PACKAGES)
+
+.venv/created: | build-packages
+	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Set PYTHON to 3.11 or later")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install -q --upgrade 'pip>=25.1'
+	@touch $@
+
+.venv/.%: pyproject.toml | .venv/created
+	@echo "Installing the Python packages of the $* group into .venv"
+	$(BIN)/python -m pip install -q --group $*
+	@touch $@

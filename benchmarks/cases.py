@@ -1,0 +1,212 @@
+"""What is timed. Every library runs the same function on the same values."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+K, M = 1 << 10, 1 << 20
+EAGER = ("numpy", "torch")
+
+
+@dataclass(frozen=True)
+class Case:
+    group: str
+    name: str
+    function: Callable[..., Any]
+    shapes: list[tuple[int, ...]]
+    dtype: str = "float32"
+    peers: tuple[str, ...] = EAGER
+    # The least work: arrays like the first input that must be read or written, or multiply-adds.
+    arrays_moved: float = 0
+    multiply_adds: int = 0
+    # How many of the inputs, from the first, are parameters to train.
+    parameters: int = 0
+    shared: bool = False
+    threads: int | None = None
+    device: str = "cpu"
+
+    @property
+    def key(self) -> str:
+        return f"{self.group}: {self.name}"
+
+    @property
+    def array_bytes(self) -> int:
+        return math.prod(self.shapes[0]) * int(self.dtype[-2:]) // 8
+
+
+def polynomial(lib: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
+    return a * b + c * d - a
+
+
+def gelu(lib: Any, x: Any) -> Any:
+    return 0.5 * x * (1 + lib.tanh(0.7978845608 * (x + 0.044715 * x * x * x)))
+
+
+def squared_error(lib: Any, a: Any, b: Any) -> Any:
+    return ((a - b) ** 2).mean()
+
+
+def softmax(lib: Any, x: Any) -> Any:
+    e = lib.exp(x - lib.row_max(x))
+    return e / e.sum(-1, keepdims=True)
+
+
+def layer_norm(lib: Any, x: Any, gain: Any, bias: Any) -> Any:
+    centred = x - x.mean(-1, keepdims=True)
+    variance = (centred * centred).mean(-1, keepdims=True)
+    return centred / lib.sqrt(variance + 1e-5) * gain + bias
+
+
+def adam(lib: Any, p: Any, g: Any, m: Any, v: Any) -> Any:
+    m = 0.9 * m + 0.1 * g
+    v = 0.999 * v + 0.001 * g * g
+    return p - 0.001 * (m / 0.65) / (lib.sqrt(v / 0.01) + 1e-8), m, v
+
+
+def regression_step(lib: Any, w: Any, b: Any, x: Any, y: Any) -> Any:
+    lib.descend(((x @ w + b - y) ** 2).mean(), [w, b], 0.03)
+    return w
+
+
+def mlp_step(lib: Any, w1: Any, b1: Any, w2: Any, b2: Any, x: Any, targets: Any) -> Any:
+    logits = lib.relu((x - 0.6) @ w1 * 0.1 + b1) @ w2 * 0.01 + b2
+    shifted = logits - lib.row_max(logits.detach())
+    log_probabilities = shifted - lib.log(lib.exp(shifted).sum(-1, keepdims=True))
+    lib.descend(-(targets * log_probabilities).mean(), [w1, b1, w2, b2], 0.1)
+    return w2
+
+
+def label(size: int) -> str:
+    return f"{size // M}M" if size >= M else f"{size // K}K"
+
+
+def tiny() -> list[Case]:
+    cases = []
+    for rows, columns in [(3, 4), (100, 50)]:
+        shape = (rows, columns)
+        for name, function, shapes in [
+            ("add", lambda _, a, b: a + b, [shape, shape]),
+            ("scalar multiply", lambda _, a: a * 2.5, [shape]),
+            ("broadcast", lambda _, a, b: a + b, [shape, (columns,)]),
+            ("sum", lambda _, a: a.sum(), [shape]),
+            ("slice", lambda _, a: a[1:, :2], [shape]),
+            ("matmul", lambda _, a, b: a @ b, [shape, (columns, rows)]),
+        ]:
+            cases.append(Case("Tiny", f"{name} {rows}x{columns}", function, shapes))
+    return cases
+
+
+def chains(size: int) -> list[Case]:
+    flat, rows = (size,), (size // K, K)
+    return [
+        Case(
+            "Chains",
+            f"{name} {label(size)}",
+            function,
+            shapes,
+            peers=(*EAGER, "jax"),
+            arrays_moved=moved,
+        )
+        for name, function, shapes, moved in [
+            ("GELU", gelu, [flat], 2),
+            ("a*b+c*d-a", polynomial, [flat] * 4, 5),
+            ("squared error", squared_error, [flat] * 2, 2),
+            ("softmax", softmax, [rows], 2),
+            ("layer norm", layer_norm, [rows, (K,), (K,)], 2),
+            ("Adam", adam, [flat] * 4, 7),
+        ]
+    ]
+
+
+def singles(size: int) -> list[Case]:
+    flat, square = (size,), (math.isqrt(size),) * 2
+    return [
+        Case("Single", f"{name} {label(size)}", function, shapes, dtype, arrays_moved=moved)
+        for name, function, shapes, dtype, moved in [
+            ("add", lambda _, a, b: a + b, [flat] * 2, "float32", 3),
+            ("add int32", lambda _, a, b: a + b, [flat] * 2, "int32", 3),
+            ("exp", lambda lib, a: lib.exp(a), [flat], "float32", 2),
+            ("exp float64", lambda lib, a: lib.exp(a), [flat], "float64", 2),
+            ("sin", lambda lib, a: lib.sin(a), [flat], "float32", 2),
+            ("sum", lambda _, a: a.sum(), [flat], "float32", 1),
+            ("sum axis 0", lambda _, a: a.sum(0), [square], "float32", 1),
+            ("sum axis 1", lambda _, a: a.sum(1), [square], "float32", 1),
+            ("argmax axis 0", lambda _, a: a.argmax(0), [square], "float32", 1),
+            ("argmax axis 1", lambda _, a: a.argmax(1), [square], "float32", 1),
+            ("a + a.T", lambda _, a: a + a.T, [square], "float32", 2),
+            ("concat", lambda lib, a, b: lib.concat([a, b], axis=1), [square] * 2, "float32", 4),
+            ("randn", lambda lib, a: lib.randn(len(a)), [flat], "float32", 1),
+        ]
+    ]
+
+
+def product(name: str, m: int, k: int, n: int, batch: tuple[int, ...] = ()) -> Case:
+    shapes = [(*batch, m, k), (*batch, k, n)]
+    work = math.prod(batch) * m * k * n
+    return Case("Matrix", name, lambda _, a, b: a @ b, shapes, multiply_adds=work)
+
+
+def products() -> list[Case]:
+    square = product("", 1024, 1024, 1024)
+    return [
+        *(product(f"matmul {n}", n, n, n) for n in (64, 256, 1001, 2048)),
+        product("skinny 4096x1024x16", 4096, 1024, 16),
+        replace(square, name="a.T @ b 1024", function=lambda _, a, b: a.T @ b),
+        replace(square, name="a @ b.T 1024", function=lambda _, a, b: a @ b.T),
+        product("batched 64 x 128", 128, 128, 128, (64,)),
+    ]
+
+
+def training() -> list[Case]:
+    linear = [(2, 1), (1,), (10, 2), (10, 1)]
+    mlp = [(784, 256), (256,), (256, 10), (10,), (256, 784), (256, 10)]
+    return [
+        Case(
+            "Training", "linear regression", regression_step, linear, peers=("torch",), parameters=2
+        ),
+        Case("Training", "784-256-10 MLP", mlp_step, mlp, peers=("torch",), parameters=4),
+    ]
+
+
+def variants() -> list[Case]:
+    pair = [replace(case, peers=EAGER) for case in chains(16 * M)[:2]]
+    larger = [replace(case, peers=EAGER) for case in chains(160 * M)[:2]]
+    into = Case(
+        "Variants",
+        "add 16M with out=",
+        lambda lib, a, b, c: lib.add(a, b, out=c),
+        [(16 * M,)] * 3,
+        arrays_moved=3,
+    )
+    return [
+        *(
+            replace(c, group="Variants", name=f"{c.name}, NumPy's memory", shared=True)
+            for c in pair
+        ),
+        *(replace(c, group="Variants", name=f"{c.name}, one thread", threads=1) for c in pair),
+        *(replace(case, group="Variants") for case in larger),
+        into,
+    ]
+
+
+def on_gpu() -> list[Case]:
+    copy = Case("copy", "copy 64M", lambda _, a: a + 0, [(64 * M,)], arrays_moved=2)
+    cases = [copy, *chains(64 * M), product("matmul 4096", 4096, 4096, 4096)]
+    return [
+        replace(c, group=f"GPU {c.group.lower()}", device="gpu", peers=("torch",)) for c in cases
+    ]
+
+
+ALL = [
+    *tiny(),
+    chains(64 * K)[0],
+    *chains(M),
+    *chains(16 * M),
+    *singles(M),
+    *singles(16 * M),
+    *products(),
+    *training(),
+    *variants(),
+    *on_gpu(),
+]

@@ -1,0 +1,121 @@
+"""One spelling of the operations that the cases use, for each library."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+
+class NumPy:
+    def __init__(self, device: str = "cpu", threads: int | None = None) -> None:
+        self.module: Any = np
+        self.device = device
+        self.generator = np.random.default_rng(0)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.module, name)
+
+    def version(self) -> str:
+        return str(self.module.__version__)
+
+    def own(self, array: np.ndarray) -> Any:
+        return array.copy()
+
+    def share(self, array: np.ndarray) -> Any:
+        return array
+
+    def to_numpy(self, x: Any) -> np.ndarray:
+        return np.asarray(x)
+
+    def prepare(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        return function
+
+    def finish(self, result: Any) -> None:
+        """Returns once `result` is computed."""
+
+    def row_max(self, x: Any) -> Any:
+        return x.max(-1, keepdims=True)
+
+    def randn(self, size: int) -> Any:
+        return self.generator.standard_normal(size, np.float32)
+
+
+class Ndloom(NumPy):
+    def __init__(self, device: str = "cpu", threads: int | None = None) -> None:
+        import ndloom
+
+        self.module, self.device = ndloom, device
+        if threads:
+            ndloom.set_num_threads(threads)
+
+    def own(self, array: np.ndarray) -> Any:
+        return self.module.tensor(array, device=self.device)
+
+    def share(self, array: np.ndarray) -> Any:
+        return self.module.from_numpy(array)
+
+    def to_numpy(self, x: Any) -> np.ndarray:
+        return np.array(x.detach().to("cpu"))
+
+    def finish(self, result: Any) -> None:
+        self.module.synchronize()
+
+    def randn(self, size: int) -> Any:
+        return self.module.random.normal(size)
+
+    def relu(self, x: Any) -> Any:
+        return self.module.maximum(x, 0)
+
+    def descend(self, loss: Any, parameters: Sequence[Any], rate: float) -> None:
+        loss.backward()
+        with self.module.no_grad():
+            for parameter in parameters:
+                parameter -= rate * parameter.grad
+                parameter.grad = None
+
+
+class PyTorch(Ndloom):
+    def __init__(self, device: str = "cpu", threads: int | None = None) -> None:
+        import torch
+
+        self.module, self.device = torch, "cuda" if device == "gpu" else device
+        if threads:
+            torch.set_num_threads(threads)
+
+    def finish(self, result: Any) -> None:
+        if self.device == "cuda":
+            self.module.cuda.synchronize()
+
+    def to_numpy(self, x: Any) -> np.ndarray:
+        return np.array(x.detach().cpu().numpy())
+
+    def row_max(self, x: Any) -> Any:
+        return x.amax(-1, keepdim=True)
+
+    def randn(self, size: int) -> Any:
+        return self.module.randn(size)
+
+    def relu(self, x: Any) -> Any:
+        return self.module.relu(x)
+
+
+class JaxJit(NumPy):
+    def __init__(self, device: str = "cpu", threads: int | None = None) -> None:
+        import jax
+
+        self.jax, self.module = jax, jax.numpy
+
+    def version(self) -> str:
+        return str(self.jax.__version__)
+
+    def own(self, array: np.ndarray) -> Any:
+        return self.module.array(array)
+
+    def prepare(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        return self.jax.jit(function)
+
+    def finish(self, result: Any) -> None:
+        self.jax.block_until_ready(result)
+
+
+LIBRARIES = {"ndloom": Ndloom, "numpy": NumPy, "torch": PyTorch, "jax": JaxJit}

@@ -1,0 +1,90 @@
+// What this machine can do at best on all its cores. Prints multiply-adds a second in float32,
+// then the bytes a second that a copy moves for each array size given.
+
+#include <sched.h>
+
+#include <algorithm>
+#include <array>
+#include <barrier>
+#include <chrono>
+#include <cstring>
+#include <iostream>
+#include <string>
+#include <thread>
+#include <vector>
+
+namespace {
+
+#if defined(__AVX512F__)
+constexpr int kLanes = 16;
+#elif defined(__AVX__)
+constexpr int kLanes = 8;
+#else
+constexpr int kLanes = 4;
+#endif
+using Vector [[gnu::vector_size(kLanes * sizeof(float))]] = float;
+
+/// The shortest time in which every thread has run what `prepare()` gives it.
+template <class Prepare>
+double best_seconds(int threads, const Prepare& prepare) {
+  std::barrier meeting(threads);
+  double best = 1e9;
+  std::vector<std::jthread> team;
+  team.reserve(threads);
+  for (int seat = 0; seat < threads; ++seat) {
+    team.emplace_back([&, seat] {
+      auto work = prepare();
+      for (int round = 0; round < 9; ++round) {
+        meeting.arrive_and_wait();
+        const auto start = std::chrono::steady_clock::now();
+        work();
+        meeting.arrive_and_wait();
+        const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
+        if (seat == 0) best = std::min(best, taken.count());
+      }
+    });
+  }
+  team.clear();
+  return best;
+}
+
+double multiply_add_rate(int threads) {
+  constexpr int kSteps = 5'000'000;
+  constexpr int kChains = 12;
+  const auto work = [] {
+    static volatile float opaque = 0.5F;
+    const Vector factor = Vector{} + opaque;
+    std::array<Vector, kChains> sums{};
+    for (Vector& sum : sums) sum += opaque;
+    for (int step = 0; step < kSteps; ++step) {
+#pragma GCC unroll 12
+      for (Vector& sum : sums) sum = sum * factor + factor;
+    }
+    for (const Vector& sum : sums) asm volatile("" : : "m"(sum));
+  };
+  return 1.0 * threads * kSteps * kChains * kLanes / best_seconds(threads, [&] { return work; });
+}
+
+double copy_rate(int threads, std::size_t bytes) {
+  const std::size_t share = bytes / threads;
+  const std::size_t repeats = std::max<std::size_t>(1, (std::size_t{256} << 20) / bytes);
+  const double seconds = best_seconds(threads, [&] {
+    return [=, from = std::vector<char>(share, 1), to = std::vector<char>(share)]() mutable {
+      for (std::size_t i = 0; i < repeats; ++i) {
+        std::memcpy(to.data(), from.data(), share);
+        asm volatile("" : : "r"(to.data()) : "memory");
+      }
+    };
+  });
+  return 2.0 * static_cast<double>(bytes * repeats) / seconds;
+}
+
+}  // namespace
+
+int main(int count, char** arguments) {
+  cpu_set_t cpus;
+  sched_getaffinity(0, sizeof(cpus), &cpus);
+  const int threads = CPU_COUNT(&cpus);
+  std::cout << multiply_add_rate(threads) << '\n';
+  for (int i = 1; i < count; ++i) std::cout << copy_rate(threads, std::stoul(arguments[i])) << '\n';
+}

@@ -1,0 +1,65 @@
+"""Times cases on one library: `worker.py LIBRARY KEY...` prints JSON."""
+
+import functools
+import json
+import statistics
+import sys
+import time
+from typing import Any
+
+import numpy as np
+from cases import ALL, Case
+from libraries import LIBRARIES
+
+SECONDS_PER_CASE = 0.6
+LEAST_SAMPLES = 5
+
+
+def make_inputs(case: Case, library: Any) -> list[Any]:
+    generator = np.random.default_rng(0)
+    inputs = []
+    for index, shape in enumerate(case.shapes):
+        values = generator.random(shape, np.float32)
+        values = values * 1000 if case.dtype == "int32" else values + np.float32(0.1)
+        if len(case.shapes) == 1:
+            values = 6 * values - np.float32(3.5)  # Functions of one argument get both signs.
+        values = values.astype(case.dtype, copy=False)
+        inputs.append(library.share(values) if case.shared else library.own(values))
+        if index < case.parameters:
+            inputs[-1].requires_grad = True
+    return inputs
+
+
+def fingerprint(case: Case, library: Any, result: Any) -> list[float]:
+    """Values to hold against the other libraries'."""
+    parts = [
+        library.to_numpy(x).ravel() for x in (result if isinstance(result, tuple) else [result])
+    ]
+    if case.name.startswith("randn"):
+        return [round(float(moment), 1) for moment in (parts[0].mean(), parts[0].std())]
+    return [float(value) for part in parts for value in part[:: part.size // 499 + 1]]
+
+
+def measure(case: Case, name: str) -> dict[str, Any]:
+    library = LIBRARIES[name](case.device, case.threads)
+    inputs = make_inputs(case, library)
+    function = library.prepare(functools.partial(case.function, library))
+    result = function(*inputs)
+    library.finish(result)
+    values = fingerprint(case, library, result)
+    # Tiny operations have finished when they return, so one wait serves many.
+    calls = 2000 if case.group == "Tiny" else 1
+    samples: list[float] = []
+    deadline = time.perf_counter() + SECONDS_PER_CASE
+    while len(samples) < LEAST_SAMPLES or time.perf_counter() < deadline:
+        start = time.perf_counter()
+        for _ in range(calls):
+            result = function(*inputs)
+        library.finish(result)
+        samples.append((time.perf_counter() - start) / calls)
+    return {"seconds": statistics.median(samples), "values": values, "version": library.version()}
+
+
+if __name__ == "__main__":
+    by_key = {case.key: case for case in ALL}
+    print(json.dumps({key: measure(by_key[key], sys.argv[1]) for key in sys.argv[2:]}))
