@@ -9,7 +9,7 @@ export PATH := $(BIN):$(PATH)
 BUILD_PACKAGES := g++ ccache python3-dev python3-venv libhwy-dev libsleef-dev libfmt-dev
 TEST_PACKAGES := libgtest-dev pocl-opencl-icd opencl-c-headers
 CPP_FILES = $(shell find include src python tests examples benchmarks -name '*.h' -o -name '*.cpp')
-NVIDIA_HEADERS = $(patsubst %,-isystem %,$(wildcard .venv/lib/*/site-packages/nvidia/*/include))
+NVIDIA_HEADERS = $(patsubst %,-isystem%,$(wildcard .venv/lib/*/site-packages/nvidia/*/include))
 # PoCL stands in for two GPUs.
 ON_POCL := NDLOOM_GPU=opencl POCL_DEVICES="pthread pthread" NDLOOM_CACHE_DIR=$(CURDIR)/build/cache
 BUILD_TESTS := OFF
@@ -45,7 +45,7 @@ lint: test-packages build .venv/.demo .venv/.lint .venv/.nvidia
 	$(BIN)/ruff check .
 	$(BIN)/mypy
 	printf '%s\n' $(filter %.cpp,$(CPP_FILES)) | xargs -n 1 -P $$(nproc) $(BIN)/clang-tidy --quiet \
-	  -p $(BUILD) $(addprefix --extra-arg=,$(NVIDIA_HEADERS))
+	  -p $(BUILD) $(addprefix --extra-arg-before=,$(NVIDIA_HEADERS))
 
 format: .venv/.lint
 	$(BIN)/clang-format -i $(CPP_FILES)

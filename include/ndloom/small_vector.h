@@ -14,7 +14,6 @@
 namespace ndloom {
 
 /// A vector that holds up to N elements without allocating.
-// NOLINTBEGIN(cppcoreguidelines-pro-type-member-init): the inline bytes are raw storage.
 template <class T, std::size_t N>
 class SmallVector {
  public:
@@ -159,6 +158,5 @@ class SmallVector {
   std::uint32_t capacity_ = N;
   alignas(T) std::byte inline_[N * sizeof(T)];  // NOLINT(bugprone-sizeof-expression)
 };
-// NOLINTEND(cppcoreguidelines-pro-type-member-init)
 
 }  // namespace ndloom

@@ -22,7 +22,6 @@ class Flattener {
  public:
   explicit Flattener(bool inexact) : inexact_(inexact) {}
 
-  // NOLINTNEXTLINE(misc-no-recursion): at most one level for each axis.
   void add(PyObject* object, std::size_t depth) {
     if (const auto number = as_number(object, inexact_ || kind_ >= DTypeKind::Float)) {
       end_at(depth);
@@ -87,7 +86,6 @@ class Flattener {
   std::vector<Scalar> values_;
 };
 
-// NOLINTNEXTLINE(misc-no-recursion): one level for each axis.
 nb::object nest(const Tensor& x, std::size_t axis, const std::byte*& next) {
   if (axis == x.shape().size()) {
     const std::byte* element = std::exchange(next, next + itemsize(x.dtype()));

@@ -202,7 +202,8 @@ void bind_elementwise(nb::module_& module) {
   nb::dict arities;
   for (std::size_t row = 0; row < kernel::kOps.size(); ++row) {
     bind_row(module, static_cast<Op>(row));
-    arities[std::string(kernel::kOps[row].name).c_str()] = kernel::kOps[row].arity;
+    const kernel::OpInfo& info = kernel::kOps[row];
+    arities[nb::str(info.name.data(), info.name.size())] = info.arity;
   }
   module.attr("ELEMENTWISE_ARITIES") = arities;
   module.def(

@@ -23,10 +23,8 @@ bool run_directly(const kernel::Operation& operation) {
     return false;
   }
   const Kernels& table = kernels();
-  // NOLINTBEGIN(cppcoreguidelines-pro-type-member-init)
   std::array<Stream, kernel::kMaxArity> streams;
   alignas(64) std::array<std::array<std::byte, kGroup * kWidestElement>, kernel::kMaxArity> groups;
-  // NOLINTEND(cppcoreguidelines-pro-type-member-init)
   for (std::size_t i = 0; i < info.arity; ++i) {
     const kernel::Argument& argument = operation.arguments[i];
     const Array* array = argument.array;

@@ -29,11 +29,9 @@ T unit_interval(const std::uint32_t* words, std::int64_t index) {
 /// Box and Muller's method: each pair of uniform draws becomes a pair of normal ones.
 template <class T>
 void make_normal(T* draws, std::int64_t pairs) {
-  // NOLINTBEGIN(cppcoreguidelines-pro-type-member-init)
   std::array<T, kDraws / 2> radius;
   std::array<T, kDraws / 2> angle;
   std::array<T, kDraws / 2> cosine;
-  // NOLINTEND(cppcoreguidelines-pro-type-member-init)
   const auto apply = [&](Op op, T* out, const T* in) {
     const Stream stream{in, Stream::kAdvancing};
     kernels().loop(op, dtype_of<T>())(out, &stream, pairs);
@@ -58,10 +56,8 @@ void fill(const kernel::RandomCall& call, std::int64_t begin, std::int64_t end) 
   const auto scale = static_cast<T>(call.scale);
   const auto shift = static_cast<T>(call.shift);
   const auto limit = static_cast<T>(call.limit);
-  // NOLINTBEGIN(cppcoreguidelines-pro-type-member-init)
   std::array<std::uint32_t, kDraws / kPerCounter * 4> words;
   std::array<T, kDraws> draws;
-  // NOLINTEND(cppcoreguidelines-pro-type-member-init)
   for (std::int64_t start = begin; start < end; start += kDraws) {
     const std::int64_t count = std::min(kDraws, end - start);
     const std::int64_t pairs = ceil_div(count, 2);

@@ -127,7 +127,8 @@ void Routine::emit_instructions(Usages& usages, const SmallVector<bool, 8>& stor
     if (usage.last_step != step || usage.register_index < 0) return;
     free_registers.push_back(std::exchange(usage.register_index, -1));
   };
-  for (Value i = 0; i < std::ssize(program_.steps); ++i) {
+  const auto step_count = static_cast<Value>(program_.steps.size());
+  for (Value i = 0; i < step_count; ++i) {
     if (usages[i].uniform) continue;
     const Step& step = program_.steps[i];
     const std::size_t arity = step.value_arguments();

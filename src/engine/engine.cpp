@@ -123,7 +123,7 @@ void drain() {
 }
 
 std::string explain(const Storage& storage) {
-  const std::string passes = Window::instance().explain(storage);
+  std::string passes = Window::instance().explain(storage);
   if (!passes.empty()) return passes;
   if ((storage.activity() & Storage::kTaskWrites) != 0) return "no passes: it is being computed";
   return storage.has_failed() ? "no passes: computing it failed" : "no passes: it is computed";

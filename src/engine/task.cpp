@@ -20,7 +20,8 @@ struct FailureLog {
   Failure last_resort = std::make_shared<std::exception_ptr>(
       std::make_exception_ptr(Error(ErrorKind::OutOfMemory, "out of memory on cpu")));
 };
-// NOLINTNEXTLINE(cert-err58-cpp): never destroyed, as workers may outlive `main`.
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): never destroyed, as workers may outlive
+// `main`.
 FailureLog* const failure_log = new FailureLog;
 
 Failure current_failure() noexcept {

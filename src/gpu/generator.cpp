@@ -127,7 +127,7 @@ std::string Generator::statement(Functions& functions, std::size_t step_index) c
     for (std::size_t i = 0; i < step.value_arguments(); ++i) {
       value += text("{}v{}", i == 0 ? "(" : ", ", step.arguments[i]);
     }
-    value += ")";
+    value += ')';
   }
   return text("    const {} v{} = {};\n", type_name(step.dtype), step_index, value);
 }

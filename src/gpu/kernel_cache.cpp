@@ -93,8 +93,8 @@ void* KernelCache::load_or_compile(const std::string& source) {
   if (stored.starts_with(hash(source + binary)) && read_file(source_path) == source) {
     try {
       return driver_.load(binary);
-    } catch (
-        const Error&) {  // NOLINT(bugprone-empty-catch): a new driver may refuse an old binary.
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
+      // A new driver may refuse an old binary.
     }
   }
   binary = driver_.compile(source);

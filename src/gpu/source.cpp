@@ -100,7 +100,6 @@ std::string Functions::operation(kernel::Op op, DType dtype) {
                              type_name(companion_dtype(dtype)), expression));
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): a cast goes through at most two others.
 std::string Functions::cast_expression(DType from, DType to) {
   if (from == to) return "a";
   if (is_half(from)) {
@@ -118,7 +117,6 @@ std::string Functions::cast_expression(DType from, DType to) {
   return ndloom::text("({})a", type_name(to));
 }
 
-// NOLINTNEXTLINE(misc-no-recursion)
 std::string Functions::cast(DType from, DType to) {
   return define(ndloom::text("{}_to_{}", type_name(from), type_name(to)), to,
                 ndloom::text("{} a", type_name(from)), "return " + cast_expression(from, to) + ";");

@@ -98,7 +98,6 @@ class Layout {
     pad_left(words_);
   }
 
-  // NOLINTNEXTLINE(misc-no-recursion): one level for each axis.
   void append(std::string& out, std::size_t axis) {
     if (axis == shown_.size()) {
       out += words_[next_++];

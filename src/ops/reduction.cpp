@@ -104,7 +104,7 @@ void record_spread(const Tensor& x, const Geometry& geometry, std::int64_t divis
 /// Records a reduction whose gradient is `rule(g, x, result)`, all three of one rank.
 template <class Rule>
 void record_with_values(const Tensor& x, const Geometry& geometry, const Tensor& result,
-                        Rule rule) {
+                        const Rule& rule) {
   if (!is_tracked(x)) return;
   Node& node = record(geometry.operation, result, {&x},
                       [kept = geometry.kept, rule](Node& self, std::size_t, const Tensor& g) {

@@ -114,10 +114,10 @@ NodePtr make_view_node(const Tensor& view) {
 }
 
 void Tensor::assign(const Operand& value) const { ops::assign(*this, value, "assign"); }
-// NOLINTBEGIN(misc-unconventional-assign-operator)
+// NOLINTBEGIN(misc-unconventional-assign-operator,bugprone-unhandled-self-assignment)
 void Tensor::operator=(const Tensor& value) && { assign(value); }
 void Tensor::operator=(const Scalar& value) && { assign(value); }
-// NOLINTEND(misc-unconventional-assign-operator)
+// NOLINTEND(misc-unconventional-assign-operator,bugprone-unhandled-self-assignment)
 
 namespace ops {
 

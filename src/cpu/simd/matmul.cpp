@@ -62,7 +62,7 @@ struct Gemm {
       hn::StoreU(accumulate ? hn::Add(hn::LoadU(tag, c), sum) : sum, tag, c);
       return;
     }
-    std::array<T, kLanes> lanes;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+    std::array<T, kLanes> lanes;
     hn::StoreU(sum, tag, lanes.data());
     for (std::int64_t i = 0; i < columns; ++i) c[i] = accumulate ? c[i] + lanes[i] : lanes[i];
   }
@@ -257,7 +257,7 @@ template <class T>
 void multiply_by_rows(const MatmulTile& given) {
   constexpr std::int64_t kWidth = 4096 / sizeof(T);
   const MatmulTile tile = given;
-  std::array<T, kWidth> sums;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+  std::array<T, kWidth> sums;
   for (std::int64_t column = 0; column < tile.n; column += kWidth) {
     const std::int64_t width = std::min(kWidth, tile.n - column);
     for (std::int64_t first = 0; first < tile.k; first += kDepth) {

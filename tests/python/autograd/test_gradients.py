@@ -46,7 +46,7 @@ def branch_on_values(a, b):
 
 
 CASES = {
-    **{name: lambda a, b, f=getattr(nl, name), n=n: f(*(a, b)[:n]) for name, n in TABLE.items()},
+    **{name: lambda a, b, name=name: getattr(nl, name)(*(a, b)[: TABLE[name]]) for name in TABLE},
     "where": lambda a, b: nl.where(nl.real(a) > 1, a * a, b),
     "numbers": lambda a, b: 2 / a + 2**b - a**3 + a**2.5 + (1 - b) * 3,
     "mixed dtypes": lambda a, b: nl.arange(1, 5, device=a.device) ** a * (b * 1j),
