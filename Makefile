@@ -7,7 +7,7 @@ PEERS ?= $(BIN)/python
 export PATH := $(BIN):$(PATH)
 
 BUILD_PACKAGES := g++ ccache python3-dev python3-venv libhwy-dev libsleef-dev libfmt-dev
-TEST_PACKAGES := libgtest-dev pocl-opencl-icd opencl-c-headers
+TEST_PACKAGES := libgtest-dev pocl-opencl-icd ocl-icd-libopencl1 opencl-c-headers
 CPP_FILES = $(shell find include src python tests examples benchmarks -name '*.h' -o -name '*.cpp')
 NVIDIA_HEADERS = $(patsubst %,-isystem%,$(wildcard .venv/lib/*/site-packages/nvidia/*/include))
 # PoCL stands in for two GPUs.
@@ -33,6 +33,7 @@ test-cpu: test-packages build .venv/.demo .venv/.test
 
 test: test-cpu .venv/.nvidia
 	$(CXX) -std=c++20 -fsyntax-only -Isrc $(NVIDIA_HEADERS) tests/cpp/driver_declarations.cpp
+	$(ON_POCL) $(BIN)/python -c 'import ndloom; ndloom.empty(1, device="gpu:1")'
 	$(ON_POCL) $(BIN)/python -m pytest -q -n auto --maxprocesses 4 -m gpu
 
 test-gpu: build .venv/.demo .venv/.test .venv/.nvidia

@@ -20,8 +20,8 @@ struct FailureLog {
   Failure last_resort = std::make_shared<std::exception_ptr>(
       std::make_exception_ptr(Error(ErrorKind::OutOfMemory, "out of memory on cpu")));
 };
-// NOLINTNEXTLINE(bugprone-throwing-static-initialization): never destroyed, as workers may outlive
-// `main`.
+// Never destroyed, as workers may outlive `main`.
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization)
 FailureLog* const failure_log = new FailureLog;
 
 Failure current_failure() noexcept {

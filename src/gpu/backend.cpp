@@ -116,7 +116,8 @@ const Devices& devices() {
   for (const std::string& problem : all.problems) problems += problem + ". ";
   fail(ErrorKind::Device,
        "{}: there is no gpu:{}. {}Use the cpu, or install NVIDIA's driver or your GPU's OpenCL "
-       "driver. To run GPU code without a GPU, install PoCL (pocl-opencl-icd) and set "
+       "driver. To run GPU code without a GPU, install PoCL (pocl-opencl-icd, ocl-icd-libopencl1) "
+       "and set "
        "NDLOOM_GPU=opencl",
        operation, index, problems);
 }
