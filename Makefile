@@ -7,7 +7,7 @@ PEERS ?= $(BIN)/python
 export PATH := $(BIN):$(PATH)
 
 BUILD_PACKAGES := g++ ccache python3-dev python3-venv libhwy-dev libsleef-dev libfmt-dev
-TEST_PACKAGES := libgtest-dev pocl-opencl-icd ocl-icd-libopencl1 opencl-c-headers
+TEST_PACKAGES := libgtest-dev libopenblas0 pocl-opencl-icd ocl-icd-libopencl1 opencl-c-headers
 CPP_FILES = $(shell find include src python tests examples benchmarks -name '*.h' -o -name '*.cpp')
 NVIDIA_HEADERS = $(patsubst %,-isystem%,$(wildcard .venv/lib/*/site-packages/nvidia/*/include))
 # PoCL stands in for two GPUs.
@@ -41,6 +41,7 @@ test-gpu: build .venv/.demo .venv/.test .venv/.nvidia
 
 lint: test-packages build .venv/.demo .venv/.lint .venv/.nvidia
 	$(BIN)/python scripts/check_layers.py
+	$(BIN)/python scripts/write_stubs.py --check
 	$(BIN)/clang-format --dry-run --Werror $(CPP_FILES)
 	$(BIN)/ruff format --check .
 	$(BIN)/ruff check .
@@ -48,7 +49,8 @@ lint: test-packages build .venv/.demo .venv/.lint .venv/.nvidia
 	printf '%s\n' $(filter %.cpp,$(CPP_FILES)) | xargs -n 1 -P $$(nproc) $(BIN)/clang-tidy --quiet \
 	  -p $(BUILD) $(addprefix --extra-arg-before=,$(NVIDIA_HEADERS))
 
-format: .venv/.lint
+format: build .venv/.lint
+	$(BIN)/python scripts/write_stubs.py
 	$(BIN)/clang-format -i $(CPP_FILES)
 	$(BIN)/ruff format .
 

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <string>
 #include <vector>
 
 #include "ndloom/tensor.h"
@@ -51,5 +53,26 @@ void backward(const std::vector<Tensor>& outputs, const std::vector<Tensor>& see
 std::vector<Tensor> gradients(const std::vector<Tensor>& outputs, const std::vector<Tensor>& inputs,
                               const std::vector<Tensor>& seeds = {},
                               const BackwardOptions& options = {});
+
+using Tensors = std::vector<Tensor>;
+
+struct ValueAndGrad {
+  Tensor value;
+  Tensors gradients;
+};
+/// The single number `function(arguments)`, and its gradient with respect to each argument. If an
+/// argument requires a gradient, or `create_graph` is set, the results can be differentiated again.
+ValueAndGrad value_and_grad(const std::function<Tensor(const Tensors&)>& function,
+                            const Tensors& arguments, bool create_graph = false);
+/// `function`'s derivative, which can be passed to `grad` in turn.
+std::function<Tensor(const Tensor&)> grad(std::function<Tensor(const Tensor&)> function);
+
+/// From the saved tensors and each output's gradient to each input's; undefined stands for zero.
+using Backward = std::function<Tensors(const Tensors& saved, const Tensors& gradients)>;
+/// Defines an operation with its own gradient. Compute `outputs` from `inputs` in any way, then use
+/// the tensors that this returns in their place. `backward` should reach tensors through `saved`
+/// and not by capturing them, so that overwrites are detected and higher derivatives are right.
+Tensors with_gradient(std::string name, const Tensors& inputs, const Tensors& outputs,
+                      const Tensors& saved, Backward backward);
 
 }  // namespace ndloom

@@ -31,6 +31,14 @@ Tensor arange(const Scalar& start, const Scalar& stop, const Scalar& step = 1,
               std::optional<DType> dtype = {}, Device device = {});
 Tensor arange(const Scalar& stop);
 
+/// `count` evenly spaced values from `start` to `stop`, which is the last unless `endpoint` is
+/// false.
+Tensor linspace(const Scalar& start, const Scalar& stop, std::int64_t count, bool endpoint = true,
+                std::optional<DType> dtype = {}, Device device = {});
+/// Ones on the diagonal that lies `k` above the main one, and zeros elsewhere.
+Tensor eye(std::int64_t rows, std::int64_t columns, std::int64_t k = 0,
+           DType dtype = DType::Float32, Device device = {});
+
 /// A copy of row-major host memory.
 Tensor from_data(const void* data, const Shape& shape, DType dtype, Device device = {});
 /// A tensor of plain numbers in row-major order. Throws if `dtype` cannot hold one of them.

@@ -19,8 +19,9 @@ enum class ErrorKind : std::uint8_t {
   Device,
   OutOfMemory,
   Autograd,
+  LinAlg,
 };
-inline constexpr std::size_t kErrorKindCount = 10;
+inline constexpr std::size_t kErrorKindCount = 11;
 
 /// The one exception type of the library. Its message starts with the operation's name.
 class Error : public std::runtime_error {
@@ -31,5 +32,10 @@ class Error : public std::runtime_error {
  private:
   ErrorKind kind_;
 };
+
+/// Receives warnings that a result may be inaccurate, on the thread that made the call. It may
+/// throw to make that call fail. The default prints to standard error.
+using WarningHandler = void (*)(const std::string& message);
+void set_warning_handler(WarningHandler handler);
 
 }  // namespace ndloom

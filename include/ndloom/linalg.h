@@ -1,5 +1,12 @@
 #pragma once
 
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
 #include "ndloom/tensor.h"
 
 namespace ndloom {
@@ -9,5 +16,71 @@ namespace ndloom {
 Tensor matmul(const Tensor& a, const Tensor& b);
 /// The same, written into `out`, which is returned.
 Tensor matmul(const Tensor& a, const Tensor& b, const Tensor& out);
+/// The sum along `axis` of `conj(a) * b`.
+Tensor vecdot(const Tensor& a, const Tensor& b, std::int64_t axis = -1);
+/// Sums products over the last `count` axes of `a` and the first of `b`, or over the listed pairs.
+Tensor tensordot(const Tensor& a, const Tensor& b, std::int64_t count = 2);
+Tensor tensordot(const Tensor& a, const Tensor& b, const Dims& a_axes, const Dims& b_axes);
+/// Einstein's notation, as NumPy has it, such as `"...ij,...jk->...ik"`.
+Tensor einsum(std::string_view subscripts, const std::vector<Tensor>& operands);
 
+/// These work on the last two axes, and treat the others as a batch. Decompositions run on the
+/// host's LAPACK and finish before they return; for them, integers and half types become float32.
+namespace linalg {
+
+Tensor outer(const Tensor& a, const Tensor& b);
+/// The cross product of three-element vectors along `axis`.
+Tensor cross(const Tensor& a, const Tensor& b, std::int64_t axis = -1);
+Tensor trace(const Tensor& x, std::int64_t offset = 0, std::optional<DType> dtype = {});
+Tensor matrix_power(const Tensor& x, std::int64_t n);
+/// `ord` is `"fro"`, `"nuc"`, or plus or minus 1, 2 or infinity.
+Tensor matrix_norm(const Tensor& x, bool keepdims = false,
+                   const std::variant<double, std::string>& ord = "fro");
+
+/// Both throw for a singular matrix, and warn for one that is singular to working precision.
+Tensor inv(const Tensor& x);
+/// `b` is one vector, or matrices whose columns are each solved for.
+Tensor solve(const Tensor& a, const Tensor& b);
+Tensor det(const Tensor& x);
+struct SignAndLog {
+  Tensor sign;
+  Tensor logabsdet;
+};
+SignAndLog slogdet(const Tensor& x);
+/// Reads the lower triangle. Throws unless the matrix is positive definite.
+Tensor cholesky(const Tensor& x, bool upper = false);
+
+struct Qr {
+  Tensor q;
+  Tensor r;
+};
+/// `mode` is `reduced` or `complete`.
+Qr qr(const Tensor& x, std::string_view mode = "reduced");
+
+struct Svd {
+  Tensor u;
+  /// Largest first.
+  Tensor s;
+  Tensor vh;
+};
+Svd svd(const Tensor& x, bool full_matrices = true);
+Tensor svdvals(const Tensor& x);
+/// Both ignore singular values up to `rtol` times the largest; by default, the longer side times
+/// the dtype's precision.
+Tensor pinv(const Tensor& x, const std::optional<Operand>& rtol = {});
+Tensor matrix_rank(const Tensor& x, const std::optional<Operand>& rtol = {});
+
+struct Eigensystem {
+  Tensor eigenvalues;
+  /// As columns of length one.
+  Tensor eigenvectors;
+};
+/// The results are complex.
+Eigensystem eig(const Tensor& x);
+Tensor eigvals(const Tensor& x);
+/// For a Hermitian matrix, of which they read the lower triangle. The values ascend.
+Eigensystem eigh(const Tensor& x);
+Tensor eigvalsh(const Tensor& x);
+
+}  // namespace linalg
 }  // namespace ndloom

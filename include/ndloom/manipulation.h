@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <optional>
+#include <string_view>
+#include <utility>
 #include <vector>
 
 #include "ndloom/tensor.h"
@@ -32,5 +34,44 @@ Tensor contiguous(const Tensor& x);
 /// `x` in another dtype; `x` itself if it has that dtype and `copy` is false. Integers wrap; floats
 /// going to integers are truncated and clamped to the range, and NaN gives zero.
 Tensor astype(const Tensor& x, DType dtype, bool copy = true);
+
+/// A view with the axes `source` at the places `destination`, and the others in their old order.
+Tensor moveaxis(const Tensor& x, const Dims& source, const Dims& destination);
+/// A view with the order of the elements reversed along `axes`.
+Tensor flip(const Tensor& x, const Axes& axes = {});
+/// A view of the diagonal that lies `offset` above the main one of the last two axes.
+Tensor diagonal(const Tensor& x, std::int64_t offset = 0);
+/// Views of one shape.
+std::vector<Tensor> broadcast_arrays(const std::vector<Tensor>& tensors);
+/// Views of the slices along `axis`, without that axis.
+std::vector<Tensor> unstack(const Tensor& x, std::int64_t axis = 0);
+/// Views of consecutive parts with the given lengths. One length alone is repeated as need be, and
+/// the last part may then be shorter.
+std::vector<Tensor> split(const Tensor& x, const Dims& lengths, std::int64_t axis = 0);
+/// Views of at most `count` parts of equal length, but for the last.
+std::vector<Tensor> chunk(const Tensor& x, std::int64_t count, std::int64_t axis = 0);
+
+/// Tensors of one shape, joined along a new axis.
+Tensor stack(const std::vector<Tensor>& tensors, std::int64_t axis = 0);
+/// Copies of the whole, side by side: `repetitions` of them along each of the last axes.
+Tensor tile(const Tensor& x, const Dims& repetitions);
+/// Each slice along `axis`, or each element, repeated by one count or by its own.
+Tensor repeat(const Tensor& x, const Operand& repeats, std::optional<std::int64_t> axis = {});
+/// The elements shifted along `axes`, or in row-major order, wrapping around.
+Tensor roll(const Tensor& x, const Dims& shifts, const Axes& axes = {});
+/// Adds `widths[i].first` elements before axis `i` and `.second` after it. `mode` is `constant`
+/// (filled with `value`), `edge`, `reflect` or `wrap`.
+Tensor pad(const Tensor& x, const std::vector<std::pair<std::int64_t, std::int64_t>>& widths,
+           std::string_view mode = "constant", const Scalar& value = 0);
+/// A copy under any shape. It keeps the elements that fit, in row-major order, and adds zeros.
+Tensor resize(const Tensor& x, const Shape& shape);
+/// A vector as the `k`-th diagonal of a matrix of zeros, or a copy of a matrix's `k`-th diagonal.
+Tensor diag(const Tensor& x, std::int64_t k = 0);
+/// Each matrix with zeros above, or below, its `k`-th diagonal.
+Tensor tril(const Tensor& x, std::int64_t k = 0);
+Tensor triu(const Tensor& x, std::int64_t k = 0);
+/// For each vector, the grid of its coordinates. `indexing` is `ij`, or `xy` to swap the first two
+/// axes.
+std::vector<Tensor> meshgrid(const std::vector<Tensor>& vectors, std::string_view indexing = "xy");
 
 }  // namespace ndloom

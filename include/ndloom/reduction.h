@@ -12,6 +12,9 @@ namespace ndloom {
 /// accumulate in float64.
 Tensor sum(const Tensor& x, const Axes& axes = {}, bool keepdims = false,
            std::optional<DType> dtype = {});
+/// The product, with the dtypes of `sum`.
+Tensor prod(const Tensor& x, const Axes& axes = {}, bool keepdims = false,
+            std::optional<DType> dtype = {});
 /// Bools and integers give float32. The mean of nothing is NaN.
 Tensor mean(const Tensor& x, const Axes& axes = {}, bool keepdims = false);
 /// The `ord`-norm of the elements, taken as one vector. `ord` may be zero, negative or infinite.

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "core/fail.h"
+#include "core/promotion.h"
 #include "data.h"
 #include "module.h"
 
@@ -45,7 +46,7 @@ Scalar from_long(PyObject* object, bool inexact) {
   return rounded;
 }
 
-Index to_index(PyObject* entry) {
+std::optional<Index> to_index(PyObject* entry) {
   if (PySlice_Check(entry)) {
     Py_ssize_t start = 0;
     Py_ssize_t stop = 0;
@@ -61,8 +62,26 @@ Index to_index(PyObject* entry) {
     if (PyErr_ExceptionMatches(PyExc_TypeError) == 0) throw nb::python_error();
     PyErr_Clear();
   }
-  fail(ErrorKind::Index, "index: only integers, slices, None and ... can index, not {}",
-       Py_TYPE(entry)->tp_name);
+  return std::nullopt;
+}
+
+Key to_key(PyObject* entry) {
+  if (const auto basic = to_index(entry)) return *basic;
+  if (const Tensor array = as_array(entry, std::nullopt); array.defined()) return array;
+  if (!PyBool_Check(entry) && (PySequence_Check(entry) == 0 || PyUnicode_Check(entry))) {
+    fail(
+        ErrorKind::Index,
+        "index: only integers, slices, None, ... and arrays of integers or bools can index, not {}",
+        Py_TYPE(entry)->tp_name);
+  }
+  const Tensor listed = from_nested(entry, {});
+  return listed.size() == 0 ? listed.astype(DType::Int64) : listed;
+}
+
+/// A key that is no tuple stands for a tuple of one.
+std::span<PyObject* const> entries_of(PyObject* const& key) {
+  if (!PyTuple_Check(key)) return {&key, 1};
+  return {PySequence_Fast_ITEMS(key), static_cast<std::size_t>(PyTuple_GET_SIZE(key))};
 }
 
 }  // namespace
@@ -152,18 +171,34 @@ PyObject* from_device(Device device) {
   return registry.as_device(to_string(device).c_str()).release().ptr();
 }
 
-Subscript to_subscript(PyObject* key) {
-  Subscript subscript;
-  if (!PyTuple_Check(key)) {
-    subscript.push_back(to_index(key));
-    return subscript;
+std::optional<Subscript> to_subscript(PyObject* key) {
+  std::optional<Subscript> subscript(std::in_place);
+  for (PyObject* entry : entries_of(key)) {
+    const std::optional<Index> basic = to_index(entry);
+    if (!basic) {
+      subscript.reset();
+      break;
+    }
+    subscript->emplace_back(*basic);
   }
-  for (const nb::handle entry : nb::borrow<nb::tuple>(key))
-    subscript.push_back(to_index(entry.ptr()));
   return subscript;
 }
 
+std::vector<Key> to_keys(PyObject* key) {
+  std::vector<Key> keys;
+  for (PyObject* entry : entries_of(key)) keys.push_back(to_key(entry));
+  return keys;
+}
+
 void bind_arguments(nb::module_& module) {
+  module.def("promote_types", [](nb::handle a, nb::handle b) {
+    return nb::steal(from_dtype(promote(to_dtype(a).value_or(DType::Bool),
+                                        to_dtype(b).value_or(DType::Bool), "result_type")));
+  });
+  module.def("broadcast_shapes", [](nb::handle a, nb::handle b) {
+    constexpr std::string_view kName = "broadcast_shapes";
+    return nb::steal(from_dims(broadcast_shapes(to_dims(a, kName), to_dims(b, kName))));
+  });
   module.def("register_types", [](nb::handle as_dtype, nb::handle as_device) {
     registry.as_dtype = as_dtype.inc_ref();
     registry.as_device = as_device.inc_ref();

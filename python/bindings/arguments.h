@@ -4,6 +4,7 @@
 
 #include <optional>
 
+#include "ndloom/indexing.h"
 #include "tensor_object.h"
 
 // Between Python values and the library's small types.
@@ -29,7 +30,9 @@ PyObject* from_dtype(DType dtype);
 PyObject* from_device(Device device);
 
 using Subscript = SmallVector<Index, 4>;
-Subscript to_subscript(PyObject* key);
+/// Empty if the key holds an array, a sequence or a bool, and so needs `to_keys`.
+std::optional<Subscript> to_subscript(PyObject* key);
+std::vector<Key> to_keys(PyObject* key);
 
 /// A parameter that takes an instance of a tensor class.
 struct TensorArgument {
@@ -37,15 +40,6 @@ struct TensorArgument {
 
   const Tensor& tensor() const { return object->tensor; }
   const Dialect& dialect() const { return *object->dialect; }
-  /// Applies `function` to the tensor. If that returns its argument, so does this.
-  template <class Function>
-  nb::object map(const Function& function) const {
-    return call(dialect(), [&] {
-      Tensor result = function(tensor());
-      if (&result.impl() == &tensor().impl()) return object->new_reference();
-      return wrap(dialect(), std::move(result));
-    });
-  }
 };
 
 /// A parameter that takes a tensor class itself, to say what a creation function returns.
@@ -60,7 +54,7 @@ namespace nanobind::detail {
 // NOLINTBEGIN(readability-identifier-naming)
 template <>
 struct type_caster<ndloom::python::TensorArgument> {
-  NB_TYPE_CASTER(ndloom::python::TensorArgument, const_name("ndloom.Tensor"))
+  NB_TYPE_CASTER(ndloom::python::TensorArgument, const_name("T"))
   bool from_python(handle source, std::uint32_t /*flags*/, cleanup_list* /*cleanup*/) noexcept {
     value.object = ndloom::python::as_tensor_object(source.ptr());
     return value.object != nullptr;
@@ -69,7 +63,7 @@ struct type_caster<ndloom::python::TensorArgument> {
 
 template <>
 struct type_caster<ndloom::python::ClassArgument> {
-  NB_TYPE_CASTER(ndloom::python::ClassArgument, const_name("type[ndloom.Tensor]"))
+  NB_TYPE_CASTER(ndloom::python::ClassArgument, const_name("type[T]"))
   bool from_python(handle source, std::uint32_t /*flags*/, cleanup_list* /*cleanup*/) noexcept {
     if (!PyType_Check(source.ptr())) return false;
     value.dialect = ndloom::python::find_dialect(reinterpret_cast<PyTypeObject*>(source.ptr()));

@@ -1,3 +1,4 @@
+#include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
 #include <vector>
@@ -32,6 +33,40 @@ const Dialect& first_dialect(const Arguments& arguments) {
   return arguments.empty() ? native_dialect() : arguments[0].dialect();
 }
 
+nb::list wrap_all(const Dialect& dialect, const Tensors& tensors) {
+  nb::list objects;
+  for (const Tensor& x : tensors) objects.append(nb::steal(wrap(dialect, x)));
+  return objects;
+}
+
+void bind_transforms(nb::module_& module) {
+  module.def("value_and_grad", [](const nb::callable& function, const Arguments& arguments,
+                                  bool create_graph) {
+    const Dialect& dialect = first_dialect(arguments);
+    return call(dialect, [&] {
+      const auto evaluate = [&](const Tensors& variables) {
+        const nb::object value = function(wrap_all(dialect, variables));
+        return nb::cast<TensorArgument>(value).tensor();
+      };
+      const auto [value, gradients] = value_and_grad(evaluate, unwrap(arguments), create_graph);
+      return nb::make_tuple(nb::steal(wrap(dialect, value)), wrap_all(dialect, gradients));
+    });
+  });
+  module.def("with_gradient", [](const std::string& name, const Arguments& inputs,
+                                 const Arguments& outputs, const Seeds& saved,
+                                 const nb::callable& rule) {
+    const Dialect& dialect = first_dialect(outputs);
+    const auto backward = [&dialect, rule](const Tensors& values, const Tensors& gradients) {
+      const nb::object results = rule(wrap_all(dialect, values), wrap_all(dialect, gradients));
+      return unwrap(nb::cast<Seeds>(results));
+    };
+    return call(dialect, [&] {
+      return wrap_all(
+          dialect, with_gradient(name, unwrap(inputs), unwrap(outputs), unwrap(saved), backward));
+    });
+  });
+}
+
 /// Cuts `x` off from its past. With `update`, it becomes a leaf whose gradient starts as zeros.
 void restart_as_leaf(const Tensor& x, std::optional<GradUpdate> update) {
   const Tensor leaf = x.detach().set_requires_grad(update.has_value());
@@ -46,10 +81,12 @@ void restart_as_leaf(const Tensor& x, std::optional<GradUpdate> update) {
 }  // namespace
 
 void bind_autograd(nb::module_& module) {
+  bind_transforms(module);
   module.def("is_grad_enabled", is_grad_enabled, "Whether this thread records operations.");
   module.def("set_grad_enabled", set_grad_enabled);
   module.def(
-      "detach", [](TensorArgument x) { return x.map([](const Tensor& t) { return t.detach(); }); },
+      "detach",
+      [](TensorArgument x) { return call(x.dialect(), [&] { return x.tensor().detach(); }); },
       "x"_a, "The same elements, as a tensor that gradients do not flow through.");
   module.def(
       "restart_as_leaf",
@@ -69,12 +106,8 @@ void bind_autograd(nb::module_& module) {
                              bool retain_graph, bool create_graph, bool check_versions) {
     const Dialect& dialect = first_dialect(outputs);
     return call(dialect, [&] {
-      nb::list results;
-      for (const Tensor& gradient : gradients(unwrap(outputs), unwrap(inputs), unwrap(seeds),
-                                              {retain_graph, create_graph, check_versions})) {
-        results.append(nb::steal(wrap(dialect, gradient)));
-      }
-      return results;
+      return wrap_all(dialect, gradients(unwrap(outputs), unwrap(inputs), unwrap(seeds),
+                                         {retain_graph, create_graph, check_versions}));
     });
   });
 }

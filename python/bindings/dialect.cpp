@@ -21,8 +21,8 @@ thread_local bool scoped_recording = false;
 void register_dialect(const nb::type_object& type, const nb::dict& errors, bool fixed_dtype,
                       bool no_rank_zero, bool copies_strided_slices, bool records_in_scope) {
   static constexpr std::array<const char*, kErrorKindCount> kKinds{
-      "shape",    "axis",          "index",  "dtype",         "value",
-      "overflow", "zero_division", "device", "out_of_memory", "autograd"};
+      "shape",         "axis",   "index",         "dtype",    "value", "overflow",
+      "zero_division", "device", "out_of_memory", "autograd", "linalg"};
   Dialect dialect{reinterpret_cast<PyTypeObject*>(type.inc_ref().ptr()),
                   {},
                   fixed_dtype,

@@ -1,6 +1,7 @@
 // Tensors from and to other libraries' data.
 
 #include <nanobind/ndarray.h>
+#include <nanobind/stl/string.h>
 
 #include <memory>
 
@@ -106,6 +107,12 @@ void bind_exchange(nb::module_& module) {
         });
       },
       "cls"_a, "data"_a.none(), "dtype"_a.none(), "device"_a.none(), "copy"_a.none());
+  module.def("to_string", [](TensorArgument x) {
+    return call(x.dialect(), [&] { return to_string(x.tensor()); });
+  });
+  module.def(
+      "is_contiguous", [](TensorArgument x) { return x.tensor().is_contiguous(); },
+      "Whether the elements lie in row-major order with no gaps.");
   module.def("from_capsule", [](ClassArgument cls, nb::handle capsule) {
     return call(*cls.dialect, [&] { return from_capsule(capsule); });
   });

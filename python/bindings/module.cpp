@@ -20,9 +20,19 @@ NB_MODULE(_core, module) {
   bind_dialects(module);
   bind_arguments(module);
   bind_tensor_type(module);
-  bind_method_type(module);
-  bind_elementwise(module);
-  bind_functions(module);
+  bind_function_type(module);
+  bind_generator(module);
+  nanobind::module_ functions = module.def_submodule("functions");
+  nanobind::module_ parts = module.def_submodule("parts");
+  bind_elementwise(functions);
+  bind_creation(parts);
+  bind_reductions(functions, parts);
+  bind_manipulation(functions, parts);
+  bind_linalg(functions, parts);
+  const auto natives = nanobind::cast<nanobind::dict>(functions.attr("__dict__").attr("copy")());
+  for (const auto [name, native] : natives) {
+    if (PyCallable_Check(native.ptr()) != 0) functions.attr(name) = module.attr("function")(native);
+  }
   bind_exchange(module);
   bind_autograd(module);
   bind_runtime(module);

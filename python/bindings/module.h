@@ -8,9 +8,14 @@ namespace ndloom::python {
 void bind_dialects(nanobind::module_& module);
 void bind_arguments(nanobind::module_& module);
 void bind_tensor_type(nanobind::module_& module);
-void bind_method_type(nanobind::module_& module);
+void bind_function_type(nanobind::module_& module);
 void bind_elementwise(nanobind::module_& module);
-void bind_functions(nanobind::module_& module);
+void bind_generator(nanobind::module_& module);
+void bind_creation(nanobind::module_& module);
+/// `module` gets the functions that users call as they are, and `parts` those that Python wraps.
+void bind_reductions(nanobind::module_& module, nanobind::module_& parts);
+void bind_manipulation(nanobind::module_& module, nanobind::module_& parts);
+void bind_linalg(nanobind::module_& module, nanobind::module_& parts);
 void bind_exchange(nanobind::module_& module);
 void bind_autograd(nanobind::module_& module);
 void bind_runtime(nanobind::module_& module);

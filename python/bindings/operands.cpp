@@ -6,7 +6,7 @@
 #include <cmath>
 #include <string>
 
-#include "arguments.h"
+#include "adapter.h"
 #include "core/element.h"
 #include "core/fail.h"
 #include "data.h"
@@ -21,55 +21,6 @@ namespace {
 
 using kernel::Op;
 using namespace nb::literals;
-
-/// Python values as operands. Lists and other libraries' arrays become tensors that this holds.
-class Operands {
- public:
-  /// `peer` is the tensor that the values will meet, if they are not tensors themselves.
-  Operands(std::span<PyObject* const> values, const Tensor* peer) : count_(values.size()) {
-    for (std::size_t i = 0; i < count_; ++i) {
-      const TensorObject* object = as_tensor_object(values[i]);
-      if (object == nullptr) continue;
-      operands_[i] = object->tensor;
-      // `where` starts with a condition, whose dtype says nothing about the others.
-      if (peer == nullptr || peer->dtype() == DType::Bool) peer = &object->tensor;
-    }
-    for (std::size_t i = 0; i < count_; ++i) {
-      if (!operands_[i].is_tensor()) understood_ &= convert(i, values[i], peer);
-    }
-  }
-
-  bool understood() const { return understood_; }
-  std::span<Operand> all() { return {operands_.data(), count_}; }
-
- private:
-  bool convert(std::size_t index, PyObject* value, const Tensor* peer) {
-    if (const auto number = as_number(value, peer != nullptr && is_inexact(peer->dtype()))) {
-      operands_[index] = *number;
-      return true;
-    }
-    Tensor& held = held_[index];
-    if (PyList_Check(value) || PyTuple_Check(value)) {
-      held =
-          from_nested(value, {peer == nullptr ? std::nullopt : std::optional(peer->dtype()), true});
-    } else if (!PyBytes_Check(value)) {
-      held = as_array(value, std::nullopt);
-    }
-    if (!held.defined()) return false;
-    if (held.ndim() == 0) {
-      operands_[index] = held.item();
-    } else {
-      if (peer != nullptr) held = held.to(peer->device());
-      operands_[index] = held;
-    }
-    return true;
-  }
-
-  std::size_t count_;
-  bool understood_ = true;
-  std::array<Operand, kernel::kMaxArity> operands_;
-  std::array<Tensor, kernel::kMaxArity> held_;
-};
 
 void check_write(const Dialect& dialect, const Tensor& out, std::string_view operation) {
   if (dialect.records_in_scope && is_grad_enabled() && out.requires_grad()) {
@@ -104,12 +55,12 @@ Tensor apply_in_one_dtype(Op op, std::span<Operand> operands) {
 }
 
 template <std::size_t kArity>
-nb::object call_function(Op op, const std::array<PyObject*, kArity>& arguments,
-                         std::optional<TensorArgument> out) {
+Typed<Tensor> call_function(Op op, const std::array<PyObject*, kArity>& arguments,
+                            std::optional<TensorArgument> out) {
   const Dialect& dialect = out ? out->dialect() : dialect_of(arguments);
   nb::object result =
       call(dialect, [&] { return apply(dialect, op, arguments, out ? out->object : nullptr); });
-  if (!result.is(Py_NotImplemented)) return result;
+  if (!result.is(Py_NotImplemented)) return {std::move(result)};
   std::string types;
   for (PyObject* argument : arguments) {
     types += text("{}{}", types.empty() ? "" : ", ", Py_TYPE(argument)->tp_name);
@@ -119,31 +70,69 @@ nb::object call_function(Op op, const std::array<PyObject*, kArity>& arguments,
 
 void bind_row(nb::module_& module, Op op) {
   using Out = std::optional<TensorArgument>;
+  using Value = const Typed<Operand>&;
   const kernel::OpInfo& info = kernel::info(op);
   const std::string name(info.name);
   const std::string summary(info.summary);
+  const auto bind = [&](const auto& function, auto... parameters) {
+    module.def(name.c_str(), function, parameters..., nb::kw_only(), "out"_a = nb::none(),
+               summary.c_str());
+  };
   if (info.arity == 1) {
-    module.def(
-        name.c_str(), [op](nb::handle x, Out out) { return call_function<1>(op, {x.ptr()}, out); },
-        "x"_a, nb::kw_only(), "out"_a = nb::none(), summary.c_str());
+    bind([op](const Typed<Tensor>& x,
+              Out out) { return call_function<1>(op, {x.object.ptr()}, out); },
+         "x"_a);
   } else if (info.arity == 2) {
-    module.def(
-        name.c_str(),
-        [op](nb::handle a, nb::handle b, Out out) {
-          return call_function<2>(op, {a.ptr(), b.ptr()}, out);
-        },
-        "a"_a, "b"_a, nb::kw_only(), "out"_a = nb::none(), summary.c_str());
+    bind([op](Value a, Value b,
+              Out out) { return call_function<2>(op, {a.object.ptr(), b.object.ptr()}, out); },
+         "a"_a, "b"_a);
   } else {
-    module.def(
-        name.c_str(),
-        [op](nb::handle condition, nb::handle a, nb::handle b, Out out) {
-          return call_function<3>(op, {condition.ptr(), a.ptr(), b.ptr()}, out);
+    const bool chooses = kernel::is_condition(op, 0);
+    bind(
+        [op](Value a, Value b, Value c, Out out) {
+          return call_function<3>(op, {a.object.ptr(), b.object.ptr(), c.object.ptr()}, out);
         },
-        "condition"_a, "a"_a, "b"_a, nb::kw_only(), "out"_a = nb::none(), summary.c_str());
+        nb::arg(chooses ? "condition" : "a"), nb::arg(chooses ? "a" : "b"),
+        nb::arg(chooses ? "b" : "c"));
   }
 }
 
 }  // namespace
+
+Operands::Operands(std::span<PyObject* const> values, const Tensor* peer) : count_(values.size()) {
+  for (std::size_t i = 0; i < count_; ++i) {
+    const TensorObject* object = as_tensor_object(values[i]);
+    if (object == nullptr) continue;
+    operands_[i] = object->tensor;
+    // `where` starts with a condition, whose dtype says nothing about the others.
+    if (peer == nullptr || peer->dtype() == DType::Bool) peer = &object->tensor;
+  }
+  for (std::size_t i = 0; i < count_; ++i) {
+    if (!operands_[i].is_tensor()) understood_ &= convert(i, values[i], peer);
+  }
+}
+
+bool Operands::convert(std::size_t index, PyObject* value, const Tensor* peer) {
+  if (const auto number = as_number(value, peer != nullptr && is_inexact(peer->dtype()))) {
+    operands_[index] = *number;
+    return true;
+  }
+  Tensor& held = held_[index];
+  if (PyList_Check(value) || PyTuple_Check(value)) {
+    held =
+        from_nested(value, {peer == nullptr ? std::nullopt : std::optional(peer->dtype()), true});
+  } else if (!PyBytes_Check(value)) {
+    held = as_array(value, std::nullopt);
+  }
+  if (!held.defined()) return false;
+  if (held.ndim() == 0) {
+    operands_[index] = held.item();
+  } else {
+    if (peer != nullptr) held = held.to(peer->device());
+    operands_[index] = held;
+  }
+  return true;
+}
 
 const Dialect& dialect_of(std::span<PyObject* const> arguments) {
   for (PyObject* argument : arguments) {
@@ -188,14 +177,18 @@ PyObject* multiply_matrices(const Dialect& dialect, PyObject* a, PyObject* b, Te
   return out->new_reference();
 }
 
-void assign(const Dialect& dialect, const Tensor& destination, PyObject* value) {
+void assign(const Dialect& dialect, const Tensor& destination, PyObject* key, PyObject* value) {
   check_write(dialect, destination, "assign");
   Operands converted({&value, 1}, &destination);
   if (!converted.understood()) {
     fail(ErrorKind::DType, "assign: expected a tensor or a number, not {}",
          Py_TYPE(value)->tp_name);
   }
-  destination.assign(converted.all()[0]);
+  if (const std::optional<Subscript> subscript = to_subscript(key)) {
+    destination.index(*subscript).assign(converted.all()[0]);
+  } else {
+    index_put(destination, to_keys(key), converted.all()[0]);
+  }
 }
 
 void bind_elementwise(nb::module_& module) {
@@ -205,19 +198,20 @@ void bind_elementwise(nb::module_& module) {
     const kernel::OpInfo& info = kernel::kOps[row];
     arities[nb::str(info.name.data(), info.name.size())] = info.arity;
   }
-  module.attr("ELEMENTWISE_ARITIES") = arities;
+  module.attr("_ARITIES") = arities;
   module.def(
       "matmul",
-      [](nb::handle a, nb::handle b, std::optional<TensorArgument> out) {
-        const Dialect& dialect = dialect_of(std::array{a.ptr(), b.ptr()});
-        return call(dialect, [&] {
-          PyObject* result =
-              multiply_matrices(dialect, a.ptr(), b.ptr(), out ? out->object : nullptr);
+      [](const Typed<Tensor>& left, const Typed<Tensor>& right, std::optional<TensorArgument> out) {
+        PyObject* a = left.object.ptr();
+        PyObject* b = right.object.ptr();
+        const Dialect& dialect = dialect_of(std::array{a, b});
+        return Typed<Tensor>{call(dialect, [&] {
+          PyObject* result = multiply_matrices(dialect, a, b, out ? out->object : nullptr);
           if (result != Py_NotImplemented) return result;
           Py_DECREF(result);
-          fail(ErrorKind::DType, "matmul: expected two tensors, not {} and {}",
-               Py_TYPE(a.ptr())->tp_name, Py_TYPE(b.ptr())->tp_name);
-        });
+          fail(ErrorKind::DType, "matmul: expected two tensors, not {} and {}", Py_TYPE(a)->tp_name,
+               Py_TYPE(b)->tp_name);
+        })};
       },
       "a"_a, "b"_a, nb::kw_only(), "out"_a = nb::none(),
       "The matrix product. Leading axes broadcast; a vector is a row on the left and a column on "

@@ -6,6 +6,7 @@
 
 #include "arguments.h"
 #include "core/fail.h"
+#include "cpu/lapack.h"
 #include "gpu/nvrtc.h"
 #include "module.h"
 
@@ -59,6 +60,15 @@ void bind_runtime(nb::module_& module) {
       [](nb::handle device) { reset_peak_memory(to_device(device).value_or(Device::cpu())); },
       "device"_a = nb::none(), "Makes the `peak` of `memory_stats` start over.");
   module.def("num_gpus", num_gpus, "How many GPUs can be used.");
+  module.def("set_bundled_lapack", cpu::lapack::set_bundled_library);
+  module.def("lapack_name", cpu::lapack::library_name);
+  module.def("set_warning_class", [](nb::handle category) {
+    static nb::handle chosen;
+    chosen = category.inc_ref();
+    set_warning_handler([](const std::string& message) {
+      if (PyErr_WarnEx(chosen.ptr(), message.c_str(), 2) != 0) throw nb::python_error();
+    });
+  });
   module.def("describe_gpus", describe_gpus);
   module.def("set_package_roots", gpu::set_package_roots);
   module.def("compile_for_cuda", [](const std::string& source, int architecture) {

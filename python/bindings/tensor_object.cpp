@@ -119,7 +119,8 @@ PyObject* get_item(PyObject* self, PyObject* key) {
   const Dialect& dialect = *self_of(self).dialect;
   const Tensor& x = self_of(self).tensor;
   return guarded(dialect, [&] {
-    Tensor part = x.index(to_subscript(key));
+    const std::optional<Subscript> subscript = to_subscript(key);
+    Tensor part = subscript ? x.index(*subscript) : ndloom::index(x, to_keys(key));
     if (dialect.copies_strided_slices) {
       if (PySlice_Check(key) && part.shape() == x.shape() && part.strides() == x.strides()) {
         return Py_NewRef(self);
@@ -134,7 +135,7 @@ int set_item(PyObject* self, PyObject* key, PyObject* value) {
   const Dialect& dialect = *self_of(self).dialect;
   return guarded(dialect, -1, [&] {
     if (value == nullptr) fail(ErrorKind::DType, "index: elements of a tensor cannot be deleted");
-    assign(dialect, self_of(self).tensor.index(to_subscript(key)), value);
+    assign(dialect, self_of(self).tensor, key, value);
     return 0;
   });
 }
@@ -262,6 +263,8 @@ void bind_tensor_type(nb::module_& module) {
   add_operator<Op::BitwiseAnd>(slots, Py_nb_and, Py_nb_inplace_and);
   add_operator<Op::BitwiseOr>(slots, Py_nb_or, Py_nb_inplace_or);
   add_operator<Op::BitwiseXor>(slots, Py_nb_xor, Py_nb_inplace_xor);
+  add_operator<Op::LeftShift>(slots, Py_nb_lshift, Py_nb_inplace_lshift);
+  add_operator<Op::RightShift>(slots, Py_nb_rshift, Py_nb_inplace_rshift);
   slots.push_back({});
   PyType_Spec spec{"ndloom._core.TensorBase", sizeof(TensorObject), 0,
                    Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE, slots.data()};

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any, Self, TypeVar
 
-from . import _core
+from . import _core, _functions
 from ._device import as_device
 from ._dtypes import as_dtype
 
@@ -27,7 +27,7 @@ class AnyTensor(_core.TensorBase):
         return (self[row] for row in range(len(self)))
 
     def __contains__(self, value: Any) -> bool:
-        return bool(_core.any(_core.equal(_core.detach(self), value)))
+        return bool(_functions.any(_functions.equal(_core.detach(self), value)))
 
     def __complex__(self) -> complex:
         return complex(_core.item(self))
@@ -55,11 +55,11 @@ class AnyTensor(_core.TensorBase):
         """Exports the memory. Its work has finished by then, so it is ready on any `stream`."""
         if stream not in (None, -1) and self.device.kind == "cpu":
             raise ValueError(f"__dlpack__: a tensor on the cpu has no stream {stream}")
-        source = _core.copy(_core.detach(self)) if copy else self
+        source = _functions.copy(_core.detach(self)) if copy else self
         if dl_device is not None and tuple(dl_device) != self.__dlpack_device__():
             if copy is False or dl_device[0] != _DLPACK_CPU:
                 raise BufferError(f"__dlpack__: cannot export from {self.device} to {dl_device}")
-            source = _core.to_device(_core.detach(self), "cpu")
+            source = _functions.to_device(_core.detach(self), "cpu")
         return _core.dlpack_exporter(source).__dlpack__(max_version=max_version)
 
 

@@ -13,7 +13,7 @@ def _info() -> None:
     print(f"engine: {_core.get_engine()}")
     print(f"threads: {_core.get_num_threads()}")
     print(f"simd: {_core.get_simd_target()} (available: {', '.join(_core.simd_targets())})")
-    print("blas: built-in matmul kernels")
+    print(f"blas: built-in matmul kernels; LAPACK from {_core.lapack_name()}")
     print(*_core.describe_gpus(), sep="\n")
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
-from . import _core
+from . import _core, _parts
 from ._base import import_dlpack
 from ._device import DeviceLike
 from ._dtypes import DTypeLike
@@ -59,7 +59,7 @@ def from_dlpack(
 
 def empty(shape: ShapeLike, dtype: DTypeLike = None, *, device: DeviceLike | None = None) -> Tensor:
     """A tensor whose elements are not initialised; float32 by default."""
-    return _core.empty(Tensor, shape, dtype, device)
+    return _parts.empty(Tensor, shape, dtype, device)
 
 
 def zeros(
@@ -70,7 +70,7 @@ def zeros(
     requires_grad: bool = False,
 ) -> Tensor:
     """A tensor of zeros; float32 by default."""
-    return as_leaf(_core.zeros(Tensor, shape, dtype, device), requires_grad)
+    return as_leaf(_parts.zeros(Tensor, shape, dtype, device), requires_grad)
 
 
 def ones(
@@ -81,7 +81,7 @@ def ones(
     requires_grad: bool = False,
 ) -> Tensor:
     """A tensor of ones; float32 by default."""
-    return as_leaf(_core.ones(Tensor, shape, dtype, device), requires_grad)
+    return as_leaf(_parts.ones(Tensor, shape, dtype, device), requires_grad)
 
 
 def full(
@@ -93,7 +93,7 @@ def full(
     requires_grad: bool = False,
 ) -> Tensor:
     """A tensor filled with one number, whose kind chooses the default dtype."""
-    return as_leaf(_core.full(Tensor, shape, fill_value, dtype, device), requires_grad)
+    return as_leaf(_parts.full(Tensor, shape, fill_value, dtype, device), requires_grad)
 
 
 def empty_like(x: Tensor, dtype: DTypeLike = None, *, device: DeviceLike | None = None) -> Tensor:
@@ -132,4 +132,31 @@ def arange(
     """
     if stop is None:
         start, stop = 0, start
-    return _core.arange(Tensor, start, stop, step, dtype, device)
+    return _parts.arange(Tensor, start, stop, step, dtype, device)
+
+
+def linspace(
+    start: complex,
+    stop: complex,
+    /,
+    num: int,
+    dtype: DTypeLike = None,
+    *,
+    device: DeviceLike | None = None,
+    endpoint: bool = True,
+) -> Tensor:
+    """`num` evenly spaced values from `start` to `stop`, which is left out unless `endpoint`."""
+    return _parts.linspace(Tensor, start, stop, num, endpoint, dtype, device)
+
+
+def eye(
+    n_rows: int,
+    n_cols: int | None = None,
+    /,
+    k: int = 0,
+    dtype: DTypeLike = None,
+    *,
+    device: DeviceLike | None = None,
+) -> Tensor:
+    """Ones on the diagonal that lies `k` above the main one, and zeros elsewhere."""
+    return _parts.eye(Tensor, n_rows, n_rows if n_cols is None else n_cols, k, dtype, device)

@@ -13,6 +13,14 @@ class AutogradError(RuntimeError):
     """A gradient cannot be computed, or a write would make it wrong."""
 
 
+class LinAlgError(ValueError):
+    """A matrix is singular, or otherwise cannot be decomposed."""
+
+
+class LinAlgWarning(RuntimeWarning):
+    """A matrix is singular to working precision."""
+
+
 NATIVE_ERRORS: dict[str, type[Exception]] = {
     "shape": ValueError,
     "axis": AxisError,
@@ -24,4 +32,5 @@ NATIVE_ERRORS: dict[str, type[Exception]] = {
     "device": DeviceError,
     "out_of_memory": MemoryError,
     "autograd": AutogradError,
+    "linalg": LinAlgError,
 }

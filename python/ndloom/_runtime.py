@@ -1,8 +1,10 @@
 """Control over the engine."""
 
+import os
 import sys
 
 from . import _core
+from ._errors import LinAlgWarning
 from ._tensor import Tensor
 
 
@@ -16,6 +18,8 @@ def synchronize() -> None:
 
 # NVIDIA's wheels are not on the system's library path.
 _core.set_package_roots([str(folder) for folder in sys.path if str(folder).isprintable()])
+_core.set_bundled_lapack(os.path.join(os.path.dirname(__file__), "libndloom_openblas.so"))
+_core.set_warning_class(LinAlgWarning)
 # A mistake in these settings should not wait for the first large operation to show.
 _core.get_engine()
 _core.get_num_threads()

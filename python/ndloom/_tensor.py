@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import sys
+from collections.abc import Sequence
+from types import ModuleType
 from typing import Any, Self
 
-from . import _core
+from . import _core, _functions
 from ._base import AnyTensor
-from ._core import method
 from ._device import DeviceLike
 from ._dtypes import DTypeLike
 from ._errors import NATIVE_ERRORS
@@ -32,37 +34,54 @@ class Tensor(AnyTensor):
         result.requires_grad = requires_grad
         return result
 
-    item = method(_core.item)
-    tolist = method(_core.tolist)
-    wait = method(_core.wait)
-    detach = method(_core.detach)
+    item = _core.function(_core.item)
+    tolist = _core.function(_core.tolist)
+    wait = _core.function(_core.wait)
+    detach = _core.function(_core.detach)
 
-    copy = method(_core.copy)
-    astype = method(_core.astype)
-    to = method(_core.to_device)
-    contiguous = method(_core.contiguous)
-    is_contiguous = method(_core.is_contiguous)
-    reshape = method(_core.reshape)
-    squeeze = method(_core.squeeze)
+    copy = _functions.copy
+    astype = _functions.astype
+    to = _functions.to_device
+    contiguous = _functions.contiguous
+    is_contiguous = _core.function(_core.is_contiguous)
+    squeeze = _functions.squeeze
 
-    sum = method(_core.sum)
-    mean = method(_core.mean)
-    norm = method(_core.norm)
-    max = method(_core.max)
-    min = method(_core.min)
-    argmax = method(_core.argmax)
-    argmin = method(_core.argmin)
-    all = method(_core.all)
-    any = method(_core.any)
+    sum = _functions.sum
+    mean = _functions.mean
+    prod = _functions.prod
+    var = _functions.var
+    std = _functions.std
+    norm = _functions.norm
+    max = _functions.max
+    min = _functions.min
+    argmax = _functions.argmax
+    argmin = _functions.argmin
+    all = _functions.all
+    any = _functions.any
 
-    abs = method(_core.abs)
-    square = method(_core.square)
-    sqrt = method(_core.sqrt)
-    exp = method(_core.exp)
-    log = method(_core.log)
-    sin = method(_core.sin)
-    cos = method(_core.cos)
-    tanh = method(_core.tanh)
+    abs = _functions.abs
+    square = _functions.square
+    sqrt = _functions.sqrt
+    exp = _functions.exp
+    log = _functions.log
+    sin = _functions.sin
+    cos = _functions.cos
+    tanh = _functions.tanh
+
+    def reshape(self, shape: int | Sequence[int], *more: int, copy: bool | None = None) -> Self:
+        """`ndloom.reshape`, which here also takes the shape length by length."""
+        return _functions.reshape(self, (shape, *more) if more else shape, copy=copy)  # type: ignore[arg-type]
+
+    def to_device(self, device: DeviceLike, /, *, stream: None = None) -> Self:
+        """The array API standard's name for `to`."""
+        if stream is not None:
+            raise ValueError("to_device: each device has one queue, so no stream can be chosen")
+        return _functions.to_device(self, device)
+
+    def __array_namespace__(self, /, *, api_version: str | None = None) -> ModuleType:
+        if api_version not in (None, "2021.12", "2022.12", "2023.12", "2024.12", "2025.12"):
+            raise ValueError(f"version {api_version!r} of the array API standard is not supported")
+        return sys.modules["ndloom"]
 
     def numpy(self) -> Any:
         """A NumPy array over the same memory; read-only if the tensor requires a gradient.

@@ -53,6 +53,8 @@ class BackwardPass {
   struct Entry {
     Node* node = nullptr;
     Tensor gradient;
+    /// For a joint node, the gradient of each result.
+    Tensors parts;
     bool is_target = false;
     /// It is a target, or leads to one.
     bool matters = false;
@@ -114,16 +116,29 @@ class BackwardPass {
     entry.gradient = entry.gradient.defined() ? add(entry.gradient, gradient) : gradient;
   }
 
+  static void pass_to_joint(Entry& joint, std::size_t index, const Tensor& g) {
+    if (joint.parts.size() <= index) joint.parts.resize(index + 1);
+    Tensor& part = joint.parts[index];
+    part = part.defined() ? add(part, g) : g;
+  }
+
   void propagate(Entry& entry) {
-    if (!entry.gradient.defined()) return;
-    const Tensor g = entry.is_target ? entry.gradient : std::exchange(entry.gradient, Tensor());
     Node& node = *entry.node;
+    const Tensor g = entry.is_target ? entry.gradient : std::exchange(entry.gradient, Tensor());
+    Tensors joint;
+    if (!entry.parts.empty())
+      joint = static_cast<JointNode&>(node).gradients(std::move(entry.parts));
+    if (!g.defined() && joint.empty()) return;
     bool used = false;
     for (std::size_t i = 0; i < node.inputs().size(); ++i) {
       Entry* input = wanted(node.inputs()[i]);
       if (input == nullptr) continue;
-      accumulate(*input, node.gradient(i, g));
       used = true;
+      if (const auto index = node.result_index()) {
+        pass_to_joint(*input, *index, g);
+      } else if (g.defined() || joint[i].defined()) {
+        accumulate(*input, g.defined() ? node.gradient(i, g) : joint[i]);
+      }
     }
     if (used && !options_.retain_graph && !options_.create_graph) node.release_saved();
   }
@@ -190,8 +205,9 @@ std::vector<Tensor> gradients(const std::vector<Tensor>& outputs, const std::vec
   std::vector<Tensor> results;
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     BackwardPass::Entry* target = targets[i];
-    if (target != nullptr) target->gradient = owned(std::move(target->gradient));
-    results.push_back(target != nullptr ? target->gradient : zeros_like(inputs[i]));
+    const bool reached = target != nullptr && target->gradient.defined();
+    if (reached) target->gradient = owned(std::move(target->gradient));
+    results.push_back(reached ? target->gradient : zeros_like(inputs[i]));
   }
   return results;
 }

@@ -42,4 +42,6 @@ template <class... Args>
   throw Error(kind, text(pattern, args...));
 }
 
+void warn(const std::string& message);
+
 }  // namespace ndloom

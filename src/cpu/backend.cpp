@@ -69,6 +69,9 @@ class CpuBackend final : public kernel::Backend {
   }
   void matmul(const kernel::MatmulCall& call) override { run_matmul(call); }
   void random(const kernel::RandomCall& call) override { run_random(call); }
+  void scan(const kernel::ScanCall& call) override { run_scan(call); }
+  void sort(const kernel::SortCall& call) override { run_sort(call); }
+  void move(const kernel::MoveCall& call) override { run_move(call); }
 
   void upload(Storage& to, std::size_t offset, const void* from, std::size_t bytes) override {
     copy_bytes(static_cast<std::byte*>(to.data()) + offset, from, bytes);

@@ -10,5 +10,8 @@ void run_elementwise(const Routine& routine);
 void run_reduction(const Routine& routine, const kernel::ReducedOutput& reduced);
 void run_matmul(const kernel::MatmulCall& call);
 void run_random(const kernel::RandomCall& call);
+void run_scan(const kernel::ScanCall& call);
+void run_sort(const kernel::SortCall& call);
+void run_move(const kernel::MoveCall& call);
 
 }  // namespace ndloom::cpu

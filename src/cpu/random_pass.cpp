@@ -70,11 +70,32 @@ void fill(const kernel::RandomCall& call, std::int64_t begin, std::int64_t end) 
   }
 }
 
+/// Scales a 128-bit fraction, which leaves no bias that could ever be seen.
+void fill_integers(const kernel::RandomCall& call, std::int64_t begin, std::int64_t end) {
+  __extension__ using Wide = unsigned __int128;
+  std::array<std::uint32_t, 4 * kDraws> words;
+  for (std::int64_t start = begin; start < end; start += kDraws) {
+    const std::int64_t count = std::min(kDraws, end - start);
+    kernels().philox(words.data(), call.seed, call.counter + start, round_up(count, kGroup));
+    std::uint64_t* out = static_cast<std::uint64_t*>(call.out->data()) + start;
+    for (std::int64_t i = 0; i < count; ++i) {
+      const std::uint64_t high = (std::uint64_t{words[4 * i]} << 32) | words[4 * i + 1];
+      const std::uint64_t low = (std::uint64_t{words[4 * i + 2]} << 32) | words[4 * i + 3];
+      const Wide scaled = Wide{high} * call.range + ((Wide{low} * call.range) >> 64);
+      out[i] = call.range == 0 ? high : static_cast<std::uint64_t>(scaled >> 64);
+    }
+  }
+}
+
 }  // namespace
 
 void run_random(const kernel::RandomCall& call) {
   parallel_for(call.size, kGrain, [&](std::int64_t begin, std::int64_t end) {
-    (call.dtype == DType::Float32 ? fill<float> : fill<double>)(call, begin, end);
+    if (call.distribution == kernel::Distribution::Integer) {
+      fill_integers(call, begin, end);
+    } else {
+      (call.dtype == DType::Float32 ? fill<float> : fill<double>)(call, begin, end);
+    }
   });
 }
 

@@ -29,12 +29,13 @@ void submit_opaque(std::span<Storage* const> reads, Storage& out, std::int64_t w
                    std::function<void()> body);
 }  // namespace detail
 
-/// Work that cannot be fused: `body` reads `reads` and fills the fresh storage `out`. It may run
+/// Work that cannot be fused: `body` reads `reads` and writes `out`. It may run
 /// later, so it must hold what it needs by value, and no tensor.
 template <class Body>
 void submit_opaque(std::initializer_list<Storage*> reads, Storage& out, std::int64_t work,
                    Body body) {
-  bool at_once = work < kInlineWork && out.device().is_cpu();
+  bool at_once =
+      work < kInlineWork && out.device().is_cpu() && (out.activity() & kBlocksWriting) == 0;
   for (const Storage* input : reads) {
     at_once &= input->device().is_cpu() && (input->activity() & kBlocksReading) == 0;
   }

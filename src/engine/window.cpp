@@ -50,9 +50,9 @@ void Window::add(std::span<Storage* const> reads, Storage& out, std::int64_t wor
                  std::function<void()> body) {
   const std::scoped_lock lock(mutex_);
   drop_dead();
-  InstructionSet writers = 0;
-  for (const Storage* input : reads) writers |= users_of(*input, 0);
-  schedule(writers);
+  InstructionSet earlier = users_of(out, Storage::kWindowReads);
+  for (const Storage* input : reads) earlier |= users_of(*input, 0);
+  schedule(earlier);
   Scheduler::instance().add(make_opaque_task(reads, out, work, std::move(body)));
 }
 

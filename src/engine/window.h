@@ -20,7 +20,7 @@ class Window {
 
   /// Returns whether a bound was hit, and so whether there are new tasks.
   bool add(kernel::Operation operation);
-  /// Schedules opaque work after the pending writes to `reads`. `out` must be fresh.
+  /// Schedules opaque work after the pending writes to `reads` and the pending uses of `out`.
   void add(std::span<Storage* const> reads, Storage& out, std::int64_t work,
            std::function<void()> body);
 

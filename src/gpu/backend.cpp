@@ -50,6 +50,9 @@ class GpuBackend final : public kernel::Backend {
     if (!driver_->library_matmul(call)) run_matmul(queue_, call);
   }
   void random(const kernel::RandomCall& call) override { run_random(queue_, call); }
+  void scan(const kernel::ScanCall& call) override { run_scan(queue_, call); }
+  void sort(const kernel::SortCall& call) override { run_sort(queue_, call); }
+  void move(const kernel::MoveCall& call) override { run_move(queue_, call); }
 
   void upload(Storage& to, std::size_t offset, const void* from, std::size_t bytes) override {
     driver_->upload(to.data(), offset, from, bytes);

@@ -16,6 +16,7 @@ constexpr std::string_view kPrelude = R"(
 #define GROUP get_group_id(0)
 #define THREAD ((int)get_local_id(0))
 #define BARRIER barrier(CLK_LOCAL_MEM_FENCE)
+#define mul_hi64(a, b) mul_hi(a, b)
 typedef char i8;
 typedef long i64;
 typedef unsigned long u64;
@@ -37,6 +38,7 @@ FUNCTION ushort float_to_half(float x) {
 #define as_uint(x) __float_as_uint(x)
 #define as_double(x) __longlong_as_double(x)
 #define mul_hi(a, b) __umulhi(a, b)
+#define mul_hi64(a, b) __umul64hi(a, b)
 typedef signed char i8;
 typedef long long i64;
 typedef unsigned long long u64;
@@ -52,6 +54,8 @@ FUNCTION unsigned short float_to_half(float x) {
 }
 #endif
 #define THREADS 256
+#define LN2 0.6931471805599453
+#define LN10 2.302585092994046
 #define INF as_float(0x7f800000u)
 typedef unsigned char b8;
 typedef short i16;
@@ -134,15 +138,18 @@ FUNCTION T$ sign$(T$ a) {
   const U$ size = hypot(a.x, a.y);
   return size == 0 ? make$(0, 0) : make$(a.x / size, a.y / size);
 }
-FUNCTION T$ sqrt$(T$ a) {
-  const f64 x = a.x, y = a.y;
-  if (isinf(y)) return narrow$(INF, y);
-  if (x == 0 && y == 0) return narrow$(0, y);
+FUNCTION c128 wide_sqrt$(f64 x, f64 y) {
+  if (isinf(y)) return make_c128(INF, y);
+  if (x == 0 && y == 0) return make_c128(0, y);
   const bool huge = fmax(fabs(x), fabs(y)) > 1e300;
   const f64 scale = huge ? 0.25 : 1.0;
   const f64 root = sqrt(0.5 * (fabs(x * scale) + hypot(x * scale, y * scale))) * (huge ? 2.0 : 1.0);
   const f64 other = fabs(y) / (2 * root);
-  return x >= 0 ? narrow$(root, copysign(other, y)) : narrow$(other, copysign(root, y));
+  return x >= 0 ? make_c128(root, copysign(other, y)) : make_c128(other, copysign(root, y));
+}
+FUNCTION T$ sqrt$(T$ a) {
+  const c128 z = wide_sqrt$(a.x, a.y);
+  return narrow$(z.x, z.y);
 }
 FUNCTION T$ wide_exp$(f64 x, f64 y) {
   const f64 size = exp(x);
@@ -181,6 +188,49 @@ FUNCTION T$ tanh$(T$ a) {
   const f64 h = sinh(x), scale = h * h + c * c;
   return narrow$(h * cosh(x) / scale, s * c / scale);
 }
+FUNCTION T$ times_i$(T$ a) { return make$(-a.y, a.x); }
+FUNCTION T$ over_i$(T$ a) { return make$(a.y, -a.x); }
+FUNCTION T$ tan$(T$ a) { return over_i$(tanh$(times_i$(a))); }
+FUNCTION T$ sinh$(T$ a) { return over_i$(sin$(times_i$(a))); }
+FUNCTION T$ cosh$(T$ a) { return cos$(times_i$(a)); }
+FUNCTION T$ log2$(T$ a) {
+  const c128 z = wide_log$(a.x, a.y);
+  return narrow$(z.x / LN2, z.y / LN2);
+}
+FUNCTION T$ log10$(T$ a) {
+  const c128 z = wide_log$(a.x, a.y);
+  return narrow$(z.x / LN10, z.y / LN10);
+}
+FUNCTION T$ log1p$(T$ a) {
+  const f64 x = a.x, y = a.y;
+  if (hypot(x, y) < 0.5) return narrow$(0.5 * log1p(x * (2 + x) + y * y), atan2(y, 1 + x));
+  const c128 z = wide_log$(1 + x, y);
+  return narrow$(z.x, z.y);
+}
+FUNCTION T$ expm1$(T$ a) {
+  const f64 x = a.x, y = a.y, s = sin(y / 2);
+  return narrow$(expm1(x) * cos(y) - 2 * s * s, y == 0 ? y : exp(x) * sin(y));
+}
+// The inverse functions follow Kahan, "Branch Cuts for Complex Elementary Functions".
+FUNCTION T$ asin$(T$ a) {
+  const c128 p = wide_sqrt$(1 - (f64)a.x, -a.y), q = wide_sqrt$(1 + (f64)a.x, a.y);
+  return narrow$(atan2((f64)a.x, p.x * q.x - p.y * q.y), asinh(p.x * q.y - p.y * q.x));
+}
+FUNCTION T$ acos$(T$ a) {
+  const c128 p = wide_sqrt$(1 - (f64)a.x, -a.y), q = wide_sqrt$(1 + (f64)a.x, a.y);
+  return narrow$(2 * atan2(p.x, q.x), asinh(q.x * p.y - q.y * p.x));
+}
+FUNCTION T$ acosh$(T$ a) {
+  const c128 p = wide_sqrt$((f64)a.x - 1, a.y), q = wide_sqrt$((f64)a.x + 1, a.y);
+  return narrow$(asinh(p.x * q.x + p.y * q.y), 2 * atan2(p.y, q.x));
+}
+FUNCTION T$ atanh$(T$ a) {
+  const f64 x = fabs((f64)a.x), y = a.y;
+  return narrow$(copysign(0.25 * log1p(4 * x / ((1 - x) * (1 - x) + y * y)), (f64)a.x),
+                 0.5 * atan2(2 * y, (1 - x) * (1 + x) - y * y));
+}
+FUNCTION T$ asinh$(T$ a) { return over_i$(asin$(times_i$(a))); }
+FUNCTION T$ atan$(T$ a) { return over_i$(atanh$(times_i$(a))); }
 )";
 
 }  // namespace

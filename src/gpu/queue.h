@@ -55,5 +55,10 @@ void run_reduction(Queue& queue, const kernel::Program& program,
                    const kernel::ReducedOutput& reduced);
 void run_matmul(Queue& queue, const kernel::MatmulCall& call);
 void run_random(Queue& queue, const kernel::RandomCall& call);
+void run_scan(Queue& queue, const kernel::ScanCall& call);
+void run_sort(Queue& queue, const kernel::SortCall& call);
+/// The same into any buffer.
+void run_sort(Queue& queue, const kernel::SortCall& call, void* out);
+void run_move(Queue& queue, const kernel::MoveCall& call);
 
 }  // namespace ndloom::gpu

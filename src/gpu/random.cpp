@@ -10,7 +10,7 @@
 namespace ndloom::gpu {
 namespace {
 
-constexpr std::string_view kBody = R"(  const i64 item = (i64)GROUP * THREADS + THREAD;
+constexpr std::string_view kPhilox = R"(  const i64 item = (i64)GROUP * THREADS + THREAD;
   const u64 counter = (u64)W[2] + item;
   u32 bits[4] = {(u32)counter, (u32)(counter >> 32), 0, 0};
   u32 key0 = (u32)W[1], key1 = (u32)(W[1] >> 32);
@@ -21,6 +21,15 @@ constexpr std::string_view kBody = R"(  const i64 item = (i64)GROUP * THREADS + 
     bits[2] = mul_hi(first, 0xD2511F53u) ^ bits[3] ^ key1;
     bits[3] = first * 0xD2511F53u;
   }
+)";
+
+constexpr std::string_view kIntegers = R"(
+  const u64 high = (u64)bits[0] << 32 | bits[1], low = (u64)bits[2] << 32 | bits[3], range = W[7];
+  const u64 carry = high * range + mul_hi64(low, range) < high * range ? 1 : 0;
+  if (item < W[0]) out[item] = range == 0 ? high : mul_hi64(high, range) + carry;
+)";
+
+constexpr std::string_view kReals = R"(
   const T scale = (T)as_double(W[4]), shift = (T)as_double(W[5]), limit = (T)as_double(W[6]);
 #pragma unroll
   for (int i = 0; i < DRAWS; i += 2) {
@@ -51,14 +60,17 @@ typedef f64 T;
 
 void run_random(Queue& queue, const kernel::RandomCall& call) {
   const auto word = [](auto value) { return std::bit_cast<std::int64_t>(value); };
-  const Launch launch{ceil_div(call.size * itemsize(call.dtype), 16 * kThreads),
+  const Launch launch{ceil_div(call.counters(), kThreads),
                       {call.out->data()},
                       {call.size, word(call.seed), word(call.counter),
                        call.distribution == kernel::Distribution::Normal ? 1 : 0, word(call.scale),
-                       word(call.shift), word(call.limit)}};
+                       word(call.shift), word(call.limit), word(call.range)}};
   const auto source = [&]() -> Queue::Source {
+    if (call.distribution == kernel::Distribution::Integer) {
+      return {std::string(prelude_source()), "GLOBAL u64* out, ", text("{}{}", kPhilox, kIntegers)};
+    }
     return {text("{}{}", prelude_source(), call.dtype == DType::Float32 ? kSingle : kDouble),
-            "GLOBAL T* out, ", std::string(kBody)};
+            "GLOBAL T* out, ", text("{}{}", kPhilox, kReals)};
   };
   queue.run(text("p{}", call.dtype), source, launch);
 }

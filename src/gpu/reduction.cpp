@@ -80,8 +80,10 @@ constexpr std::string_view kTree = R"(  }
 )";
 
 /// `Total`, and the functions `nothing`, `single`, `merge` and `finish` over it.
-std::string adding_rules(Functions& functions, const kernel::ReducedOutput& reduced, DType dtype) {
+std::string accumulating_rules(Functions& functions, const kernel::ReducedOutput& reduced,
+                               DType dtype) {
   const DType total = kernel::accumulator_dtype(reduced.op, dtype);
+  const bool multiplies = reduced.op == ReduceOp::Prod;
   const std::string widened = functions.cast(dtype, total) + "(a)";
   std::string finished = reduced.op == ReduceOp::Norm ? "sqrt(a)" : "a";
   if (reduced.op == ReduceOp::Mean) {
@@ -89,14 +91,14 @@ std::string adding_rules(Functions& functions, const kernel::ReducedOutput& redu
   }
   return text(
       "typedef {} Total;\n"
-      "FUNCTION Total nothing() {{ return {}(0); }}\n"
+      "FUNCTION Total nothing() {{ return {}({}); }}\n"
       "FUNCTION Total single({} a, i64 position) {{ return {}; }}\n"
       "FUNCTION Total merge(Total a, Total b) {{ return {}(a, b); }}\n"
       "FUNCTION {} finish(Total a, f64 count) {{ return {}({}); }}\n",
-      type_name(total), functions.cast(DType::Bool, total), type_name(dtype),
+      type_name(total), functions.cast(DType::Bool, total), multiplies ? 1 : 0, type_name(dtype),
       reduced.op == ReduceOp::Norm ? widened + " * " + widened : widened,
-      functions.operation(kernel::Op::Add, total), type_name(reduced.access.dtype),
-      functions.cast(total, reduced.access.dtype), finished);
+      functions.operation(multiplies ? kernel::Op::Multiply : kernel::Op::Add, total),
+      type_name(reduced.access.dtype), functions.cast(total, reduced.access.dtype), finished);
 }
 
 /// A position of -1 marks the identity. NaN beats every number, and the earlier of equals wins.
@@ -146,7 +148,7 @@ void run_reduction(Queue& queue, const kernel::Program& program,
     Functions functions;
     const DType dtype = program.steps[reduced.value].dtype;
     const std::string rules =
-        (adds_up(reduced.op) ? adding_rules : ordering_rules)(functions, reduced, dtype);
+        (accumulates(reduced.op) ? accumulating_rules : ordering_rules)(functions, reduced, dtype);
     std::string body = generator.declarations(functions);
     body += kSetUp;
     body += generator.unrolled(

@@ -67,14 +67,15 @@ constexpr DType argument_dtype(Op op, std::size_t argument, DType operands) {
   return is_condition(op, argument) ? DType::Bool : operands;
 }
 
-enum class ReduceOp : std::uint8_t { Sum, Mean, Norm, Max, Min, ArgMax, ArgMin };
-inline constexpr std::array<std::string_view, 7> kReduceNames{"sum", "mean",   "norm",  "max",
-                                                              "min", "argmax", "argmin"};
+enum class ReduceOp : std::uint8_t { Sum, Mean, Norm, Prod, Max, Min, ArgMax, ArgMin };
+inline constexpr std::array<std::string_view, 8> kReduceNames{"sum", "mean", "norm",   "prod",
+                                                              "max", "min",  "argmax", "argmin"};
 
 constexpr std::string_view to_string(ReduceOp op) {
   return kReduceNames[static_cast<std::size_t>(op)];
 }
 constexpr bool finds_position(ReduceOp op) { return op >= ReduceOp::ArgMax; }
-constexpr bool adds_up(ReduceOp op) { return op <= ReduceOp::Norm; }
+/// As against picking one of the elements.
+constexpr bool accumulates(ReduceOp op) { return op <= ReduceOp::Prod; }
 
 }  // namespace ndloom::kernel

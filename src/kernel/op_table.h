@@ -39,6 +39,12 @@
   ROW(Remainder, remainder, 2, kReals, Same, "The remainder of a / b, with the sign of b.",       \
       GPU(.real = "remainder$(a, b)"),                                                            \
       GRAD(g, -g * floor_divide(a, b)))                                                           \
+  ROW(Fmod, fmod, 2, kReals, Same, "The remainder of a / b, with the sign of a.",                 \
+      GPU(.real = "fmod(a, b)", .integer = "(U)a - (U)trunc_divide$(a, b) * (U)b"),               \
+      GRAD(g, -g * round((a - out) / b)))                                                         \
+  ROW(RemainderOrZero, remainder_or_zero, 2, kReals, Same, "remainder, but zero where b is.",     \
+      GPU(.real = "b == 0 ? 0 : remainder$(a, b)"),                                               \
+      GRAD(where(b == 0, 0, g), where(b == 0, 0, -g * floor_divide(a, b))))                       \
   ROW(Pow, pow, 2, kNumbers, Same, "a raised to the power b.",                                    \
       GPU(.real = "pow(a, b)", .integer = "pow$(a, b)", .complex = "pow$(a, b)"),                 \
       GRAD(g * b * pow(a, where((b == 0) & (a == 0), b, b - 1)),                                  \
@@ -51,6 +57,24 @@
       GPU(.real = "a < b || a != a ? a : b"),                                                     \
       GRAD(where(a > b, 0, where(a == b, g * 0.5, g)),                                            \
            where(a < b, 0, where(a == b, g * 0.5, g))))                                           \
+  ROW(Clamp, clamp, 3, kOrdered, Same, "a, limited to the range from b to c; NaN if any is.",     \
+      GPU(.real = "a != a ? a : b != b ? b : !((a < b ? b : a) <= c) ? c : a < b ? b : a"),       \
+      GRAD(where((a >= b) & (a <= c), g, 0), where((a < b) & (b <= c), g, 0),                     \
+           where((a > c) | (b > c), g, 0)))                                                       \
+  ROW(CopySign, copysign, 2, kFloats, Same, "The magnitude of a with the sign of b.",             \
+      GPU(.real = "copysign(a, b)"), GRAD(g * sign(a) * copysign(1, b), zeros_like(g)))           \
+  ROW(NextAfter, nextafter, 2, kFloats, Same, "The next number after a toward b.",                \
+      GPU(.real = "nextafter(a, b)"), GRAD(g, zeros_like(g)))                                     \
+  ROW(Hypot, hypot, 2, kFloats, Same, "sqrt(a * a + b * b), without overflow on the way.",        \
+      GPU(.real = "hypot(a, b)"),                                                                 \
+      GRAD(g * (a / where(out == 0, 1, out)), g * (b / where(out == 0, 1, out))))                 \
+  ROW(Atan2, atan2, 2, kFloats, Same, "The angle of the point (b, a), from -pi to pi.",           \
+      GPU(.real = "atan2(a, b)"),                                                                 \
+      GRAD(g * (b / hypot(a, b) / hypot(a, b)), -g * (a / hypot(a, b) / hypot(a, b))))            \
+  ROW(LogAddExp, logaddexp, 2, kFloats, Same, "log(exp(a) + exp(b)), without overflow.",          \
+      GPU(.real = "a == b ? a + (T)LN2 : (a > b ? a : b) + log1p(exp(-fabs(a - b)))"),            \
+      GRAD(g * sigmoid(where((a == b) & isinf(a), 0, a - b)),                                     \
+           g * sigmoid(where((a == b) & isinf(a), 0, b - a))))                                    \
   ROW(Equal, equal, 2, kAnyKind, Bool, "Whether a == b.",                                         \
       GPU(.real = "a == b", .complex = "a.x == b.x && a.y == b.y"), GRAD())                       \
   ROW(NotEqual, not_equal, 2, kAnyKind, Bool, "Whether a != b.",                                  \
@@ -73,6 +97,10 @@
       GPU(.real = "a | b"), GRAD())                                                               \
   ROW(BitwiseXor, bitwise_xor, 2, kExact, Same, "The bits set in exactly one of a and b.",        \
       GPU(.real = "a ^ b"), GRAD())                                                               \
+  ROW(LeftShift, bitwise_left_shift, 2, kIntegers, Same, "a shifted left by b bits.",             \
+      GPU(.real = "(u64)b < 8 * sizeof(T) ? (U)a << b : 0"), GRAD())                              \
+  ROW(RightShift, bitwise_right_shift, 2, kIntegers, Same, "a shifted right by b bits.",          \
+      GPU(.real = "(u64)b < 8 * sizeof(T) ? a >> b : a < 0 ? -1 : 0"), GRAD())                    \
   ROW(BitwiseInvert, bitwise_invert, 1, kExact, Same, "x with every bit flipped.",                \
       GPU(.real = "IS_BOOL ? !a : ~a"), GRAD())                                                   \
   ROW(Positive, positive, 1, kAnyKind, Same, "A copy of x.", GPU(.real = "a"), GRAD(g))           \
@@ -96,6 +124,17 @@
   ROW(Round, round, 1, kAnyKind, Same, "x rounded to the nearest integer, halves to even.",       \
       GPU(.real = "rint(a)", .integer = "a", .complex = "C(rint(a.x), rint(a.y))"),               \
       GRAD(zeros_like(g)))                                                                        \
+  ROW(RoundHalfAway, round_half_away, 1, kOrdered, Same, "x rounded, halves away from zero.",     \
+      GPU(.real = "round(a)", .integer = "a"), GRAD(zeros_like(g)))                               \
+  ROW(RoundHalfDown, round_half_down, 1, kOrdered, Same, "x rounded, halves downward.",           \
+      GPU(.real = "rint(a) - a == (T)0.5 ? rint(a) - 1 : rint(a)", .integer = "a"),               \
+      GRAD(zeros_like(g)))                                                                        \
+  ROW(Frac, frac, 1, kReals, Same, "The fractional part x - trunc(x).",                           \
+      GPU(.real = "a - trunc(a)", .integer = "0"), GRAD(g))                                       \
+  ROW(Relu, relu, 1, kReals, Same, "x, or zero in place of a negative x.",                        \
+      GPU(.real = "a <= 0 ? 0 : a"), GRAD(where(out > 0, g, 0)))                                  \
+  ROW(SignBit, signbit, 1, kOrdered, Bool, "Whether the sign bit of x is set.",                   \
+      GPU(.real = "signbit(a)", .integer = "a < 0"), GRAD())                                      \
   ROW(Conj, conj, 1, kAnyKind, Same, "The complex conjugate of x.",                               \
       GPU(.real = "a", .complex = "C(a.x, -a.y)"), GRAD(conj(g)))                                 \
   ROW(Real, real, 1, kAnyKind, Real, "The real part of x.",                                       \
@@ -121,6 +160,41 @@
       GPU(.real = "cos(a)", .complex = "cos$(a)"), GRAD(-g * sin(a)))                             \
   ROW(Tanh, tanh, 1, kInexact, Same, "The hyperbolic tangent of x.",                              \
       GPU(.real = "tanh(a)", .complex = "tanh$(a)"), GRAD(g * (1 - square(out))))                 \
+  ROW(Reciprocal, reciprocal, 1, kInexact, Same, "The quotient 1 / x.",                           \
+      GPU(.real = "1 / a", .complex = "divide$(C(1, 0), a)"), GRAD(-g * square(out)))             \
+  ROW(Rsqrt, rsqrt, 1, kInexact, Same, "The quotient 1 / sqrt(x).",                               \
+      GPU(.real = "1 / sqrt(a)", .complex = "divide$(C(1, 0), sqrt$(a))"),                        \
+      GRAD(-0.5 * g * out / a))                                                                   \
+  ROW(Expm1, expm1, 1, kInexact, Same, "exp(x) - 1, accurate near zero.",                         \
+      GPU(.real = "expm1(a)", .complex = "expm1$(a)"), GRAD(g * exp(a)))                          \
+  ROW(Log1p, log1p, 1, kInexact, Same, "log(1 + x), accurate near zero.",                         \
+      GPU(.real = "log1p(a)", .complex = "log1p$(a)"), GRAD(g / (1 + a)))                         \
+  ROW(Log2, log2, 1, kInexact, Same, "The base-2 logarithm of x.",                                \
+      GPU(.real = "log2(a)", .complex = "log2$(a)"), GRAD(g / (a * std::numbers::ln2)))           \
+  ROW(Log10, log10, 1, kInexact, Same, "The base-10 logarithm of x.",                             \
+      GPU(.real = "log10(a)", .complex = "log10$(a)"), GRAD(g / (a * std::numbers::ln10)))        \
+  ROW(Tan, tan, 1, kInexact, Same, "The tangent of x radians.",                                   \
+      GPU(.real = "tan(a)", .complex = "tan$(a)"), GRAD(g * (1 + square(out))))                   \
+  ROW(Asin, asin, 1, kInexact, Same, "The inverse sine of x.",                                    \
+      GPU(.real = "asin(a)", .complex = "asin$(a)"), GRAD(g * rsqrt((1 - a) * (1 + a))))          \
+  ROW(Acos, acos, 1, kInexact, Same, "The inverse cosine of x.",                                  \
+      GPU(.real = "acos(a)", .complex = "acos$(a)"), GRAD(-g * rsqrt((1 - a) * (1 + a))))         \
+  ROW(Atan, atan, 1, kInexact, Same, "The inverse tangent of x.",                                 \
+      GPU(.real = "atan(a)", .complex = "atan$(a)"), GRAD(g / (1 + square(a))))                   \
+  ROW(Sinh, sinh, 1, kInexact, Same, "The hyperbolic sine of x.",                                 \
+      GPU(.real = "sinh(a)", .complex = "sinh$(a)"), GRAD(g * cosh(a)))                           \
+  ROW(Cosh, cosh, 1, kInexact, Same, "The hyperbolic cosine of x.",                               \
+      GPU(.real = "cosh(a)", .complex = "cosh$(a)"), GRAD(g * sinh(a)))                           \
+  ROW(Asinh, asinh, 1, kInexact, Same, "The inverse hyperbolic sine of x.",                       \
+      GPU(.real = "asinh(a)", .complex = "asinh$(a)"), GRAD(g / cosh(out)))                       \
+  ROW(Acosh, acosh, 1, kInexact, Same, "The inverse hyperbolic cosine of x.",                     \
+      GPU(.real = "acosh(a)", .complex = "acosh$(a)"), GRAD(g * rsqrt(a - 1) * rsqrt(a + 1)))     \
+  ROW(Atanh, atanh, 1, kInexact, Same, "The inverse hyperbolic tangent of x.",                    \
+      GPU(.real = "atanh(a)", .complex = "atanh$(a)"), GRAD(g / ((1 - a) * (1 + a))))             \
+  ROW(Erf, erf, 1, kFloats, Same, "The error function of x.",                                     \
+      GPU(.real = "erf(a)"), GRAD(g * (2 * std::numbers::inv_sqrtpi) * exp(-square(a))))          \
+  ROW(Sigmoid, sigmoid, 1, kFloats, Same, "The logistic function 1 / (1 + exp(-x)).",             \
+      GPU(.real = "(a < 0 ? exp(a) : 1) / (1 + exp(-fabs(a)))"), GRAD(g * out * (1 - out)))       \
   ROW(Where, where, 3, kAnyKind, Same, "a where condition is not zero, else b.",                  \
       GPU(.real = "a ? b : c"), GRAD(Tensor(), where(a, g, 0), where(a, 0, g)))
 // clang-format on

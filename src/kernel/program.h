@@ -78,7 +78,7 @@ void merge_axes(Shape& shape, const SmallVector<Strides*, 8>& strides);
 
 /// The dtype that a reduction accumulates values of `dtype` in.
 constexpr DType accumulator_dtype(ReduceOp op, DType dtype) {
-  if (!adds_up(op) || !is_inexact(dtype)) return dtype;
+  if (!accumulates(op) || !is_inexact(dtype)) return dtype;
   return is_complex(dtype) ? DType::Complex128 : DType::Float64;
 }
 

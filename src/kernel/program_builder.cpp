@@ -13,7 +13,7 @@ constexpr std::int64_t kLeastTiledRows = 4;
 
 /// The dtype that a reduction's kernels take.
 DType reduced_dtype(ReduceOp op, DType dtype) {
-  return adds_up(op) && !is_inexact(dtype) ? DType::Int64 : compute_dtype(dtype);
+  return accumulates(op) && !is_inexact(dtype) ? DType::Int64 : compute_dtype(dtype);
 }
 
 }  // namespace

@@ -21,7 +21,7 @@ namespace {
 using kernel::Op;
 
 constexpr bool is_comparison(Op op) { return op >= Op::Equal && op <= Op::GreaterEqual; }
-constexpr bool is_division(Op op) { return op >= Op::FloorDivide && op <= Op::Remainder; }
+constexpr bool is_division(Op op) { return op >= Op::FloorDivide && op <= Op::Fmod; }
 
 DType common_dtype(Op op, Operands operands) {
   const kernel::OpInfo& info = kernel::info(op);
@@ -43,7 +43,7 @@ DType common_dtype(Op op, Operands operands) {
     return promote(dtype, DType::Float64, info.name);
   }
   if (info.accepts(dtype)) return dtype;
-  if (!is_inexact(dtype) && info.accepted == kernel::kInexact) return DType::Float32;
+  if (!is_inexact(dtype) && (info.accepted & kernel::kExact) == 0) return DType::Float32;
   fail(ErrorKind::DType, "{}: not defined for {}", info.name, dtype);
 }
 
@@ -58,6 +58,9 @@ class Call {
     }
     for (std::size_t i = 0; i < operands.size(); ++i) {
       if (!operands[i].is_tensor() && !add_number(i, operands[i].scalar())) break;
+    }
+    if (op == Op::NextAfter && is_half(dtype())) {
+      fail(ErrorKind::DType, "nextafter: not defined for {}, which computes in float32", dtype());
     }
     if (is_integer(dtype()) && (is_division(op) || op == Op::Pow)) check_right_operand();
   }

@@ -170,4 +170,31 @@ Tensor from_memory(ForeignMemory memory) {
   return first_tensor(storage, -reach.lowest, memory.shape, strides, memory.dtype);
 }
 
+Tensor linspace(const Scalar& start, const Scalar& stop, std::int64_t count, bool endpoint,
+                std::optional<DType> dtype, Device device) {
+  if (count < 0) fail(ErrorKind::Value, "linspace: the count {} is negative", count);
+  const DType chosen =
+      dtype.value_or(default_dtype(std::max({start.kind(), stop.kind(), DTypeKind::Float})));
+  for (const Scalar& end : {start, stop}) encode(end, chosen, "linspace");
+  const auto steps = static_cast<double>(std::max<std::int64_t>(endpoint ? count - 1 : count, 1));
+  const Tensor positions = progression(0, 1, count, DType::Float64, device);
+  const auto spread = [&](auto first, auto last) {
+    // Halves keep the distance finite, and each value is measured from its nearer end.
+    const auto half_step = (last / 2.0 - first / 2.0) / steps;
+    const Tensor inside = where(positions * 2 < steps, first + positions * 2 * half_step,
+                                last - (steps - positions) * 2 * half_step);
+    return where(positions == 0, first, where(positions == steps, last, inside));
+  };
+  using Complex = std::complex<double>;
+  return astype(is_complex(chosen) ? spread(start.to<Complex>(), stop.to<Complex>())
+                                   : spread(start.to<double>(), stop.to<double>()),
+                chosen, false);
+}
+
+Tensor eye(std::int64_t rows, std::int64_t columns, std::int64_t k, DType dtype, Device device) {
+  Tensor result = filled({rows, columns}, 0, dtype, device, "eye");
+  diagonal(result, k).assign(1);
+  return result;
+}
+
 }  // namespace ndloom

@@ -4,8 +4,10 @@
 
 #include <array>
 #include <complex>
+#include <numbers>
 #include <string_view>
 
+#include "core/element.h"
 #include "ndloom/creation.h"
 #include "ndloom/manipulation.h"
 #include "ndloom/operators.h"
@@ -123,4 +125,23 @@ void record_elementwise(kernel::Op op, Operands operands, DType dtype, const Ten
 }
 
 }  // namespace ops
+Tensor clip(const Tensor& x, const std::optional<Operand>& min, const std::optional<Operand>& max) {
+  Scalar lowest = -HUGE_VAL;
+  Scalar highest = HUGE_VAL;
+  visit_dtype(x.dtype(), [&]<class T>(std::type_identity<T>) {
+    if constexpr (std::is_integral_v<T>) {
+      lowest = std::numeric_limits<T>::min();
+      highest = std::numeric_limits<T>::max();
+    }
+  });
+  // A bound beyond the dtype's range, on its own side, limits nothing.
+  const auto bound = [&](const std::optional<Operand>& given, const Scalar& limit, bool below) {
+    const bool idle =
+        !given || (!given->is_tensor() && given->scalar().is_exact() &&
+                   !given->scalar().fits(x.dtype()) && given->scalar().is_negative() == below);
+    return idle ? Operand(limit) : *given;
+  };
+  return astype(clamp(x, bound(min, lowest, true), bound(max, highest, false)), x.dtype(), false);
+}
+
 }  // namespace ndloom

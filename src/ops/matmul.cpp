@@ -7,12 +7,15 @@
 #include "ndloom/linalg.h"
 #include "ndloom/manipulation.h"
 #include "ndloom/reduction.h"
+#include "ops/matrices.h"
 #include "ops/submit.h"
 #include "ops/write.h"
 #include "tensor/node.h"
 
 namespace ndloom {
 namespace {
+
+using ops::adjoint;
 
 /// Multiply-adds that take about as long as one elementwise operation on one element.
 constexpr double kProductsPerWork = 16;
@@ -60,8 +63,6 @@ void submit_product(const Array& a, const Array& b, const Shape& batch, const Ar
       device.is_cpu() ? static_cast<std::int64_t>(std::min(work, 1e18)) : 0,
       [call = std::move(call), device] { engine::backend_for(device).matmul(call); });
 }
-
-Tensor adjoint(const Tensor& x) { return matrix_transpose(is_complex(x.dtype()) ? conj(x) : x); }
 
 Tensor product_gradient(Node& node, std::size_t input, const Tensor& g) {
   if (input == 0) return matmul(g, adjoint(node.saved(1)));

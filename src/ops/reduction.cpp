@@ -9,6 +9,7 @@
 #include "ndloom/creation.h"
 #include "ndloom/manipulation.h"
 #include "ndloom/operators.h"
+#include "ops/reduced.h"
 #include "ops/submit.h"
 #include "tensor/node.h"
 
@@ -16,39 +17,7 @@ namespace ndloom {
 namespace {
 
 using kernel::ReduceOp;
-
-/// The shapes on both sides of a reduction. It holds no tensor, so gradients can keep it.
-struct Geometry {
-  Geometry(const Tensor& x, const Axes& chosen, std::string_view name)
-      : operation(name), axes(normalize_axes(chosen, x.shape().size(), name)), kept(x.shape()) {
-    for (std::size_t axis = 0; axis < kept.size(); ++axis) {
-      if (contains(axes, axis)) length *= std::exchange(kept[axis], 1);
-    }
-  }
-
-  Shape result_shape(bool keepdims) const {
-    Shape shape;
-    for (std::size_t axis = 0; axis < kept.size(); ++axis) {
-      if (keepdims || !contains(axes, axis)) shape.push_back(kept[axis]);
-    }
-    return shape;
-  }
-
-  Axes listed() const {
-    Dims list;
-    for (std::int64_t axis = 0; axis < std::ssize(kept); ++axis) {
-      if (contains(axes, axis)) list.push_back(axis);
-    }
-    return list;
-  }
-
-  std::string_view operation;
-  AxisSet axes;
-  /// The input's shape with length one on the reduced axes.
-  Shape kept;
-  /// Elements in each result.
-  std::int64_t length = 1;
-};
+using ops::Geometry;
 
 struct Method {
   ReduceOp op;
@@ -64,11 +33,9 @@ Tensor reduce(const Tensor& x, const Geometry& geometry, bool keepdims, const Me
   Tensor result =
       new_tensor(geometry.result_shape(keepdims), method.result, x.device(), geometry.operation);
   if (geometry.length == 0) {
-    if (!method.identity) {
-      fail(ErrorKind::Value, "{}: there are no elements along axes {} of shape {}",
-           geometry.operation, geometry.listed().listed(), source.shape);
-    }
-    ops::submit_fill(encode(*method.identity, method.result, geometry.operation), array_of(result));
+    if (!method.identity) geometry.require_elements(x);
+    ops::submit_fill(encode(method.identity.value_or(0), method.result, geometry.operation),
+                     array_of(result));
   } else if (source.size > 0) {
     const Array out{array_of(result).storage,
                     0,
@@ -156,14 +123,22 @@ Tensor general_norm(const Tensor& sizes, const Axes& axes, bool keepdims, double
 
 Tensor sum(const Tensor& x, const Axes& axes, bool keepdims, std::optional<DType> dtype) {
   const Geometry geometry(x, axes, "sum");
-  const DType own = x.dtype();
-  const DType widened = is_unsigned(own) ? DType::UInt64 : DType::Int64;
-  const DType chosen = dtype.value_or(is_inexact(own) ? own : widened);
-  if (is_complex(own) && !is_complex(chosen)) {
-    fail(ErrorKind::DType, "sum: {} values cannot be added as {}", own, chosen);
-  }
+  const DType chosen = ops::total_dtype(x.dtype(), dtype, "sum");
   Tensor result = reduce(x, geometry, keepdims, {ReduceOp::Sum, chosen, chosen, 0});
   record_spread(x, geometry, 1, result);
+  return result;
+}
+
+Tensor prod(const Tensor& x, const Axes& axes, bool keepdims, std::optional<DType> dtype) {
+  const Geometry geometry(x, axes, "prod");
+  const DType chosen = ops::total_dtype(x.dtype(), dtype, "prod");
+  Tensor result = reduce(x, geometry, keepdims, {ReduceOp::Prod, chosen, chosen, 1});
+  if (!is_inexact(chosen)) return result;
+  record_with_values(x, geometry, result,
+                     [geometry](const Tensor& g, const Tensor& values, const Tensor& /*product*/) {
+                       const Tensor others = ops::product_of_others(geometry.to_rows(values));
+                       return g * conj(geometry.from_rows(others, values.shape()));
+                     });
   return result;
 }
 

@@ -224,4 +224,57 @@ Tensor broadcast_to(const Tensor& x, const Shape& shape) {
   return view;
 }
 
+Tensor moveaxis(const Tensor& x, const Dims& source, const Dims& destination) {
+  if (source.size() != destination.size()) {
+    fail(ErrorKind::Axis, "moveaxis: the axes {} and {} differ in number", source, destination);
+  }
+  const std::size_t rank = x.shape().size();
+  const AxisSet moved = normalize_axes(source, rank, "moveaxis");
+  const AxisSet taken = normalize_axes(destination, rank, "moveaxis");
+  Dims order(rank);
+  for (std::size_t i = 0; i < source.size(); ++i) {
+    order[normalize_axis(destination[i], rank, "moveaxis")] = source[i];
+  }
+  for (std::size_t place = 0, axis = 0; place < rank; ++place) {
+    if (contains(taken, place)) continue;
+    while (contains(moved, axis)) ++axis;
+    order[place] = static_cast<std::int64_t>(axis++);
+  }
+  return permute_dims(x, order);
+}
+
+Tensor flip(const Tensor& x, const Axes& axes) {
+  const AxisSet flipped = normalize_axes(axes, x.shape().size(), "flip");
+  std::vector<Index> indices;
+  for (std::size_t axis = 0; axis < x.shape().size(); ++axis) {
+    indices.emplace_back(Slice{.step = contains(flipped, axis) ? -1 : 1});
+  }
+  return x.index(indices);
+}
+
+Tensor diagonal(const Tensor& x, std::int64_t offset) {
+  if (x.ndim() < 2) fail(ErrorKind::Shape, "diagonal: shape {} is no matrix", x.shape());
+  const Array& source = array_of(x);
+  const std::int64_t row = -std::clamp<std::int64_t>(offset, -x.shape(-2), 0);
+  const std::int64_t column = std::clamp<std::int64_t>(offset, 0, x.shape(-1));
+  Shape shape = source.shape;
+  Strides strides = source.strides;
+  const std::int64_t column_stride = strides.back();
+  shape.pop_back();
+  strides.pop_back();
+  shape.back() = std::min(x.shape(-2) - row, x.shape(-1) - column);
+  const std::int64_t skipped =
+      shape.back() == 0 ? 0 : row * strides.back() + column * column_stride;
+  strides.back() += column_stride;
+  Tensor view = new_view(x, source.offset + skipped, shape, strides);
+  if (is_tracked(x)) {
+    record("diagonal", view, {&x}, [offset](Node& node, std::size_t, const Tensor& g) {
+      Tensor whole = zeros(node.inputs()[0]->shape(), g.dtype(), g.device());
+      diagonal(whole, offset).assign(g);
+      return whole;
+    });
+  }
+  return view;
+}
+
 }  // namespace ndloom

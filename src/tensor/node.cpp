@@ -1,7 +1,7 @@
 #include "tensor/node.h"
 
 #include <atomic>
-#include <vector>
+#include <mutex>
 
 #include "core/fail.h"
 
@@ -53,16 +53,16 @@ void Node::save(const Tensor& value) {
   saved.version = array_of(value).storage->version();
 }
 
-void Node::save_result(const Tensor& result) {
+void Node::save_result(const Tensor& result, std::size_t index) {
   saved_.push_back(
-      {new_alias(array_of(result)), nullptr, array_of(result).storage->version(), true});
+      {new_alias(array_of(result)), nullptr, array_of(result).storage->version(), index});
 }
 
 Tensor Node::saved(std::size_t index) {
   const Saved& saved = saved_[index];
-  if (!is_grad_enabled() || (saved.node == nullptr && !saved.is_result)) return saved.value;
+  if (!is_grad_enabled() || (saved.node == nullptr && !saved.result)) return saved.value;
   Tensor attached = new_alias(array_of(saved.value));
-  attached.impl().node = saved.is_result ? shared_from_this() : saved.node;
+  attached.impl().node = saved.result ? node_for_result(*saved.result, attached) : saved.node;
   return attached;
 }
 

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <initializer_list>
 #include <memory>
-#include <mutex>
+#include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 #include <utility>
 
@@ -28,6 +30,8 @@ class Node : public std::enable_shared_from_this<Node> {
   /// the result's dtype and a shape that the input broadcasts to.
   virtual Tensor gradient(std::size_t input, const Tensor& g) = 0;
   virtual bool is_leaf() const { return false; }
+  /// Set if this stands for one result of the `JointNode` that is its only input.
+  virtual std::optional<std::size_t> result_index() const { return std::nullopt; }
 
   std::string_view name() const { return name_; }
   /// Greater than that of every node it depends on, and never zero.
@@ -42,19 +46,26 @@ class Node : public std::enable_shared_from_this<Node> {
 
   /// Saved values are numbered in the order of these calls. An undefined one holds a place.
   void save(const Tensor& value);
-  void save_result(const Tensor& result);
+  void save_result(const Tensor& result, std::size_t index = 0);
+  std::size_t saved_count() const { return saved_.size(); }
   /// While recording, the value comes back attached to the graph it was saved from.
   Tensor saved(std::size_t index);
   /// Throws if the saved values are gone, or if `versions` is set and one was overwritten.
   void check_saved(bool versions) const;
   void release_saved();
 
+ protected:
+  void rename(std::string_view name) { name_ = name; }
+  virtual NodePtr node_for_result(std::size_t /*index*/, const Tensor& /*result*/) {
+    return shared_from_this();
+  }
+
  private:
   struct Saved {
     Tensor value;
     NodePtr node;
     std::uint64_t version = 0;
-    bool is_result = false;
+    std::optional<std::size_t> result;
   };
 
   std::string_view name_;
@@ -76,6 +87,27 @@ class LeafNode final : public Node {
 
   Tensor grad;
   GradUpdate update = GradUpdate::Add;
+};
+
+/// An operation with several results, whose gradients it takes all at once.
+class JointNode final : public Node {
+ public:
+  /// Records `results`, which must be new. `backward` gets undefined tensors for those that no
+  /// gradient has reached.
+  static void record(std::string name, const Tensors& inputs, const Tensors& results,
+                     const Tensors& saved, Backward backward);
+
+  JointNode(std::string name, const Tensors& results, Backward backward);
+  /// One for each input.
+  Tensors gradients(Tensors parts);
+  Tensor gradient(std::size_t input, const Tensor& g) override { return gradients({g})[input]; }
+
+ private:
+  NodePtr node_for_result(std::size_t index, const Tensor& result) override;
+
+  std::string own_name_;
+  std::size_t result_count_;
+  Backward backward_;
 };
 
 inline bool requires_grad(const TensorImpl& x) {

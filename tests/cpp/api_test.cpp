@@ -99,6 +99,33 @@ TEST(Api, Errors) {
   EXPECT_EQ(error_of(ErrorKind::Value, [] { exp(Tensor()); }), "an undefined tensor was used");
 }
 
+TEST(Api, IndexingByTensors) {
+  const Tensor x = arange(6).reshape({2, 3});
+  EXPECT_EQ(index(x, {Slice{}, tensor({2, 0})}).to_vector<std::int64_t>(), (Longs{2, 0, 5, 3}));
+  index_put(x, {x > 3}, 0);
+  index_put(x, {0, tensor({1, 1})}, 10, true);
+  EXPECT_EQ(sort(x.reshape({-1})).to_vector<std::int64_t>(), (Longs{0, 0, 0, 2, 3, 21}));
+}
+
+TEST(Api, LinearAlgebraOnTheSystemsLapack) {
+  const Tensor a = tensor({4.F, 0.F, 0.F, -2.F}).reshape({2, 2});
+  EXPECT_EQ(linalg::solve(a, ones({2})).to_vector<float>(), (Floats{0.25, -0.5}));
+  EXPECT_EQ(linalg::svd(a).s.to_vector<float>(), (Floats{4, 2}));
+  EXPECT_EQ(einsum("ii", {a}).item<float>(), 2);
+  EXPECT_EQ(error_of(ErrorKind::LinAlg, [] { linalg::inv(ones({2, 2})); }),
+            "inv: the matrix is singular");
+}
+
+TEST(Api, AnOperationWithItsOwnGradient) {
+  const auto own_exp = [](const Tensor& x) {
+    const Tensor y = exp(x.detach());
+    return with_gradient("own_exp", {x}, {y}, {y}, [](const Tensors& saved, const Tensors& g) {
+      return Tensors{2 * g[0] * saved[0]};
+    })[0];
+  };
+  EXPECT_EQ(grad(grad(own_exp))(zeros({})).item<float>(), 4);
+}
+
 TEST(Api, SecondDerivative) {
   const Tensor x = full({}, 2.0).set_requires_grad();
   const Tensor slope = gradients({pow(x, 4)}, {x}, {}, {.create_graph = true})[0];

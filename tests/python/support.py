@@ -89,3 +89,14 @@ def run_python(program, check=True, **environment):
     )
     assert (done.returncode == 0) == check, done.stderr
     return (done.stdout if check else done.stderr).strip()
+
+
+# Ways to take a 5x5 matrix, or less, from a 10x10 one.
+LAYOUTS = {
+    "contiguous": lambda x: x[:5, :5].copy(),
+    "transposed": lambda x: x[:5, :5].copy().T,
+    "stepped": lambda x: x[::-2, 1::2],
+    "broadcast": lambda x: nl.broadcast_to(x[3, :5], (5, 5)),
+    "0-d": lambda x: x[2, 3],
+    "empty": lambda x: x[:0, :0],
+}

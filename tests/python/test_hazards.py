@@ -33,6 +33,17 @@ def test_a_float16_mean_does_not_overflow(device):
     assert (mean.item(), mean.dtype) == (1, nl.float16)
 
 
+def test_the_deviation_of_two_close_values(device):
+    x = nl.tensor([4096.25, 4096.75], device=device)
+    assert (x.std().item(), x.std(correction=1).item()) == pytest.approx((0.25, 0.353553), abs=1e-6)
+
+
+def test_a_negative_nan_sorts_last(device):
+    x = nl.tensor(np.array([5, -np.nan, 0], np.float32), device=device)
+    np.testing.assert_array_equal(nl.sort(x).tolist(), [0, 5, np.nan])
+    assert nl.argsort(x).tolist() == [2, 0, 1]
+
+
 def test_argmax_finds_nan(device):
     assert nl.tensor([[4, 9, 1], [np.nan, 0, 7]], device=device).argmax(1).tolist() == [1, 0]
 

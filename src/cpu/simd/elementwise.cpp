@@ -1,5 +1,6 @@
-// One struct for each row of the operation table. `of` works on elements; for float and double,
-// `of_vectors` replaces it if there is one. Bools arrive as bytes that are 0 or 1.
+// One struct for each row of the operation table, here or in transcendental-inl.h. `of` works on
+// elements; for float and double, `of_vectors` replaces it if there is one. Bools arrive as bytes
+// that are 0 or 1.
 
 #include <cmath>
 #include <complex>
@@ -7,6 +8,7 @@
 #include <limits>
 
 #include "core/element.h"
+#include "cpu/complex_math.h"
 #include "cpu/kernels.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -14,14 +16,11 @@
 #include <hwy/foreach_target.h>  // IWYU pragma: keep
 
 #include "cpu/simd/loops-inl.h"
-#include "cpu/simd/math-inl.h"
+#include "cpu/simd/transcendental-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace ndloom::cpu::HWY_NAMESPACE {
 namespace {
-
-template <class T>
-using Complex = std::complex<T>;
 
 /// Integers compute in an unsigned type, where overflow wraps instead of being undefined.
 template <class T>
@@ -227,28 +226,52 @@ NDLOOM_BY_KIND(IsFinite, std::integral<T> || Abs::of(a) < std::numeric_limits<T>
                std::isfinite(a.real()) && std::isfinite(a.imag()));
 NDLOOM_UNARY(Sqrt, std::sqrt(a));
 
-/// The standard library's function for complex numbers, and an expression on vectors `x`.
-#undef NDLOOM_MATH
-#define NDLOOM_MATH(Name, function, ...)             \
-  struct Name {                                      \
-    template <class T>                               \
-    static HWY_INLINE Complex<T> of(Complex<T> a) {  \
-      return std::function(a);                       \
-    }                                                \
-    template <class V>                               \
-    static HWY_INLINE V within_range(V x) {          \
-      return math::function(x);                      \
-    }                                                \
-    template <class D, class V>                      \
-    static HWY_INLINE V of_vectors(D /*tag*/, V x) { \
-      return __VA_ARGS__;                            \
-    }                                                \
+NDLOOM_UNARY(Reciprocal, T{1} / a);
+NDLOOM_UNARY(Rsqrt, T{1} / std::sqrt(a));
+NDLOOM_UNARY(Relu, a <= 0 ? T{0} : a);
+NDLOOM_UNARY(Frac, a - Trunc::of(a));
+NDLOOM_BINARY(CopySign, std::copysign(a, b));
+NDLOOM_BINARY(NextAfter, std::nextafter(a, b));
+NDLOOM_BINARY(RemainderOrZero, b == 0 ? T{0} : Remainder::of(a, b));
+NDLOOM_BINARY(LeftShift, static_cast<std::uint64_t>(b) < 8 * sizeof(T) ? wrapping(a) << b : 0);
+NDLOOM_BINARY(RightShift, static_cast<std::uint64_t>(b) < 8 * sizeof(T) ? a >> b
+                          : a > 0 || a == 0                             ? 0
+                                                                        : -1);
+
+/// Both correct `Round` at the ties, where the difference is exact.
+NDLOOM_UNARY(RoundHalfDown,
+             Round::of(a) - a == 0.5 ? static_cast<T>(Round::of(a) - 1) : Round::of(a));
+NDLOOM_UNARY(RoundHalfAway,
+             Abs::of(Round::of(a) - a) == 0.5 ? static_cast<T>(a + Sign::of(a) / 2) : Round::of(a));
+
+struct SignBit {
+  template <class T>
+  static HWY_INLINE bool of(T a) {
+    if constexpr (std::floating_point<T>) {
+      return std::copysign(T{1}, a) < 0;
+    } else {
+      return a != 0 && !(a > 0);
+    }
   }
-NDLOOM_MATH(Exp, exp, math::exp(x));
-NDLOOM_MATH(Log, log, math::log(x));
-NDLOOM_MATH(Sin, sin, math::by_angle_range<Sin>(x));
-NDLOOM_MATH(Cos, cos, math::by_angle_range<Cos>(x));
-NDLOOM_MATH(Tanh, tanh, math::tanh(x));
+};
+
+struct Fmod {
+  template <class T>
+  static HWY_INLINE auto of(T a, T b) {
+    if constexpr (std::floating_point<T>) {
+      return std::fmod(a, b);
+    } else {
+      return wrapping(a) - wrapping(TruncDivide::of(a, b)) * wrapping(b);
+    }
+  }
+};
+
+struct Clamp {
+  template <class T>
+  static HWY_INLINE T of(T a, T b, T c) {
+    return Minimum::of(Maximum::of(a, b), c);
+  }
+};
 
 /// Arithmetic on bools must give 0 or 1 again.
 template <class Function>

@@ -73,6 +73,22 @@ struct Adding {
   }
 };
 
+template <class T, class Total>
+struct Multiplying {
+  using Element = T;
+  using Accumulator = Total;
+  static constexpr Total kIdentity{1};
+
+  static HWY_INLINE Total merge(Total a, Total b) { return a * b; }
+  static HWY_INLINE Total fold(Total total, T value) { return total * static_cast<Total>(value); }
+
+  static HWY_INLINE Total fold_row(const T* values, std::size_t count) {
+    Total total = kIdentity;
+    for (std::size_t i = 0; i < count; ++i) total = fold(total, values[i]);
+    return total;
+  }
+};
+
 template <class T, bool kLargest>
 struct Extreme {
   using Element = T;
@@ -243,6 +259,7 @@ void add_type(Kernels& table) {
     using Total = TypeOf<kernel::accumulator_dtype(ReduceOp::Sum, kDType)>;
     add<ValueReducer<Adding<T, Total, false>>>(table, ReduceOp::Sum, kDType);
     add<ValueReducer<Adding<T, Total, false>>>(table, ReduceOp::Mean, kDType);
+    add<ValueReducer<Multiplying<T, Total>>>(table, ReduceOp::Prod, kDType);
   }
   if constexpr (std::floating_point<T>) {
     add<ValueReducer<Adding<T, double, true>>>(table, ReduceOp::Norm, kDType);
@@ -258,6 +275,7 @@ void add_all(Kernels& table, std::type_identity<std::tuple<T...>> /*types*/) {
 
 void add_reduce(Kernels& table) {
   add_all(table, std::type_identity<ElementTypes>());
+  add<ValueReducer<Multiplying<std::uint64_t, std::uint64_t>>>(table, ReduceOp::Prod, DType::Int64);
   add<ValueReducer<Adding<std::uint64_t, std::uint64_t, false>>>(table, ReduceOp::Sum,
                                                                  DType::Int64);
 }

@@ -3,14 +3,17 @@
 import ndloom as nl
 import numpy as np
 import pytest
+from derivatives import check_derivatives, draw
 from support import LARGE, assert_close, sample_on_opencl, to_numpy
 
-PREDICATES = ("equal", "not_equal", "less", "greater", "logical", "bitwise", "is")
-REAL_ONLY = ("floor", "ceil", "trunc", "remainder", "maximum", "minimum")
+PREDICATES = ("equal", "not_equal", "less", "greater", "logical", "bitwise", "is", "signbit")
+REAL_ONLY = ("floor", "ceil", "trunc", "remainder", "maximum", "minimum", "fmod", "frac")
+REAL_ONLY += ("clamp", "copysign", "nextafter", "hypot", "atan2", "logaddexp", "round_", "relu")
+REAL_ONLY += ("erf", "sigmoid")
 TABLE = {
     name: arity
-    for name, arity in nl._core.ELEMENTWISE_ARITIES.items()
-    if not name.startswith(PREDICATES) and name != "where"
+    for name, arity in nl._core.functions._ARITIES.items()
+    if not name.startswith(PREDICATES) and arity < 3
 }
 
 
@@ -47,6 +50,12 @@ def branch_on_values(a, b):
 
 CASES = {
     **{name: lambda a, b, name=name: getattr(nl, name)(*(a, b)[: TABLE[name]]) for name in TABLE},
+    **{
+        name: lambda a, b, name=name: getattr(nl, name)(a / 3) for name in ("asin", "acos", "atanh")
+    },
+    "acosh": lambda a, b: nl.acosh(a + 1),
+    "relu": lambda a, b: nl.relu(a - b),
+    "clamp": lambda a, b: nl.clamp(a, b, a[::-1] + 0.3),
     "where": lambda a, b: nl.where(nl.real(a) > 1, a * a, b),
     "numbers": lambda a, b: 2 / a + 2**b - a**3 + a**2.5 + (1 - b) * 3,
     "mixed dtypes": lambda a, b: nl.arange(1, 5, device=a.device) ** a * (b * 1j),
@@ -69,64 +78,24 @@ CASES = {
 SAMPLE = ["tanh", "divide", "mean", "matmul", "view write"]
 
 
-def draw(generator, shape, dtype):
-    values = generator.uniform(0.3, 2.2, shape)
-    return values + 1j * generator.uniform(-1, 1, shape) if dtype == "complex128" else values
-
-
-def project(y):
-    """A real number that depends on every element differently."""
-    weights = draw(np.random.default_rng(y.size), y.shape, y.dtype.name)
-    return nl.real(y * nl.tensor(weights, device=y.device)).sum()
-
-
-def leaves(arrays, device="cpu"):
-    return [nl.tensor(array, device=device, requires_grad=True) for array in arrays]
-
-
-def numerical_gradient(function, arrays, which):
-    gradient = np.zeros_like(arrays[which])
-    for position in np.ndindex(gradient.shape):
-        for direction in (1, 1j) if gradient.dtype.kind == "c" else (1,):
-            ends = []
-            for step in (1e-6, -1e-6):
-                moved = [array.copy() for array in arrays]
-                moved[which][position] += step * direction
-                ends.append(function(*leaves(moved)).item())
-            gradient[position] += direction * (ends[0] - ends[1]) / 2e-6
-    return gradient
-
-
-def check(function, dtype, device):
-    generator = np.random.default_rng(3)
-    arrays = [draw(generator, (3, 4), dtype), draw(generator, 4, dtype)]
-    inputs = leaves(arrays, device)
-    output = function(*inputs)
-    for which, gradient in enumerate(nl.gradients(output, inputs)):
-        assert (gradient.dtype, gradient.device) == (dtype, device)
-        expected = numerical_gradient(function, arrays, which)
-        tolerance = 1e-6 * max(1, abs(output.item()))
-        np.testing.assert_allclose(to_numpy(gradient), expected, rtol=1e-5, atol=tolerance)
+def check(function, dtype, device, order=1):
+    check_derivatives(function, draw([(3, 4), (4,)], dtype), device, order)
 
 
 @pytest.mark.parametrize("name", CASES)
 def test_first_derivatives(name, device):
     sample_on_opencl(device, name in SAMPLE)
-    check(lambda a, b: project(CASES[name](a, b)), "float64", device)
+    check(CASES[name], "float64", device)
 
 
 @pytest.mark.parametrize("name", [name for name in CASES if not name.startswith(REAL_ONLY)])
 def test_complex_derivatives(name):
-    check(lambda a, b: project(CASES[name](a, b)), "complex128", "cpu")
+    check(CASES[name], "complex128", "cpu")
 
 
 @pytest.mark.parametrize("name", CASES)
 def test_second_derivatives(name):
-    def slope(a, b):
-        first = nl.gradients(project(CASES[name](a, b)), [a, b], create_graph=True)
-        return project(first[0] * a) + project(first[1])
-
-    check(slope, "float64", "cpu")
+    check(CASES[name], "float64", "cpu", order=2)
 
 
 def test_corners_get_the_customary_gradient():

@@ -1,4 +1,5 @@
 import copy
+import inspect
 import operator
 import pickle
 import subprocess
@@ -11,7 +12,19 @@ import numpy as np
 import pytest
 from support import assert_equal
 
-ARITHMETIC = ["add", "sub", "mul", "floordiv", "mod", "pow", "and_", "or_", "xor"]
+ARITHMETIC = [
+    "add",
+    "sub",
+    "mul",
+    "floordiv",
+    "mod",
+    "pow",
+    "and_",
+    "or_",
+    "xor",
+    "lshift",
+    "rshift",
+]
 
 
 @pytest.mark.parametrize("name", [*ARITHMETIC, "truediv", "lt", "le", "eq", "ne", "gt", "ge"])
@@ -75,14 +88,23 @@ def test_operations_leak_no_references():
     assert [sys.getrefcount(item) for item in watched] == before
 
 
-def test_every_native_function_is_exported_documented_and_typed():
+def test_every_function_is_documented_and_typed():
     stubs = (Path(nl.__file__).parent / "_core.pyi").read_text()
-    for name, function in vars(nl._core).items():
-        assert name.startswith("_") or f" {name}(" in stubs or f"{name}:" in stubs
-        assert name not in nl._core.ELEMENTWISE_ARITIES or getattr(nl, name) is function
-    for name, value in vars(nl).items():
-        if callable(value) and not name.startswith("_"):
-            assert value.__doc__.rstrip().endswith("."), name
+    for name, value in vars(nl._core).items():
+        assert (
+            name[0] == "_" or inspect.ismodule(value) or f" {name}(" in stubs or f"{name}:" in stubs
+        )
+    for module in (nl, nl.linalg, nl.random):
+        for name, value in list(vars(module).items()):
+            if inspect.isroutine(value) and "ndloom" in value.__module__ and name[0] != "_":
+                assert value.__doc__.rstrip().endswith("."), name
+                assert inspect.signature(value) is not None
+
+
+def test_native_functions_behave_as_python_ones():
+    assert list(inspect.signature(nl.take).parameters) == ["x", "indices", "axis"]
+    assert list(inspect.signature(nl.ones(1).mean).parameters) == ["axis", "keepdims"]
+    assert pickle.loads(pickle.dumps(nl.exp)) is nl.exp
 
 
 def test_importing_leaves_numpy_out():

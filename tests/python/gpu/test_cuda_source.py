@@ -11,7 +11,7 @@ import contextlib
 dtype = "{dtype}"
 x = nl.ones((4, 4), dtype).to("gpu")
 results = []
-for name, arity in nl._core.ELEMENTWISE_ARITIES.items():
+for name, arity in nl._core.functions._ARITIES.items():
     with contextlib.suppress(TypeError):
         results.append(getattr(nl, name)(*[x, 1, x][:arity]))
 nl.synchronize()

@@ -1,6 +1,7 @@
 import ndloom as nl
 import numpy as np
 import pytest
+from scipy import stats
 from support import DTYPES, FLOATS, LARGE, assert_close, assert_equal, to_numpy
 
 
@@ -77,7 +78,6 @@ def test_every_target_and_device_draws_the_same(dtype, kernels):
 
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
 def test_the_distributions(dtype):
-    stats = pytest.importorskip("scipy.stats", reason="SciPy has the reference distributions")
     uniform = to_numpy(nl.random.uniform(200_000, -2, 3, dtype))
     normal = to_numpy(nl.random.normal(200_000, 1, 2, dtype))
     assert stats.kstest(uniform, stats.uniform(-2, 5).cdf).pvalue > 0.01
@@ -89,3 +89,20 @@ def test_the_distributions(dtype):
 def test_uniform_never_reaches_its_upper_bound(dtype):
     x = nl.random.uniform(300_000, 100, 101, dtype)
     assert (x.min().item() >= 100, x.max().item() < 101, x.dtype) == (True, True, dtype)
+
+
+@pytest.mark.parametrize(
+    "arguments", [(0, 1, 11), (2, -3, 1), (5, 5, 0), (-1e308, 1e308, 3), (1j, 2, 4)]
+)
+@pytest.mark.parametrize("endpoint", [True, False])
+def test_linspace(arguments, endpoint):
+    start, stop, count = arguments
+    x = nl.linspace(*arguments, "complex128" if start == 1j else "float64", endpoint=endpoint)
+    expected = 2 * np.linspace(start / 2, stop / 2, count, endpoint=endpoint)
+    assert_close(x, expected, scale=abs(stop))
+    assert not endpoint or count < 2 or (x[0].item(), x[-1].item()) == (start, stop)
+
+
+@pytest.mark.parametrize("k", [0, 2, -1, 9])
+def test_eye(k, device):
+    assert_equal(nl.eye(3, 4, k, device=device), np.eye(3, 4, k))

@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from ... import _core
+from ... import _functions
 from ..base import MXNetError
 from ._array import NDArray, also_method, deliver
 
@@ -27,7 +27,7 @@ def _named(operator: Operator, name: str, native: Operator) -> Operator:
 
 
 def _unary(name: str) -> Operator:
-    native: Operator = getattr(_core, name)
+    native: Operator = getattr(_functions, name)
 
     def operator(data: NDArray, out: NDArray | None = None) -> NDArray:
         return deliver(native(data), out, name)
@@ -58,32 +58,30 @@ square = _unary("square")
 tanh = _unary("tanh")
 trunc = _unary("trunc")
 
-add = _binary("add", _core.add)
-subtract = _binary("subtract", _core.subtract)
-multiply = _binary("multiply", _core.multiply)
-divide = _binary("divide", _core.divide)
-power = _binary("power", _core.pow)
-maximum = _binary("maximum", _core.maximum)
-minimum = _binary("minimum", _core.minimum)
-equal = _binary("equal", _core.equal)
-not_equal = _binary("not_equal", _core.not_equal)
-lesser = _binary("lesser", _core.less)
-lesser_equal = _binary("lesser_equal", _core.less_equal)
-greater = _binary("greater", _core.greater)
-greater_equal = _binary("greater_equal", _core.greater_equal)
-elemwise_add = _binary("elemwise_add", _core.add)
-elemwise_sub = _binary("elemwise_sub", _core.subtract)
-elemwise_mul = _binary("elemwise_mul", _core.multiply)
-elemwise_div = _binary("elemwise_div", _core.divide)
+add = _binary("add", _functions.add)
+subtract = _binary("subtract", _functions.subtract)
+multiply = _binary("multiply", _functions.multiply)
+divide = _binary("divide", _functions.divide)
+power = _binary("power", _functions.pow)
+maximum = _binary("maximum", _functions.maximum)
+minimum = _binary("minimum", _functions.minimum)
+equal = _binary("equal", _functions.equal)
+not_equal = _binary("not_equal", _functions.not_equal)
+lesser = _binary("lesser", _functions.less)
+lesser_equal = _binary("lesser_equal", _functions.less_equal)
+greater = _binary("greater", _functions.greater)
+greater_equal = _binary("greater_equal", _functions.greater_equal)
+elemwise_add = _binary("elemwise_add", _functions.add)
+elemwise_sub = _binary("elemwise_sub", _functions.subtract)
+elemwise_mul = _binary("elemwise_mul", _functions.multiply)
+elemwise_div = _binary("elemwise_div", _functions.divide)
 broadcast_add, broadcast_sub, broadcast_mul, broadcast_div = add, subtract, multiply, divide
 broadcast_power, broadcast_maximum, broadcast_minimum = power, maximum, minimum
 
 
 def modulo(lhs: Any, rhs: Any) -> NDArray:
     """The remainder of `lhs / rhs`, with the sign of `rhs`; zero where `rhs` is zero."""
-    if not isinstance(rhs, NDArray):
-        rhs = _core.full(NDArray, 1, rhs, lhs.dtype, lhs.device)
-    remainder: NDArray = _core.where(rhs, _core.remainder(lhs, _core.where(rhs, rhs, 1)), 0)
+    remainder: NDArray = _functions.remainder_or_zero(lhs, rhs)
     return remainder
 
 
@@ -105,22 +103,21 @@ def __imod__(self: NDArray, other: Any) -> NDArray:  # noqa: N807
 @also_method
 def relu(data: NDArray, out: NDArray | None = None) -> NDArray:
     """Each element, or zero in place of a negative one."""
-    return deliver(_core.where(data <= 0, 0, data), out, "relu")
+    return deliver(_functions.relu(data), out, "relu")
 
 
 @also_method
 def clip(data: NDArray, a_min: float, a_max: float, out: NDArray | None = None) -> NDArray:
     """Each element, limited to the range from `a_min` to `a_max`."""
-    clipped = _core.where(data > a_max, a_max, _core.where(data < a_min, a_min, data))
-    return deliver(clipped, out, "clip")
+    return deliver(_functions.clamp(data, a_min, a_max), out, "clip")
 
 
 def where(condition: NDArray, x: NDArray, y: NDArray, out: NDArray | None = None) -> NDArray:
     """`x` where `condition` is not zero, else `y`. A one-dimensional condition chooses rows."""
     if x.shape != y.shape or condition.shape not in (x.shape, x.shape[:1]):
         raise MXNetError(f"where: the shapes {condition.shape}, {x.shape} and {y.shape} differ")
-    aligned = _core.reshape(condition, condition.shape + (1,) * (x.ndim - condition.ndim))
-    return deliver(_core.where(aligned, x, y), out, "where")
+    aligned = _functions.reshape(condition, condition.shape + (1,) * (x.ndim - condition.ndim))
+    return deliver(_functions.where(aligned, x, y), out, "where")
 
 
 def dot(
@@ -136,14 +133,14 @@ def dot(
     `transpose_a` uses the first axis of `lhs` instead, and `transpose_b` the last of `rhs`.
     """
     if transpose_a:
-        lhs = _core.permute_dims(lhs, (*range(1, lhs.ndim), 0))
+        lhs = _functions.permute_dims(lhs, (*range(1, lhs.ndim), 0))
     if transpose_b:
-        rhs = _core.permute_dims(rhs, (-1, *range(rhs.ndim - 1)))
+        rhs = _functions.permute_dims(rhs, (-1, *range(rhs.ndim - 1)))
     if lhs.shape[-1:] != rhs.shape[:1] or lhs.ndim == 0:
         raise MXNetError(
             f"dot: the shapes {lhs.shape} and {rhs.shape} do not share an inner length"
         )
     if rhs.ndim <= 2:
-        return deliver(_core.matmul(lhs, rhs), out, "dot")
-    product = _core.matmul(lhs, _core.reshape(rhs, len(rhs), math.prod(rhs.shape[1:])))
-    return deliver(_core.reshape(product, lhs.shape[:-1] + rhs.shape[1:]), out, "dot")
+        return deliver(_functions.matmul(lhs, rhs), out, "dot")
+    product = _functions.matmul(lhs, _functions.reshape(rhs, (len(rhs), math.prod(rhs.shape[1:]))))
+    return deliver(_functions.reshape(product, lhs.shape[:-1] + rhs.shape[1:]), out, "dot")

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import numpy
 
-from ... import _core
+from ... import _core, _functions, _parts
 from ..._base import AnyTensor
 from ..._errors import NATIVE_ERRORS
 from .. import autograd
@@ -42,11 +42,11 @@ class NDArray(AnyTensor):
     @property
     def T(self) -> NDArray:  # noqa: N802
         """A copy with the axes in reverse order; the array itself if it has fewer than two."""
-        return self if self.ndim < 2 else _core.copy(super().T)
+        return self if self.ndim < 2 else _functions.copy(super().T)
 
     def asnumpy(self) -> Any:
         """A copy of the elements as a NumPy array."""
-        return numpy.array(memoryview(_core.to_device(_core.detach(self), "cpu")))
+        return numpy.array(memoryview(_functions.to_device(_core.detach(self), "cpu")))
 
     def asscalar(self) -> Any:
         """The only element, as a NumPy scalar."""
@@ -56,11 +56,11 @@ class NDArray(AnyTensor):
 
     def astype(self, dtype: Any, copy: bool = True) -> NDArray:
         """The elements in another dtype; with `copy=False`, this array if it has that dtype."""
-        return _core.astype(self, numpy.dtype(dtype), copy=copy)
+        return _functions.astype(self, numpy.dtype(dtype), copy=copy)
 
     def copy(self) -> NDArray:
         """A copy on the same device."""
-        return _core.copy(self)
+        return _functions.copy(self)
 
     def copyto(self, other: NDArray | Context) -> NDArray:
         """Copies the elements into another array, or to a new one on a device, and returns it."""
@@ -71,12 +71,12 @@ class NDArray(AnyTensor):
             raise TypeError(f"copyto does not support type {type(other)}")
         if other.shape != self.shape:
             raise MXNetError(f"copyto: shape {self.shape} cannot be copied to shape {other.shape}")
-        other[...] = _core.to_device(self, other.device)
+        other[...] = _functions.to_device(self, other.device)
         return other
 
     def as_in_context(self, context: Context) -> NDArray:
         """This array if it is on `context` already, else a copy there."""
-        return _core.to_device(self, device_of(context))
+        return _functions.to_device(self, device_of(context))
 
     def wait_to_read(self) -> None:
         """Waits until the elements are computed."""
@@ -100,11 +100,11 @@ class NDArray(AnyTensor):
 
     def zeros_like(self) -> NDArray:
         """Zeros of this array's shape, dtype and context."""
-        return _core.zeros(NDArray, self.shape, super().dtype, self.device)
+        return _parts.zeros(NDArray, self.shape, super().dtype, self.device)
 
     def ones_like(self) -> NDArray:
         """Ones of this array's shape, dtype and context."""
-        return _core.ones(NDArray, self.shape, super().dtype, self.device)
+        return _parts.ones(NDArray, self.shape, super().dtype, self.device)
 
     def __bool__(self) -> bool:
         if self.size > 1:
@@ -112,7 +112,7 @@ class NDArray(AnyTensor):
         return self.size == 1 and bool(_core.item(self))
 
     def __copy__(self) -> NDArray:
-        return _core.copy(self.detach())
+        return _functions.copy(self.detach())
 
     def __deepcopy__(self, memo: dict[int, Any]) -> NDArray:
         return self.__copy__()

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy
 
-from ... import _core
+from ... import _core, _functions, _parts
 from ..._creation import ShapeLike
 from ..._dtypes import DType, as_dtype, float32
 from ..context import Context, device_of
@@ -42,21 +42,23 @@ def array(source_array: Any, ctx: Context | None = None, dtype: Any = None) -> N
 
 def empty(shape: ShapeLike, ctx: Context | None = None, dtype: Any = None) -> NDArray:
     """An array whose elements are not initialised."""
-    return _core.empty(NDArray, shape, dtype_or_float(dtype), device_of(ctx))
+    return _parts.empty(NDArray, shape, dtype_or_float(dtype), device_of(ctx))
 
 
 def zeros(
     shape: ShapeLike, ctx: Context | None = None, dtype: Any = None, *, out: NDArray | None = None
 ) -> NDArray:
     """An array of zeros; float32 by default."""
-    return deliver(_core.zeros(NDArray, shape, dtype_or_float(dtype), device_of(ctx)), out, "zeros")
+    return deliver(
+        _parts.zeros(NDArray, shape, dtype_or_float(dtype), device_of(ctx)), out, "zeros"
+    )
 
 
 def ones(
     shape: ShapeLike, ctx: Context | None = None, dtype: Any = None, *, out: NDArray | None = None
 ) -> NDArray:
     """An array of ones; float32 by default."""
-    return deliver(_core.ones(NDArray, shape, dtype_or_float(dtype), device_of(ctx)), out, "ones")
+    return deliver(_parts.ones(NDArray, shape, dtype_or_float(dtype), device_of(ctx)), out, "ones")
 
 
 def full(
@@ -67,7 +69,7 @@ def full(
     out: NDArray | None = None,
 ) -> NDArray:
     """An array filled with `val`; float32 by default."""
-    filled = _core.full(NDArray, shape, val, dtype_or_float(dtype), device_of(ctx))
+    filled = _parts.full(NDArray, shape, val, dtype_or_float(dtype), device_of(ctx))
     return deliver(filled, out, "full")
 
 
@@ -94,11 +96,11 @@ def arange(
     if stop is None:
         start, stop = 0, start
     whole_step = int(step) if float(step).is_integer() else step  # Keeps large integers exact.
-    values = _core.arange(NDArray, start, stop, whole_step, dtype_or_float(dtype), device_of(ctx))
+    values = _parts.arange(NDArray, start, stop, whole_step, dtype_or_float(dtype), device_of(ctx))
     if repeat == 1:
         return values
-    repeated = _core.broadcast_to(_core.expand_dims(values, 1), (values.size, repeat))
-    return _core.reshape(repeated, repeated.size, copy=True)
+    repeated = _functions.broadcast_to(_functions.expand_dims(values, 1), (values.size, repeat))
+    return _functions.reshape(repeated, repeated.size, copy=True)
 
 
 def waitall() -> None:

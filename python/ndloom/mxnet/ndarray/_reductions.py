@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from ... import _core
+from ... import _functions
 from ..base import MXNetError
 from ._array import NDArray, also_method, deliver
 
@@ -25,7 +25,7 @@ def _chosen_axes(data: NDArray, axis: Axis, exclude: bool, name: str) -> Axis:
 
 
 def _reduction(name: str, summary: str) -> Callable[..., NDArray]:
-    native: Callable[..., NDArray] = getattr(_core, name)
+    native: Callable[..., NDArray] = getattr(_functions, name)
 
     def operator(
         data: NDArray,
@@ -38,7 +38,7 @@ def _reduction(name: str, summary: str) -> Callable[..., NDArray]:
         # The mean of integers is float32, which would round large ones.
         source = data.astype("float64") if name == "mean" and "int" in dtype.__name__ else data
         result = native(source, _chosen_axes(data, axis, exclude, name), keepdims=bool(keepdims))
-        return deliver(_core.astype(result, dtype, copy=False), out, name)
+        return deliver(_functions.astype(result, dtype, copy=False), out, name)
 
     operator.__name__ = operator.__qualname__ = name
     operator.__doc__ = f"{summary} over `axis`, or with `exclude` over all the other axes."
@@ -56,7 +56,7 @@ def argmax(
     data: NDArray, axis: int | None = None, keepdims: bool = False, out: NDArray | None = None
 ) -> NDArray:
     """The position of the first maximum along `axis`, or among all elements."""
-    positions = _core.argmax(data, axis, keepdims=bool(keepdims))
+    positions = _functions.argmax(data, axis, keepdims=bool(keepdims))
     return deliver(positions.astype(data.dtype), out, "argmax")
 
 
@@ -65,7 +65,7 @@ def argmin(
     data: NDArray, axis: int | None = None, keepdims: bool = False, out: NDArray | None = None
 ) -> NDArray:
     """The position of the first minimum along `axis`, or among all elements."""
-    positions = _core.argmin(data, axis, keepdims=bool(keepdims))
+    positions = _functions.argmin(data, axis, keepdims=bool(keepdims))
     return deliver(positions.astype(data.dtype), out, "argmin")
 
 
@@ -82,4 +82,4 @@ def norm(
     if ord not in (1, 2):
         raise MXNetError(f"norm: ord must be 1 or 2, not {ord}")
     axes = _chosen_axes(data, axis, False, "norm")
-    return deliver(_core.norm(data, axes, ord=ord, keepdims=bool(keepdims)), out, "norm")
+    return deliver(_functions.norm(data, axes, ord=ord, keepdims=bool(keepdims)), out, "norm")

@@ -6,7 +6,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from ... import _core
+from ... import _functions
 from ..base import MXNetError
 from ._array import NDArray, also_method, deliver
 
@@ -59,8 +59,8 @@ def _reshape_view(
         raise ValueError("reshape: give the shape either as arguments or as a keyword")
     target = _resolve_shape(self, shape or (lengths[0] if len(lengths) == 1 else lengths), reverse)
     if min(target, default=0) >= 0 and math.prod(target) < self.size:
-        return _core.reshape(_core.reshape(self, -1)[: math.prod(target)], target)
-    return _core.reshape(self, target)
+        return _functions.reshape(_functions.reshape(self, -1)[: math.prod(target)], target)
+    return _functions.reshape(self, target)
 
 
 _reshape_view.__name__ = "reshape"
@@ -76,7 +76,7 @@ def reshape(
     one into the next two entries. With `reverse` they are matched from the right.
     """
     return deliver(
-        _core.reshape(data, _resolve_shape(data, shape, reverse), copy=True), out, "reshape"
+        _functions.reshape(data, _resolve_shape(data, shape, reverse), copy=True), out, "reshape"
     )
 
 
@@ -92,24 +92,24 @@ def transpose(
 ) -> NDArray:
     """A copy with the axes in the given order, by default reversed."""
     order = axes or range(data.ndim - 1, -1, -1)
-    return deliver(_core.copy(_core.permute_dims(data, order)), out, "transpose")
+    return deliver(_functions.copy(_functions.permute_dims(data, order)), out, "transpose")
 
 
 @also_method
 def expand_dims(data: NDArray, axis: int, out: NDArray | None = None) -> NDArray:
     """A copy with a new axis of length one."""
-    return deliver(_core.copy(_core.expand_dims(data, axis)), out, "expand_dims")
+    return deliver(_functions.copy(_functions.expand_dims(data, axis)), out, "expand_dims")
 
 
 @also_method
 def squeeze(data: NDArray, axis: Any = None, out: NDArray | None = None) -> NDArray:
     """A copy without the given axes of length one, by default without all of them."""
-    squeezed = _core.squeeze(data, axis)
-    return deliver(_core.reshape(squeezed, squeezed.shape or 1, copy=True), out, "squeeze")
+    squeezed = _functions.squeeze(data, axis)
+    return deliver(_functions.reshape(squeezed, squeezed.shape or 1, copy=True), out, "squeeze")
 
 
 def concat(*data: NDArray, dim: int = 1, out: NDArray | None = None) -> NDArray:
     """The arrays joined along the axis `dim`."""
     if not data:
         raise MXNetError("concat: there must be at least one array")
-    return deliver(_core.concat(data, dim), out, "concat")
+    return deliver(_functions.concat(data, dim), out, "concat")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from ... import _core
+from ... import _core, _parts
 from ..._creation import ShapeLike
 from ..context import Context, device_of
 from ._array import NDArray, deliver
@@ -28,7 +28,9 @@ def _sample(
         dtype = out.dtype if dtype is None else dtype
         ctx = ctx or out.context
     shape = 1 if shape is None or shape == () else shape
-    draws = sampler(NDArray, shape, first, second, dtype_or_float(dtype), device_of(ctx))
+    draws = sampler(
+        NDArray, shape, first, second, dtype_or_float(dtype), device_of(ctx), _core.DEFAULT_STREAM
+    )
     return deliver(draws, out, sampler.__name__)
 
 
@@ -44,7 +46,7 @@ def uniform(
 
     `shape` is an int or a tuple, and defaults to that of `out`, else to `(1,)`.
     """
-    return _sample(_core.uniform, low, high, shape, dtype, ctx, out)
+    return _sample(_parts.uniform, low, high, shape, dtype, ctx, out)
 
 
 def normal(
@@ -59,7 +61,7 @@ def normal(
 
     `shape` is an int or a tuple, and defaults to that of `out`, else to `(1,)`.
     """
-    return _sample(_core.normal, loc, scale, shape, dtype, ctx, out)
+    return _sample(_parts.normal, loc, scale, shape, dtype, ctx, out)
 
 
 def randn(

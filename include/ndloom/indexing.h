@@ -1,0 +1,53 @@
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "ndloom/tensor.h"
+
+/// Reading and writing elements that other tensors choose. Indices may be negative, and are checked
+/// before the call returns. Where one repeats in a write, the last value stays.
+namespace ndloom {
+
+/// One entry of a subscript: what a view takes, a tensor of integers, or a mask of bools.
+struct Key {
+  template <std::convertible_to<Index> T>
+  Key(const T& entry) : basic(entry) {}
+  Key(Tensor chooser) : basic(Slice{}), tensor(std::move(chooser)) {}
+
+  Index basic;
+  Tensor tensor;
+};
+
+/// NumPy's `x[keys]`: a copy if any key is a tensor, else a view.
+Tensor index(const Tensor& x, const std::vector<Key>& keys);
+/// NumPy's `x[keys] = value`. With `accumulate` it adds instead, once for each repeat of an index.
+void index_put(const Tensor& x, const std::vector<Key>& keys, const Operand& value,
+               bool accumulate = false);
+
+/// The slices at `indices` along `axis`, or the elements at them in row-major order.
+Tensor take(const Tensor& x, const Tensor& indices, std::optional<std::int64_t> axis = {});
+/// Each line along `axis`, read at the matching line of `indices`. The other axes broadcast.
+Tensor take_along_axis(const Tensor& x, const Tensor& indices, std::int64_t axis = -1);
+/// The same, but the other axes of `indices` may be shorter than those of `x`, and do not
+/// broadcast.
+Tensor gather(const Tensor& x, std::int64_t axis, const Tensor& indices);
+/// A copy of `x` with `values` written, or added, where `gather` would read.
+Tensor scatter(const Tensor& x, std::int64_t axis, const Tensor& indices, const Operand& values);
+Tensor scatter_add(const Tensor& x, std::int64_t axis, const Tensor& indices,
+                   const Operand& values);
+
+/// The last axis of `indices` holds positions along the first axes of `x`.
+Tensor gather_nd(const Tensor& x, const Tensor& indices);
+Tensor scatter_nd(const Tensor& x, const Tensor& indices, const Operand& values);
+Tensor scatter_nd_add(const Tensor& x, const Tensor& indices, const Operand& values);
+
+/// For each axis, the positions along it of the elements that are not zero.
+std::vector<Tensor> nonzero(const Tensor& x);
+/// A new last axis of length `classes`, with a one at each index, which may not be negative.
+Tensor one_hot(const Tensor& indices, std::int64_t classes, DType dtype = DType::Float32);
+
+}  // namespace ndloom

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "ndloom/tensor.h"
+
+/// Order and sets. Sorts are stable, and NaN counts as the largest value.
+namespace ndloom {
+
+struct ValuesAndIndices {
+  Tensor values;
+  Tensor indices;
+};
+
+Tensor sort(const Tensor& x, std::int64_t axis = -1, bool descending = false);
+Tensor argsort(const Tensor& x, std::int64_t axis = -1, bool descending = false);
+/// The `k` largest elements along `axis`, or the smallest, most extreme first.
+ValuesAndIndices topk(const Tensor& x, std::int64_t k, std::int64_t axis = -1, bool largest = true);
+
+/// The middle element, or the mean of the two; NaN if any is. Integers give float32.
+Tensor median(const Tensor& x, const Axes& axes = {}, bool keepdims = false);
+/// Over several axes, these count positions through them in row-major order. The median is the
+/// lower of two middle elements, and the mode the smallest of the most frequent.
+ValuesAndIndices median_with_indices(const Tensor& x, const Axes& axes = {}, bool keepdims = false);
+ValuesAndIndices mode(const Tensor& x, const Axes& axes = {}, bool keepdims = false);
+ValuesAndIndices max_with_indices(const Tensor& x, const Axes& axes = {}, bool keepdims = false);
+ValuesAndIndices min_with_indices(const Tensor& x, const Axes& axes = {}, bool keepdims = false);
+
+/// Where each of `values` would go in the vector `sorted`: to the `left` or `right` of its equals.
+/// With `sorter`, the vector is in order only when read at those indices.
+Tensor searchsorted(const Tensor& sorted, const Operand& values, std::string_view side = "left",
+                    const std::optional<Tensor>& sorter = {});
+
+struct Unique {
+  /// In order. No two NaNs are equal.
+  Tensor values;
+  /// Where each first occurs in the flattened input.
+  Tensor indices;
+  /// For each input element, its place among the values.
+  Tensor inverse_indices;
+  Tensor counts;
+};
+Unique unique_all(const Tensor& x);
+Tensor unique_values(const Tensor& x);
+/// Whether each of `elements` is among `candidates`; with `invert`, whether it is not.
+Tensor isin(const Operand& elements, const Operand& candidates, bool invert = false);
+
+}  // namespace ndloom

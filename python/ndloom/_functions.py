@@ -1,0 +1,3 @@
+"""The native functions that users call as they are."""
+
+from ._core.functions import *  # noqa: F403

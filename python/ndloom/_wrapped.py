@@ -1,0 +1,108 @@
+"""Functions whose results have named parts, or that take any number of tensors."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from . import _parts
+from ._tensor import Tensor
+
+Axis = int | Sequence[int] | None
+
+
+class ValuesAndIndices(NamedTuple):
+    """Chosen elements, and their positions along the axis or axes they were chosen from."""
+
+    values: Tensor
+    indices: Tensor
+
+
+class UniqueAllResult(NamedTuple):
+    """The distinct values, their first positions, each element's value, and their counts."""
+
+    values: Tensor
+    indices: Tensor
+    inverse_indices: Tensor
+    counts: Tensor
+
+
+class UniqueCountsResult(NamedTuple):
+    """The distinct values, and how often each occurs."""
+
+    values: Tensor
+    counts: Tensor
+
+
+class UniqueInverseResult(NamedTuple):
+    """The distinct values, and each element's place among them."""
+
+    values: Tensor
+    inverse_indices: Tensor
+
+
+def max_with_indices(x: Tensor, axis: Axis = None, *, keepdims: bool = False) -> ValuesAndIndices:
+    """`max` and `argmax`. The gradient goes to the one element that is chosen."""
+    return ValuesAndIndices(*_parts.max_with_indices(x, axis, keepdims=keepdims))
+
+
+def min_with_indices(x: Tensor, axis: Axis = None, *, keepdims: bool = False) -> ValuesAndIndices:
+    """`min` and `argmin`. The gradient goes to the one element that is chosen."""
+    return ValuesAndIndices(*_parts.min_with_indices(x, axis, keepdims=keepdims))
+
+
+def median_with_indices(
+    x: Tensor, axis: Axis = None, *, keepdims: bool = False
+) -> ValuesAndIndices:
+    """The middle element, or the lower of the two, and its position; NaN if there is one."""
+    return ValuesAndIndices(*_parts.median_with_indices(x, axis, keepdims=keepdims))
+
+
+def mode(x: Tensor, axis: Axis = None, *, keepdims: bool = False) -> ValuesAndIndices:
+    """The smallest of the most frequent values, and where it first occurs."""
+    return ValuesAndIndices(*_parts.mode(x, axis, keepdims=keepdims))
+
+
+def topk(x: Tensor, k: int, axis: int = -1, *, largest: bool = True) -> ValuesAndIndices:
+    """The `k` largest elements along `axis`, or the smallest, most extreme first."""
+    return ValuesAndIndices(*_parts.topk(x, k, axis, largest))
+
+
+def unique_all(x: Tensor, /) -> UniqueAllResult:
+    """The distinct elements in order, with their first positions, the inverse, and counts."""
+    return UniqueAllResult(*_parts.unique_all(x))
+
+
+def unique_counts(x: Tensor, /) -> UniqueCountsResult:
+    """The distinct elements in order, and how often each occurs."""
+    found = unique_all(x)
+    return UniqueCountsResult(found.values, found.counts)
+
+
+def unique_inverse(x: Tensor, /) -> UniqueInverseResult:
+    """The distinct elements in order, and the indices that rebuild `x` from them."""
+    found = unique_all(x)
+    return UniqueInverseResult(found.values, found.inverse_indices)
+
+
+def broadcast_arrays(*arrays: Tensor) -> tuple[Tensor, ...]:
+    """Views of the tensors, all of one shape."""
+    return _parts.broadcast_arrays(arrays)
+
+
+def meshgrid(*arrays: Tensor, indexing: str = "xy") -> tuple[Tensor, ...]:
+    """For each vector, the grid of its coordinates. 'xy' swaps the first two axes of 'ij'."""
+    return _parts.meshgrid(arrays, indexing)
+
+
+def tensordot(x1: Tensor, x2: Tensor, /, axes: int | Sequence[int | Sequence[int]] = 2) -> Tensor:
+    """Sums products over the last `axes` axes of `x1` and the first of `x2`, or over two lists."""
+    if not isinstance(axes, Sequence):
+        return _parts.tensordot(x1, x2, axes)
+    first, second = axes
+    return _parts.tensordot_pairs(x1, x2, first, second)
+
+
+def einsum(subscripts: str, /, *operands: Tensor) -> Tensor:
+    """Sums products as Einstein's notation says, such as `"...ij,...jk->...ik"`."""
+    return _parts.einsum(subscripts, operands)

@@ -1,0 +1,149 @@
+"""Linear algebra on the last two axes, with the others as a batch.
+
+Decompositions run on the host's LAPACK. For them, integers and half types become float32.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from . import _functions, _parts
+from ._errors import LinAlgError as LinAlgError
+from ._errors import LinAlgWarning as LinAlgWarning
+from ._functions import diagonal as diagonal
+from ._functions import matmul as matmul
+from ._functions import matrix_transpose as matrix_transpose
+from ._functions import trace as trace
+from ._functions import vecdot as vecdot
+from ._tensor import Tensor
+from ._wrapped import tensordot as tensordot
+
+
+class EigResult(NamedTuple):
+    """Eigenvalues, and eigenvectors of length one as the matching columns."""
+
+    eigenvalues: Tensor
+    eigenvectors: Tensor
+
+
+class QRResult(NamedTuple):
+    """Orthonormal columns, and an upper triangle."""
+
+    Q: Tensor
+    R: Tensor
+
+
+class SlogdetResult(NamedTuple):
+    """A determinant's sign, and the logarithm of its magnitude."""
+
+    sign: Tensor
+    logabsdet: Tensor
+
+
+class SVDResult(NamedTuple):
+    """The factors of `U @ diag(S) @ Vh`, with the largest singular value first."""
+
+    U: Tensor
+    S: Tensor
+    Vh: Tensor
+
+
+def inv(x: Tensor, /) -> Tensor:
+    """The inverse. Raises for a singular matrix, and warns if it is so to working precision."""
+    return _parts.inv(x)
+
+
+def solve(x1: Tensor, x2: Tensor, /) -> Tensor:
+    """The `x` for which `x1 @ x` is `x2`. It raises and warns as `inv` does."""
+    return _parts.solve(x1, x2)
+
+
+def det(x: Tensor, /) -> Tensor:
+    """The determinant."""
+    return _parts.det(x)
+
+
+def slogdet(x: Tensor, /) -> SlogdetResult:
+    """The determinant as a sign and a logarithm, which do not overflow."""
+    return SlogdetResult(*_parts.slogdet(x))
+
+
+def cholesky(x: Tensor, /, *, upper: bool = False) -> Tensor:
+    """The triangular factor of a positive definite matrix, read from its lower triangle."""
+    return _parts.cholesky(x, upper)
+
+
+def qr(x: Tensor, /, *, mode: str = "reduced") -> QRResult:
+    """The QR decomposition; with mode 'complete', Q is square."""
+    return QRResult(*_parts.qr(x, mode))
+
+
+def svd(x: Tensor, /, *, full_matrices: bool = True) -> SVDResult:
+    """The singular value decomposition; with `full_matrices`, U and Vh are square."""
+    return SVDResult(*_parts.svd(x, full_matrices))
+
+
+def svdvals(x: Tensor, /) -> Tensor:
+    """The singular values, largest first."""
+    return _parts.svdvals(x)
+
+
+def eig(x: Tensor, /) -> EigResult:
+    """The eigenvalues and eigenvectors, as complex numbers."""
+    return EigResult(*_parts.eig(x))
+
+
+def eigvals(x: Tensor, /) -> Tensor:
+    """The eigenvalues, as complex numbers."""
+    return _parts.eigvals(x)
+
+
+def eigh(x: Tensor, /) -> EigResult:
+    """`eig` for a Hermitian matrix, read from its lower triangle. The values ascend."""
+    return EigResult(*_parts.eigh(x))
+
+
+def eigvalsh(x: Tensor, /) -> Tensor:
+    """The eigenvalues of `eigh`."""
+    return _parts.eigvalsh(x)
+
+
+def pinv(x: Tensor, /, *, rtol: float | Tensor | None = None) -> Tensor:
+    """The pseudo-inverse, without the singular values up to `rtol` times the largest."""
+    return _parts.pinv(x, rtol)
+
+
+def matrix_rank(x: Tensor, /, *, rtol: float | Tensor | None = None) -> Tensor:
+    """How many singular values exceed `rtol` times the largest.
+
+    By default `rtol` is the longer side times the dtype's precision.
+    """
+    return _parts.matrix_rank(x, rtol)
+
+
+def matrix_power(x: Tensor, n: int, /) -> Tensor:
+    """The product of `n` copies of the matrix, or of its inverse."""
+    return _parts.matrix_power(x, n)
+
+
+def matrix_norm(x: Tensor, /, *, keepdims: bool = False, ord: float | str = "fro") -> Tensor:
+    """A norm of each matrix: 'fro', 'nuc', or plus or minus 1, 2 or infinity."""
+    return _parts.matrix_norm(x, keepdims, ord)
+
+
+def vector_norm(
+    x: Tensor, /, *, axis: int | Sequence[int] | None = None, keepdims: bool = False, ord: float = 2
+) -> Tensor:
+    """The `ord`-norm of the elements along `axis`, or of them all."""
+    return _functions.norm(x, axis, keepdims=keepdims, ord=ord)
+
+
+def outer(x1: Tensor, x2: Tensor, /) -> Tensor:
+    """The matrix of products of two vectors' elements."""
+    return _parts.outer(x1, x2)
+
+
+def cross(x1: Tensor, x2: Tensor, /, *, axis: int = -1) -> Tensor:
+    """The cross product of three-element vectors along `axis`."""
+    return _parts.cross(x1, x2, axis)

@@ -1,0 +1,95 @@
+// Functions of functions, and operations whose gradient the user writes.
+
+#include <algorithm>
+
+#include "core/fail.h"
+#include "ndloom/autograd.h"
+#include "ndloom/creation.h"
+#include "ndloom/manipulation.h"
+#include "tensor/node.h"
+
+namespace ndloom {
+namespace {
+
+/// How many transforms this thread is inside. An inner one's function may use an outer one's
+/// variable without taking it as an argument, so the inner gradient must stay differentiable.
+thread_local int transform_depth = 0;
+
+struct InsideTransform {
+  InsideTransform() { ++transform_depth; }
+  InsideTransform(const InsideTransform&) = delete;
+  InsideTransform& operator=(const InsideTransform&) = delete;
+  ~InsideTransform() { --transform_depth; }
+};
+
+}  // namespace
+
+ValueAndGrad value_and_grad(const std::function<Tensor(const Tensors&)>& function,
+                            const Tensors& arguments, bool create_graph) {
+  create_graph |=
+      (transform_depth > 0 && is_grad_enabled()) || std::ranges::any_of(arguments, is_tracked);
+  Tensors variables;
+  for (const Tensor& argument : arguments) {
+    // A node of its own keeps an argument apart from other uses of the same tensor.
+    variables.push_back(is_tracked(argument) ? reshape(argument, argument.shape())
+                                             : argument.detach().set_requires_grad());
+  }
+  const GradMode recording(true);
+  const InsideTransform inside;
+  const Tensor value = function(variables);
+  if (value.size() != 1) {
+    fail(ErrorKind::Autograd, "grad: the function must return one number, not shape {}",
+         value.shape());
+  }
+  ValueAndGrad result{create_graph ? value : value.detach(), {}};
+  if (value.requires_grad()) {
+    result.gradients = gradients({value}, variables, {}, {.create_graph = create_graph});
+  } else {
+    for (const Tensor& argument : arguments) result.gradients.push_back(zeros_like(argument));
+  }
+  return result;
+}
+
+std::function<Tensor(const Tensor&)> grad(std::function<Tensor(const Tensor&)> function) {
+  return [function = std::move(function)](const Tensor& x) {
+    return value_and_grad([&](const Tensors& variables) { return function(variables[0]); }, {x})
+        .gradients[0];
+  };
+}
+
+Tensors with_gradient(std::string name, const Tensors& inputs, const Tensors& outputs,
+                      const Tensors& saved, Backward backward) {
+  struct Kind {
+    Shape shape;
+    DType dtype;
+    Device device;
+  };
+  Tensors results;
+  std::vector<Kind> kinds;
+  Tensors kept = saved;
+  for (const Tensor& output : outputs) {
+    const auto is_output = [&](const Tensor& x) {
+      return x.defined() && &x.impl() == &output.impl();
+    };
+    results.push_back(output.detach());
+    kinds.push_back({output.shape(), output.dtype(), output.device()});
+    if (std::ranges::any_of(inputs, is_output)) continue;
+    for (Tensor& value : kept) {
+      if (is_output(value)) value = results.back();
+    }
+  }
+  JointNode::record(std::move(name), inputs, results, kept,
+                    [kinds, backward = std::move(backward)](const Tensors& values, Tensors parts) {
+                      for (std::size_t i = 0; i < parts.size(); ++i) {
+                        // A copy, as other gradients may be the same tensor and `backward` may
+                        // write it.
+                        parts[i] = parts[i].defined()
+                                       ? copy(parts[i])
+                                       : zeros(kinds[i].shape, kinds[i].dtype, kinds[i].device);
+                      }
+                      return backward(values, parts);
+                    });
+  return results;
+}
+
+}  // namespace ndloom

@@ -1,0 +1,263 @@
+#include "cpu/lapack.h"
+
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <cmath>
+#include <complex>
+#include <cstdlib>
+#include <limits>
+#include <vector>
+
+#include "core/element.h"
+#include "core/fail.h"
+#include "core/system.h"
+
+namespace ndloom::cpu::lapack {
+namespace {
+
+std::string& bundled_library() {
+  static auto* const path = new std::string;
+  return *path;
+}
+
+/// OpenBLAS starts its threads as it loads, unless this variable tells it not to.
+void* open_single_threaded(const std::string& file) {
+  constexpr const char* kThreads = "OPENBLAS_NUM_THREADS";
+  const std::string previous = environment(kThreads);
+  // NOLINTBEGIN(concurrency-mt-unsafe): once, and OpenBLAS offers no other way.
+  setenv(kThreads, "1", 1);
+  void* handle = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL);
+  previous.empty() ? unsetenv(kThreads) : setenv(kThreads, previous.c_str(), 1);
+  // NOLINTEND(concurrency-mt-unsafe)
+  return handle;
+}
+
+struct Library {
+  Library() {
+    for (const std::string& file : {bundled_library(), {"libopenblas.so.0"}, {"liblapack.so.3"}}) {
+      handle = file.empty() ? nullptr : open_single_threaded(file);
+      if (handle == nullptr) continue;
+      name = file;
+      prefix = dlsym(handle, "scipy_dgetrf_") != nullptr ? "scipy_" : "";
+      return;
+    }
+    fail(ErrorKind::LinAlg, "LAPACK was not found; install OpenBLAS (libopenblas0)");
+  }
+
+  void* handle = nullptr;
+  std::string name;
+  std::string prefix;
+};
+
+const Library& library() {
+  static const auto* const loaded = new Library;
+  return *loaded;
+}
+
+template <class Argument>
+const void* address_of(const Argument& argument) {
+  if constexpr (std::is_pointer_v<std::decay_t<Argument>>) {
+    return argument;
+  } else {
+    return &argument;
+  }
+}
+
+/// Fortran takes everything by address, then `info`, then the length of each string.
+template <class T, class... Arguments>
+int call(std::string_view routine, const Arguments&... arguments) {
+  const char letter = "sdcz"[static_cast<int>(dtype_of<T>()) - static_cast<int>(DType::Float32)];
+  const std::string name = text("{}{}{}_", library().prefix, letter, routine);
+  using Function = void (*)(decltype(address_of(arguments))..., int*, std::size_t, std::size_t);
+  const auto function = reinterpret_cast<Function>(dlsym(library().handle, name.c_str()));
+  if (function == nullptr) fail(ErrorKind::LinAlg, "{} lacks {}", library().name, name);
+  int info = 0;
+  function(address_of(arguments)..., &info, 1, 1);
+  return info;
+}
+
+/// Asks `routine(work, length)` how much room it wants, then runs it with that.
+template <class T, class Routine>
+int with_workspace(const Routine& routine) {
+  T wanted{};
+  routine(&wanted, -1);
+  // A float32 may have rounded the length down.
+  const double length = std::ceil(static_cast<double>(std::real(wanted)) * (1 + 0x1p-22)) + 1;
+  if (length > std::numeric_limits<int>::max()) {
+    fail(ErrorKind::LinAlg, "the matrix is too large for LAPACK's 32-bit workspace");
+  }
+  std::vector<T> work(static_cast<std::size_t>(length));
+  return routine(work.data(), static_cast<int>(length));
+}
+
+template <class T>
+using RealOf = TypeOf<real_dtype(dtype_of<T>())>;
+
+/// Calls `visitor(a)` with the matrix's elements as their own type.
+template <class Visitor>
+auto visit(const Matrix& matrix, const Visitor& visitor) {
+  switch (matrix.dtype) {
+    case DType::Float32: return visitor(static_cast<float*>(matrix.a));
+    case DType::Float64: return visitor(static_cast<double*>(matrix.a));
+    case DType::Complex64: return visitor(static_cast<std::complex<float>*>(matrix.a));
+    default: return visitor(static_cast<std::complex<double>*>(matrix.a));
+  }
+}
+
+/// LAPACK packs a conjugate pair of vectors into two real columns.
+template <class T>
+bool real_eig(T* a, int n, std::complex<T>* values, std::complex<T>* vectors) {
+  const std::size_t size = n;
+  std::vector<T> reals(size);
+  std::vector<T> imaginaries(size);
+  std::vector<T> packed(vectors == nullptr ? 1 : size * size);
+  const int info = with_workspace<T>([&](T* work, int length) {
+    return call<T>("geev", "N", vectors == nullptr ? "N" : "V", n, a, n, reals.data(),
+                   imaginaries.data(), packed.data(), 1, packed.data(), n, work, length);
+  });
+  for (std::size_t j = 0; j < size && info == 0; ++j) {
+    values[j] = {reals[j], imaginaries[j]};
+    for (std::size_t at = j * size; vectors != nullptr && at < (j + 1) * size; ++at) {
+      vectors[at] = imaginaries[j] < 0
+                        ? std::conj(vectors[at - size])
+                        : std::complex<T>(packed[at], imaginaries[j] > 0 ? packed[at + size] : 0);
+    }
+  }
+  return info == 0;
+}
+
+}  // namespace
+
+void set_bundled_library(std::string path) { bundled_library() = std::move(path); }
+std::string library_name() { return library().name; }
+
+double solve(const Matrix& square, int count, void* b) {
+  return visit(square, [&]<class T>(T* a) -> double {
+    const int n = square.rows;
+    const std::size_t size = n;
+    RealOf<T> norm = 0;
+    bool finite = true;
+    for (const T* column = a; column < a + size * size; column += size) {
+      RealOf<T> total = 0;
+      for (std::size_t i = 0; i < size; ++i) total += std::abs(column[i]);
+      finite &= std::isfinite(total);
+      norm = std::max(norm, total);
+    }
+    std::vector<int> pivots(size);
+    if (call<T>("getrf", n, n, a, n, pivots.data()) > 0) return -1;
+    if (count > 0) call<T>("getrs", "N", n, count, a, n, pivots.data(), b, n);
+    RealOf<T> reciprocal = 1;
+    std::vector<T> work(4 * size);
+    std::vector<std::conditional_t<kIsComplex<T>, RealOf<T>, int>> more_work(2 * size);
+    if (finite) call<T>("gecon", "1", n, a, n, norm, &reciprocal, work.data(), more_work.data());
+    return reciprocal;
+  });
+}
+
+void determinant(const Matrix& square, void* mantissa, double& exponent) {
+  visit(square, [&]<class T>(T* a) {
+    const int n = square.rows;
+    std::vector<int> pivots(n);
+    call<T>("getrf", n, n, a, n, pivots.data());
+    std::conditional_t<kIsComplex<T>, std::complex<double>, double> total = 1;
+    exponent = 0;
+    const auto normalise = [&](auto& value) {
+      const double size = std::abs(value);
+      const int power = std::isfinite(size) && size > 0 ? std::ilogb(size) : 0;
+      value *= std::ldexp(1.0, -power / 2);  // In two steps, as 2^-power may be out of range.
+      value *= std::ldexp(1.0, -(power - power / 2));
+      exponent += power;
+    };
+    for (int i = 0; i < n; ++i) {
+      decltype(total) pivot = a[static_cast<std::size_t>(i) * (n + 1)];
+      normalise(pivot);
+      total *= pivots[i] == i + 1 ? pivot : -pivot;
+      normalise(total);
+    }
+    *static_cast<std::complex<double>*>(mantissa) = total + 0.0;
+  });
+}
+
+bool cholesky(const Matrix& square) {
+  return visit(square, [&]<class T>(T* a) {
+    return call<T>("potrf", "L", square.rows, a, square.rows) == 0;
+  });
+}
+
+void qr(const Matrix& matrix, int q_columns, void* q) {
+  visit(matrix, [&]<class T>(T* a) {
+    const int m = matrix.rows;
+    const int k = std::min(m, matrix.columns);
+    std::vector<T> scales(k);
+    with_workspace<T>([&](T* work, int length) {
+      return call<T>("geqrf", m, matrix.columns, a, m, scales.data(), work, length);
+    });
+    std::copy_n(a, static_cast<std::size_t>(m) * k, static_cast<T*>(q));
+    with_workspace<T>([&](T* work, int length) {
+      return call<T>(kIsComplex<T> ? "ungqr" : "orgqr", m, q_columns, k, q, m, scales.data(), work,
+                     length);
+    });
+  });
+}
+
+bool svd(const Matrix& matrix, bool full, void* u, void* values, void* vh) {
+  return visit(matrix, [&]<class T>(T* a) {
+    const int m = matrix.rows;
+    const int n = matrix.columns;
+    const std::size_t k = std::min(m, n);
+    const char* job = u == nullptr ? "N" : full ? "A" : "S";
+    const int vh_rows = full ? n : std::min(m, n);
+    std::vector<int> integers(8 * k);
+    std::vector<RealOf<T>> reals(
+        kIsComplex<T> ? k * (3 * k + 2 * std::size_t{1} * std::max(m, n) + 7) : 0);
+    return 0 == with_workspace<T>([&](T* work, int length) {
+             if constexpr (kIsComplex<T>) {
+               return call<T>("gesdd", job, m, n, a, m, values, u, m, vh, vh_rows, work, length,
+                              reals.data(), integers.data());
+             } else {
+               return call<T>("gesdd", job, m, n, a, m, values, u, m, vh, vh_rows, work, length,
+                              integers.data());
+             }
+           });
+  });
+}
+
+bool eigh(const Matrix& square, bool vectors, void* values) {
+  return visit(square, [&]<class T>(T* a) {
+    const int n = square.rows;
+    const std::size_t size = n;
+    const char* job = vectors ? "V" : "N";
+    std::vector<int> integers(3 + 5 * size);
+    std::vector<RealOf<T>> reals(kIsComplex<T> ? 1 + 5 * size + (vectors ? 2 * size * size : 0)
+                                               : 0);
+    const auto count = [](const auto& list) { return static_cast<int>(list.size()); };
+    return 0 == with_workspace<T>([&](T* work, int length) {
+             if constexpr (kIsComplex<T>) {
+               return call<T>("heevd", job, "L", n, a, n, values, work, length, reals.data(),
+                              count(reals), integers.data(), count(integers));
+             } else {
+               return call<T>("syevd", job, "L", n, a, n, values, work, length, integers.data(),
+                              count(integers));
+             }
+           });
+  });
+}
+
+bool eig(const Matrix& square, void* values, void* vectors) {
+  return visit(square, [&]<class T>(T* a) {
+    const int n = square.rows;
+    if constexpr (kIsComplex<T>) {
+      std::vector<RealOf<T>> reals(2 * static_cast<std::size_t>(n));
+      return 0 == with_workspace<T>([&](T* work, int length) {
+               return call<T>("geev", "N", vectors == nullptr ? "N" : "V", n, a, n, values, vectors,
+                              1, vectors, n, work, length, reals.data());
+             });
+    } else {
+      return real_eig(a, n, static_cast<std::complex<T>*>(values),
+                      static_cast<std::complex<T>*>(vectors));
+    }
+  });
+}
+
+}  // namespace ndloom::cpu::lapack

@@ -1,0 +1,114 @@
+#include <algorithm>
+#include <complex>
+
+#include "core/geometry.h"
+#include "core/thread_pool.h"
+#include "cpu/passes.h"
+
+namespace ndloom::cpu {
+namespace {
+
+using kernel::Move;
+
+constexpr std::int64_t kGrain = 32 << 10;
+constexpr std::int64_t kLeastStrip = 256;
+
+std::int64_t offset_at(std::int64_t position, const Shape& shape, const Strides& strides,
+                       std::size_t rank) {
+  std::int64_t offset = 0;
+  for (std::size_t axis = rank; axis-- > 0;) {
+    offset += position % shape[axis] * strides[axis];
+    position /= shape[axis];
+  }
+  return offset;
+}
+
+template <Move kMove, class T>
+void move_element(T& packed, T& strided) {
+  if constexpr (kMove == Move::Gather) {
+    packed = strided;
+  } else if constexpr (kMove == Move::Scatter) {
+    strided = packed;
+  } else {
+    strided = static_cast<T>(strided + packed);
+  }
+}
+
+/// A piece is one outer index, a strip of the last inner axis at one index of the others, and a
+/// span of the list. Repeated offsets must be visited in order, so then the span is the whole list.
+template <Move kMove, class T>
+void move_all(const kernel::MoveCall& call) {
+  T* const packed = static_cast<T*>(call.packed->data()) + call.packed_offset;
+  T* const strided = static_cast<T*>(call.strided->data()) + call.strided_offset;
+  const auto* offsets = static_cast<const std::int64_t*>(call.offsets->data());
+  const std::int64_t inner = product(call.inner);
+  const std::int64_t run = call.inner.empty() ? 1 : call.inner.back();
+  const std::int64_t step = call.inner.empty() ? 1 : call.inner_strides.back();
+  const std::size_t slower_axes = call.inner.empty() ? 0 : call.inner.size() - 1;
+  const bool any_order = kMove == Move::Gather || call.distinct;
+  const std::int64_t strip =
+      std::min(run, any_order ? kGrain : std::max(kLeastStrip, kGrain / call.count));
+  const std::int64_t span = any_order ? std::min(call.count, ceil_div(kGrain, strip)) : call.count;
+  const std::int64_t strips = ceil_div(run, strip);
+  const std::int64_t spans = ceil_div(call.count, span);
+  const std::int64_t runs = inner / run;
+
+  const auto move_pieces = [&](std::int64_t begin, std::int64_t end) {
+    for (std::int64_t piece = begin; piece < end; ++piece) {
+      const std::int64_t column = piece % strips * strip;
+      const std::int64_t line = piece / strips % runs;
+      const std::int64_t first = piece / strips / runs % spans * span;
+      const std::int64_t outer = piece / strips / runs / spans;
+      const std::int64_t last = std::min(call.count, first + span);
+      const std::int64_t width = std::min(strip, run - column);
+      T* near = packed + outer * call.count * inner + line * run + column;
+      T* far = strided + offset_at(outer, call.outer, call.outer_strides, call.outer.size()) +
+               offset_at(line, call.inner, call.inner_strides, slower_axes) + column * step;
+      if (inner == 1) {
+        for (std::int64_t i = first; i < last; ++i) move_element<kMove>(near[i], far[offsets[i]]);
+        continue;
+      }
+      for (std::int64_t i = first; i < last; ++i) {
+        T* here = near + i * inner;
+        T* there = far + offsets[i];
+        for (std::int64_t j = 0; j < width; ++j) move_element<kMove>(here[j], there[j * step]);
+      }
+    }
+  };
+  parallel_for(product(call.outer) * spans * runs * strips, ceil_div(kGrain, span * strip),
+               move_pieces);
+}
+
+/// Copies need only the size, and integers add alike whatever their sign.
+template <Move kMove>
+void move_by_size(const kernel::MoveCall& call) {
+  switch (itemsize(call.dtype)) {
+    case 1: move_all<kMove, std::uint8_t>(call); break;
+    case 2: move_all<kMove, std::uint16_t>(call); break;
+    case 4: move_all<kMove, std::uint32_t>(call); break;
+    case 8: move_all<kMove, std::uint64_t>(call); break;
+    default: move_all<kMove, std::complex<double>>(call);
+  }
+}
+
+void scatter_add(const kernel::MoveCall& call) {
+  switch (call.dtype) {
+    case DType::Bool: move_all<Move::ScatterAdd, bool>(call); break;
+    case DType::Float32: move_all<Move::ScatterAdd, float>(call); break;
+    case DType::Float64: move_all<Move::ScatterAdd, double>(call); break;
+    case DType::Complex64: move_all<Move::ScatterAdd, std::complex<float>>(call); break;
+    default: move_by_size<Move::ScatterAdd>(call);
+  }
+}
+
+}  // namespace
+
+void run_move(const kernel::MoveCall& call) {
+  switch (call.move) {
+    case Move::Gather: move_by_size<Move::Gather>(call); break;
+    case Move::Scatter: move_by_size<Move::Scatter>(call); break;
+    case Move::ScatterAdd: scatter_add(call); break;
+  }
+}
+
+}  // namespace ndloom::cpu

@@ -1,0 +1,119 @@
+#include <algorithm>
+#include <array>
+#include <complex>
+#include <functional>
+#include <vector>
+
+#include "core/geometry.h"
+#include "core/thread_pool.h"
+#include "cpu/passes.h"
+
+namespace ndloom::cpu {
+namespace {
+
+constexpr std::int64_t kStrip = 512;
+constexpr std::int64_t kChunk = 64 << 10;
+/// With this many independent strips, cutting the axis as well would only add a pass.
+constexpr std::int64_t kEnoughStrips = 8;
+
+/// A long axis is cut into chunks, by the shape alone. One pass finds each chunk's total, and a
+/// second scans each from the total of those before it.
+template <class T, class Total, class Combine>
+class Scan {
+ public:
+  Scan(const kernel::ScanCall& call)
+      : slabs_(call.in),
+        in_(static_cast<const T*>(call.in.storage->data()) + call.in.offset),
+        out_(static_cast<T*>(call.out->data())),
+        width_(std::min(slabs_.inner, kStrip)),
+        strips_(slabs_.outer * ceil_div(slabs_.inner, width_)),
+        rows_(strips_ >= kEnoughStrips ? slabs_.length : std::min(slabs_.length, kChunk / width_)),
+        chunks_(ceil_div(slabs_.length, rows_)) {}
+
+  void run() const {
+    std::vector<Total> starts(chunks_ > 1 ? strips_ * chunks_ * width_ : 0);
+    const std::int64_t grain = ceil_div(kChunk, rows_ * width_);
+    if (chunks_ > 1) {
+      parallel_for(strips_ * chunks_, grain, [&](std::int64_t begin, std::int64_t end) {
+        for (std::int64_t piece = begin; piece < end; ++piece) {
+          if ((piece + 1) % chunks_ != 0) sweep<false>(piece, &starts[(piece + 1) * width_]);
+        }
+      });
+      for (std::int64_t i = width_; i < std::ssize(starts); ++i) {
+        if (i / width_ % chunks_ > 1) starts[i] = Combine()(starts[i - width_], starts[i]);
+      }
+    }
+    parallel_for(strips_ * chunks_, grain, [&](std::int64_t begin, std::int64_t end) {
+      std::vector<Total> own(width_);
+      for (std::int64_t piece = begin; piece < end; ++piece) {
+        sweep<true>(piece, chunks_ > 1 ? &starts[piece * width_] : own.data());
+      }
+    });
+  }
+
+ private:
+  /// Only a later chunk's second pass starts from `totals`. The others start from their first
+  /// element, as an identity would change the sign of a zero.
+  template <bool kStores>
+  void sweep(std::int64_t piece, Total* totals) const {
+    const std::int64_t inner = slabs_.inner;
+    const std::int64_t across = strips_ / slabs_.outer;
+    const std::int64_t first = piece % chunks_ * rows_;
+    const std::int64_t column = piece / chunks_ % across * width_;
+    const std::int64_t width = std::min(width_, inner - column);
+    const std::int64_t rows = std::min(rows_, slabs_.length - first);
+    const std::int64_t origin = (piece / chunks_ / across * slabs_.length + first) * inner + column;
+    const T* in = in_ + origin;
+    T* out = out_ + origin;
+    for (std::int64_t i = 0; i < width; ++i) {
+      totals[i] = kStores && first > 0 ? Combine()(totals[i], Total(in[i])) : Total(in[i]);
+      if constexpr (kStores) out[i] = T(totals[i]);
+    }
+    if (inner == 1) {
+      Total total = totals[0];
+      for (std::int64_t row = 1; row < rows; ++row) {
+        total = Combine()(total, Total(in[row]));
+        if constexpr (kStores) out[row] = T(total);
+      }
+      totals[0] = total;
+      return;
+    }
+    for (std::int64_t at = inner; at < rows * inner; at += inner) {
+      for (std::int64_t i = 0; i < width; ++i) {
+        totals[i] = Combine()(totals[i], Total(in[at + i]));
+        if constexpr (kStores) out[at + i] = T(totals[i]);
+      }
+    }
+  }
+
+  kernel::Slabs slabs_;
+  const T* in_;
+  T* out_;
+  std::int64_t width_;
+  std::int64_t strips_;
+  std::int64_t rows_;
+  std::int64_t chunks_;
+};
+
+template <class T, class Total = T>
+void scan_as(const kernel::ScanCall& call) {
+  if (call.op == kernel::ReduceOp::Sum) {
+    Scan<T, Total, std::plus<>>(call).run();
+  } else {
+    Scan<T, Total, std::multiplies<>>(call).run();
+  }
+}
+
+}  // namespace
+
+void run_scan(const kernel::ScanCall& call) {
+  switch (call.dtype) {
+    case DType::Float32: scan_as<float, double>(call); break;
+    case DType::Float64: scan_as<double>(call); break;
+    case DType::Complex64: scan_as<std::complex<float>, std::complex<double>>(call); break;
+    case DType::Complex128: scan_as<std::complex<double>>(call); break;
+    default: scan_as<std::uint64_t>(call);  // Unsigned, so that it may wrap.
+  }
+}
+
+}  // namespace ndloom::cpu

@@ -1,0 +1,166 @@
+// Linear systems and determinants, by triangular factors.
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <vector>
+
+#include "core/fail.h"
+#include "core/geometry.h"
+#include "core/promotion.h"
+#include "ndloom/ndloom.h"
+#include "ops/matrices.h"
+#include "ops/reduced.h"
+#include "ops/submit.h"
+#include "tensor/node.h"
+
+namespace ndloom::linalg {
+namespace {
+
+namespace lapack = cpu::lapack;
+using ops::adjoint;
+using ops::HostMatrices;
+
+std::string which_matrix(const Shape& batch, std::int64_t index) {
+  return batch.empty() ? "the matrix" : text("matrix {} of the batch", index);
+}
+
+void check_condition(const std::vector<double>& reciprocals, const Tensor& a,
+                     std::string_view operation) {
+  const auto worst = std::ranges::min_element(reciprocals);
+  if (worst == reciprocals.end()) return;
+  const std::string matrix = which_matrix(ops::batch_shape(a), worst - reciprocals.begin());
+  if (*worst < 0) fail(ErrorKind::LinAlg, "{}: {} is singular", operation, matrix);
+  if (*worst < (real_dtype(a.dtype()) == DType::Float32 ? 0x1p-23 : 0x1p-52)) {
+    warn(
+        text("{}: {} is singular to working precision (reciprocal condition number {:.2g}), so the "
+             "result may be inaccurate",
+             operation, matrix, *worst));
+  }
+}
+
+/// `a` and `b` have one dtype and one batch.
+Tensor solve_batch(const Tensor& a, const Tensor& b, std::string_view operation) {
+  const HostMatrices factors(a);
+  HostMatrices solutions(b);
+  std::vector<double> reciprocals(a.size() == 0 ? 0 : product(ops::batch_shape(a)));
+  factors.for_each([&](std::int64_t i) {
+    reciprocals[i] = lapack::solve(factors.at(i), solutions.at(i).columns, solutions.at(i).a);
+  });
+  check_condition(reciprocals, a, operation);
+  Tensor result = solutions.matrices(a.device());
+  JointNode::record(std::string(operation), {a, b}, {result}, {a, result},
+                    [](const Tensors& saved, const Tensors& g) -> Tensors {
+                      const Tensor of_b = solve_batch(adjoint(saved[0]), g[0], "backward");
+                      return {-matmul(of_b, adjoint(saved[1])), of_b};
+                    });
+  return result;
+}
+
+Tensor with_batch(const Tensor& x, Shape batch) {
+  batch.push_back(x.shape(-2));
+  batch.push_back(x.shape(-1));
+  return broadcast_to(x, batch);
+}
+
+Tensor as_matrices(const Tensor& numbers) { return numbers(ellipsis, newaxis, newaxis); }
+
+/// The determinant as `mantissa * 2^exponent`, in 64 bits, so that no partial product overflows.
+struct Determinant {
+  explicit Determinant(const Tensor& a) {
+    const HostMatrices factors(a);
+    HostMatrices mantissas(ops::batch_shape(a), 1, 1, DType::Complex128);
+    HostMatrices exponents(zeros(ops::batch_shape(a), DType::Float64)(ellipsis, newaxis, newaxis));
+    factors.for_each([&](std::int64_t i) {
+      lapack::determinant(factors.at(i), mantissas.at(i).a,
+                          *static_cast<double*>(exponents.at(i).a));
+    });
+    mantissa = squeeze(mantissas.vectors(a.device()), -1);
+    if (!is_complex(a.dtype())) mantissa = real(mantissa);
+    exponent = where(mantissa == 0, 0, squeeze(exponents.vectors(a.device()), -1));
+  }
+
+  Tensor mantissa;
+  Tensor exponent;
+};
+
+/// The conjugated cofactors, which a singular matrix has too.
+Tensor det_slope(const Tensor& a, const Tensor& determinant) {
+  if (all(determinant != 0).item<bool>()) return as_matrices(conj(determinant)) * adjoint(inv(a));
+  const auto [u, s, vh] = svd(a);
+  return as_matrices(conj(det(u) * det(vh))) *
+         matmul(u * expand_dims(ops::product_of_others(s), -2), vh);
+}
+
+Tensors cholesky_gradient(const Tensors& saved, const Tensors& g) {
+  const Tensor upper = adjoint(saved[0]);
+  const Tensor inner = matmul(upper, tril(g[0]));
+  const Tensor hermitian = (tril(inner) + adjoint(tril(inner, -1))) / 2;
+  const Tensor result = solve(upper, adjoint(solve(upper, hermitian)));
+  return {(result + adjoint(result)) / 2};
+}
+
+}  // namespace
+
+Tensor solve(const Tensor& a, const Tensor& b) {
+  ops::check_same_device(a.device(), b.device(), "solve");
+  const Tensor left =
+      ops::lapack_input(a.astype(promote(a.dtype(), b.dtype(), "solve")), true, "solve");
+  if (b.ndim() == 0 || b.shape(b.ndim() == 1 ? 0 : -2) != a.shape(-1)) {
+    fail(ErrorKind::Shape, "solve: shapes {} and {} do not share an inner length", a.shape(),
+         b.shape());
+  }
+  const Tensor right = ops::lapack_input(
+      (b.ndim() == 1 ? expand_dims(b, 1) : b).astype(left.dtype()), false, "solve");
+  const Shape batch = broadcast(ops::batch_shape(left), ops::batch_shape(right), "solve");
+  const Tensor result = solve_batch(with_batch(left, batch), with_batch(right, batch), "solve");
+  return b.ndim() == 1 ? squeeze(result, -1) : result;
+}
+
+Tensor inv(const Tensor& x) {
+  const Tensor a = ops::lapack_input(x, true, "inv");
+  return solve_batch(
+      a, broadcast_to(eye(a.shape(-1), a.shape(-1), 0, a.dtype(), a.device()), a.shape()), "inv");
+}
+
+Tensor det(const Tensor& x) {
+  const Tensor a = ops::lapack_input(x, true, "det");
+  const Determinant parts(a);
+  Tensor result = (parts.mantissa * pow(2, parts.exponent)).astype(a.dtype());
+  JointNode::record("det", {a}, {result}, {a, result},
+                    [](const Tensors& saved, const Tensors& g) -> Tensors {
+                      return {as_matrices(g[0]) * det_slope(saved[0], saved[1])};
+                    });
+  return result;
+}
+
+SignAndLog slogdet(const Tensor& x) {
+  const Tensor a = ops::lapack_input(x, true, "slogdet");
+  const Determinant parts(a);
+  const Tensor signs = sign(parts.mantissa).astype(a.dtype());
+  const Tensor logs =
+      (log(abs(parts.mantissa)) + parts.exponent * std::numbers::ln2).astype(real_dtype(a.dtype()));
+  JointNode::record("slogdet", {a}, {signs, logs}, {a, signs},
+                    [](const Tensors& saved, const Tensors& g) -> Tensors {
+                      Tensor weight = g[1].defined() ? g[1] : zeros_like(g[0]);
+                      if (g[0].defined() && is_complex(g[0].dtype()))
+                        weight = weight + imag(conj(saved[1]) * g[0]) * std::complex(0.0, 1.0);
+                      return {as_matrices(weight) * adjoint(inv(saved[0]))};
+                    });
+  return {signs, logs};
+}
+
+Tensor cholesky(const Tensor& x, bool upper) {
+  const Tensor a = ops::lapack_input(x, true, "cholesky");
+  HostMatrices factors(a);
+  factors.for_each([&](std::int64_t i) {
+    if (lapack::cholesky(factors.at(i))) return;
+    fail(ErrorKind::LinAlg, "cholesky: {} is not positive definite",
+         which_matrix(ops::batch_shape(a), i));
+  });
+  const Tensor lower = tril(factors.matrices(a.device()));
+  JointNode::record("cholesky", {a}, {lower}, {lower}, cholesky_gradient);
+  return upper ? adjoint(lower) : lower;
+}
+
+}  // namespace ndloom::linalg
