@@ -136,6 +136,13 @@ def singles(size: int) -> list[Case]:
             ("argmax axis 1", lambda _, a: a.argmax(1), [square], "float32", 1),
             ("a + a.T", lambda _, a: a + a.T, [square], "float32", 2),
             ("concat", lambda lib, a, b: lib.concat([a, b], axis=1), [square] * 2, "float32", 4),
+            ("std", lambda lib, a: lib.deviation(a), [flat], "float32", 1),
+            ("cumsum", lambda lib, a: lib.running_sums(a), [square], "float32", 2),
+            ("sort", lambda lib, a: lib.sorted(a), [flat], "float32", 2),
+            ("argsort and read", lambda lib, a: a[lib.argsort(a)], [flat], "float32", 3),
+            ("topk", lambda lib, a: lib.largest(a, 100), [flat], "float32", 1),
+            ("median", lambda lib, a: lib.median(a[1:]), [flat], "float32", 1),
+            ("gather", lambda _, a, b: a[b], [flat] * 2, "int64", 3),
             ("randn", lambda lib, a: lib.randn(len(a)), [flat], "float32", 1),
         ]
     ]
@@ -155,6 +162,14 @@ def products() -> list[Case]:
         replace(square, name="a.T @ b 1024", function=lambda _, a, b: a.T @ b),
         replace(square, name="a @ b.T 1024", function=lambda _, a, b: a @ b.T),
         product("batched 64 x 128", 128, 128, 128, (64,)),
+        *(
+            Case("Matrix", f"{name} 512", function, [(512, 512)])
+            for name, function in [
+                ("inverse", lambda lib, a: lib.linalg.inv(a + 100 * lib.eye(512, dtype=a.dtype))),
+                ("svd", lambda lib, a: lib.linalg.svd(a)[1]),
+                ("eig", lambda lib, a: lib.sorted(abs(lib.linalg.eig(a)[0]))),
+            ]
+        ),
     ]
 
 

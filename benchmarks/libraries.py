@@ -39,6 +39,18 @@ class NumPy:
     def randn(self, size: int) -> Any:
         return self.generator.standard_normal(size, np.float32)
 
+    def deviation(self, x: Any) -> Any:
+        return x.std()
+
+    def running_sums(self, x: Any) -> Any:
+        return x.cumsum(1)
+
+    def sorted(self, x: Any) -> Any:
+        return self.module.sort(x)
+
+    def largest(self, x: Any, count: int) -> Any:
+        return np.sort(np.partition(x, -count)[-count:])[::-1]
+
 
 class Ndloom(NumPy):
     def __init__(self, device: str = "cpu", threads: int | None = None) -> None:
@@ -64,7 +76,16 @@ class Ndloom(NumPy):
         return self.module.random.normal(size)
 
     def relu(self, x: Any) -> Any:
-        return self.module.maximum(x, 0)
+        return self.module.relu(x)
+
+    def deviation(self, x: Any) -> Any:
+        return x.std(correction=0)
+
+    def running_sums(self, x: Any) -> Any:
+        return self.module.cumulative_sum(x, 1)
+
+    def largest(self, x: Any, count: int) -> Any:
+        return self.module.topk(x, count).values
 
     def descend(self, loss: Any, parameters: Sequence[Any], rate: float) -> None:
         loss.backward()
@@ -95,8 +116,11 @@ class PyTorch(Ndloom):
     def randn(self, size: int) -> Any:
         return self.module.randn(size)
 
-    def relu(self, x: Any) -> Any:
-        return self.module.relu(x)
+    def running_sums(self, x: Any) -> Any:
+        return x.cumsum(1)
+
+    def sorted(self, x: Any) -> Any:
+        return self.module.sort(x).values
 
 
 class JaxJit(NumPy):

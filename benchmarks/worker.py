@@ -20,7 +20,8 @@ def make_inputs(case: Case, library: Any) -> list[Any]:
     inputs = []
     for index, shape in enumerate(case.shapes):
         values = generator.random(shape, np.float32)
-        values = values * 1000 if case.dtype == "int32" else values + np.float32(0.1)
+        # Integers are also good as indices.
+        values = values * (shape[0] - 1) if "int" in case.dtype else values + np.float32(0.1)
         if len(case.shapes) == 1:
             values = 6 * values - np.float32(3.5)  # Functions of one argument get both signs.
         values = values.astype(case.dtype, copy=False)

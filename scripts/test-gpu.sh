@@ -1,6 +1,6 @@
 #!/bin/sh
 # Tests and times an installed ndloom on a real GPU. It needs no compiler and no network, only a
-# Python (the first argument) that has ndloom, NumPy, pytest, pytest-xdist, Hypothesis, scikit-learn
+# Python (the first argument) that has ndloom, NumPy, SciPy, pytest, pytest-xdist, Hypothesis, scikit-learn
 # and tqdm. The benchmark compares with PyTorch if that Python, or $PEERS, has it.
 set -eu
 cd "$(dirname "$0")/.."

@@ -15,6 +15,7 @@ ShapeLike: TypeAlias = int | Sequence[int]
 
 
 def as_leaf(x: Tensor, requires_grad: bool) -> Tensor:
+    """Applies a creation function's `requires_grad` argument."""
     if requires_grad:
         x.requires_grad = True
     return x

@@ -23,6 +23,10 @@ if dtype in ("bool", "int8", "float16", "float64", "complex64"):
     for name in ("sum", "mean", "norm", "min", "argmax"):
         with contextlib.suppress(TypeError):
             results.append(getattr(nl, name)(x.T[::2], 0))
+if dtype in ("int8", "float32", "complex128"):
+    results += [x.prod(0), nl.cumulative_sum(x, 0), nl.cumulative_prod(x, 1), x[:, [0, 0]]]
+    results += [nl.scatter(x, 0, [[0, 1]], 2), nl.scatter_add(x, 0, [[0, 1]], 2)]
+    results += [nl.sort(nl.real(x)), nl.random.integers(4, 0, 9, device="gpu")]
 if dtype in ("int8", "float32", "float64", "complex128"):
     results.append(x[None] @ x[None, ::-1])
 if dtype in ("float32", "float64"):

@@ -21,7 +21,7 @@ def kind_of(dtype):
 
 
 def small_values(dtype, device):
-    """Few distinct values, so that there are ties, and small ones, so that products stay in range."""
+    """Few values, so that there are ties, and small ones, so that products stay in range."""
     values = np.random.default_rng(1).integers(-2, 4, (2, 10, 10))
     values = {
         "b": values[0] > 0,
