@@ -9,7 +9,7 @@ export PATH := $(BIN):$(PATH)
 BUILD_PACKAGES := g++ ccache python3-dev python3-venv libhwy-dev libsleef-dev libfmt-dev
 TEST_PACKAGES := libgtest-dev libopenblas0 pocl-opencl-icd ocl-icd-libopencl1 opencl-c-headers
 CPP_FILES = $(shell find include src python tests examples benchmarks -name '*.h' -o -name '*.cpp')
-NVIDIA_HEADERS = $(patsubst %,-isystem%,$(wildcard .venv/lib/*/site-packages/nvidia/*/include))
+NVIDIA_HEADERS = $(patsubst %,-isystem%,$(wildcard $(CURDIR)/.venv/lib/*/site-packages/nvidia/*/include))
 # PoCL stands in for two GPUs.
 ON_POCL := NDLOOM_GPU=opencl POCL_DEVICES="pthread pthread" NDLOOM_CACHE_DIR=$(CURDIR)/build/cache
 BUILD_TESTS := OFF

@@ -60,8 +60,9 @@ struct ValueAndGrad {
   Tensor value;
   Tensors gradients;
 };
-/// The single number `function(arguments)`, and its gradient with respect to each argument. If an
-/// argument requires a gradient, or `create_graph` is set, the results can be differentiated again.
+/// The single number `function(arguments)`, and its gradient with respect to each argument. The
+/// results can be differentiated again if they depend on a tensor that requires a gradient, or if
+/// `create_graph` is set.
 ValueAndGrad value_and_grad(const std::function<Tensor(const Tensors&)>& function,
                             const Tensors& arguments, bool create_graph = false);
 /// `function`'s derivative, which can be passed to `grad` in turn.

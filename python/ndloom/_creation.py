@@ -160,4 +160,5 @@ def eye(
     device: DeviceLike | None = None,
 ) -> Tensor:
     """Ones on the diagonal that lies `k` above the main one, and zeros elsewhere."""
-    return _parts.eye(Tensor, n_rows, n_rows if n_cols is None else n_cols, k, dtype, device)
+    columns = n_rows if n_cols is None else n_cols
+    return _parts.eye(Tensor, n_rows, columns, max(-n_rows, min(k, columns)), dtype, device)

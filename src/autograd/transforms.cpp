@@ -1,6 +1,7 @@
 // Functions of functions, and operations whose gradient the user writes.
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "core/fail.h"
 #include "ndloom/autograd.h"
@@ -11,23 +12,28 @@
 namespace ndloom {
 namespace {
 
-/// How many transforms this thread is inside. An inner one's function may use an outer one's
-/// variable without taking it as an argument, so the inner gradient must stay differentiable.
-thread_local int transform_depth = 0;
-
-struct InsideTransform {
-  InsideTransform() { ++transform_depth; }
-  InsideTransform(const InsideTransform&) = delete;
-  InsideTransform& operator=(const InsideTransform&) = delete;
-  ~InsideTransform() { --transform_depth; }
-};
+/// Whether `value` depends on a leaf that is not among `variables`. The function may have captured
+/// one, an outer transform's for instance, and then its gradient must stay differentiable.
+bool has_other_leaves(const Tensor& value, const Tensors& variables) {
+  std::unordered_set<const Node*> seen;
+  for (const Tensor& variable : variables) {
+    if (variable.is_leaf()) seen.insert(node_of(variable).get());
+  }
+  for (std::vector<const Node*> open{node_of(value).get()}; !open.empty();) {
+    const Node* node = open.back();
+    open.pop_back();
+    if (node == nullptr || !seen.insert(node).second) continue;
+    if (node->is_leaf()) return true;
+    for (const NodePtr& input : node->inputs()) open.push_back(input.get());
+  }
+  return false;
+}
 
 }  // namespace
 
 ValueAndGrad value_and_grad(const std::function<Tensor(const Tensors&)>& function,
                             const Tensors& arguments, bool create_graph) {
-  create_graph |=
-      (transform_depth > 0 && is_grad_enabled()) || std::ranges::any_of(arguments, is_tracked);
+  const bool recording_outside = is_grad_enabled();
   Tensors variables;
   for (const Tensor& argument : arguments) {
     // A node of its own keeps an argument apart from other uses of the same tensor.
@@ -35,12 +41,12 @@ ValueAndGrad value_and_grad(const std::function<Tensor(const Tensors&)>& functio
                                              : argument.detach().set_requires_grad());
   }
   const GradMode recording(true);
-  const InsideTransform inside;
   const Tensor value = function(variables);
   if (value.size() != 1) {
     fail(ErrorKind::Autograd, "grad: the function must return one number, not shape {}",
          value.shape());
   }
+  create_graph = create_graph || (recording_outside && has_other_leaves(value, variables));
   ValueAndGrad result{create_graph ? value : value.detach(), {}};
   if (value.requires_grad()) {
     result.gradients = gradients({value}, variables, {}, {.create_graph = create_graph});

@@ -1,5 +1,7 @@
 #include "core/fail.h"
 
+#include <fmt/format.h>
+
 #include <atomic>
 #include <cstdio>
 
@@ -9,6 +11,10 @@ namespace {
 std::atomic<WarningHandler> warning_handler{nullptr};
 
 }  // namespace
+
+std::string detail::format_erased(std::string_view pattern, fmt::format_args arguments) {
+  return fmt::vformat(pattern, arguments);
+}
 
 void set_warning_handler(WarningHandler handler) { warning_handler = handler; }
 

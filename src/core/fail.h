@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <string>
 #include <string_view>
 #include <type_traits>
 
@@ -23,9 +24,11 @@ auto printable(const T& value) {
   }
 }
 
+std::string format_erased(std::string_view pattern, fmt::format_args arguments);
+
 template <class... Args>
 std::string format_printable(std::string_view pattern, const Args&... args) {
-  return fmt::vformat(pattern, fmt::make_format_args(args...));
+  return format_erased(pattern, fmt::make_format_args(args...));
 }
 
 }  // namespace detail

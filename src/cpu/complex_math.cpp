@@ -20,4 +20,9 @@ std::complex<double> complex_log1p(std::complex<double> z) {
   return {0.5 * std::log1p(x * (2 + x) + y * y), std::atan2(y, 1 + x)};
 }
 
+std::complex<double> complex_tanh(std::complex<double> z) {
+  if (!std::isinf(z.real())) return std::tanh(z);
+  return {std::copysign(1.0, z.real()), std::copysign(0.0, z.imag())};
+}
+
 }  // namespace ndloom::cpu

@@ -2,10 +2,11 @@
 
 #include <complex>
 
-// Complex functions that the standard library lacks, with the array API standard's special cases.
+// Complex functions that C++ lacks, or whose special cases differ from the array API standard's.
 namespace ndloom::cpu {
 
 std::complex<double> complex_expm1(std::complex<double> z);
 std::complex<double> complex_log1p(std::complex<double> z);
+std::complex<double> complex_tanh(std::complex<double> z);
 
 }  // namespace ndloom::cpu

@@ -20,8 +20,6 @@ namespace {
 /// A draw costs about as much as this many elementwise operations.
 constexpr std::int64_t kWorkPerDraw = 8;
 
-constinit Generator shared_generator;
-
 double rounded(double value, DType dtype) {
   return decode(encode(value, dtype, "uniform").bytes.data(), dtype).to<double>();
 }
@@ -77,8 +75,12 @@ Generator::Position Generator::advance(std::uint64_t counters) {
   return {*seed_, std::exchange(counter_, counter_ + counters)};
 }
 
-Generator& default_generator() { return shared_generator; }
-void seed(std::uint64_t value) { shared_generator.seed(value); }
+Generator& default_generator() {
+  static constinit Generator shared;
+  return shared;
+}
+
+void seed(std::uint64_t value) { default_generator().seed(value); }
 
 Tensor uniform(const Shape& shape, double low, double high, DType dtype, Device device,
                Generator& generator) {

@@ -245,7 +245,7 @@ Tensor moveaxis(const Tensor& x, const Dims& source, const Dims& destination) {
 
 Tensor flip(const Tensor& x, const Axes& axes) {
   const AxisSet flipped = normalize_axes(axes, x.shape().size(), "flip");
-  std::vector<Index> indices;
+  SmallVector<Index, 4> indices;
   for (std::size_t axis = 0; axis < x.shape().size(); ++axis) {
     indices.emplace_back(Slice{.step = contains(flipped, axis) ? -1 : 1});
   }

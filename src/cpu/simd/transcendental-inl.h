@@ -93,7 +93,7 @@ NDLOOM_MATH(Log1p, complex_log1p(z), repaired(math::log1p(x), x, 1e30, PlainLog(
 NDLOOM_MATH(Asin, std::asin(z), math::asin(x));
 NDLOOM_MATH(Acos, std::acos(z), math::acos(x));
 NDLOOM_MATH(Atan, std::atan(z), math::atan(x));
-NDLOOM_MATH(Tanh, std::tanh(z), math::tanh(x));
+NDLOOM_MATH(Tanh, complex_tanh(z), math::tanh(x));
 NDLOOM_MATH(Atanh, std::atanh(z), math::atanh(x));
 NDLOOM_MATH(Sinh, std::sinh(z),
             hn::CopySign(repaired(math::sinh(x), hn::Abs(x), kExpLimit<V>, HalfExp()), x));

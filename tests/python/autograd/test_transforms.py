@@ -43,6 +43,12 @@ def test_a_transform_joins_a_graph_and_leaves_grad_alone():
     assert x.grad.item() == 12
 
 
+def test_a_captured_parameter_gets_its_share_through_the_gradient():
+    w = nl.tensor(2.0, requires_grad=True)
+    (w + nl.grad(lambda x: w * w * x)(1.0)).backward()
+    assert w.grad.item() == 5
+
+
 def test_misuse_of_a_transform():
     with pytest.raises(nl.AutogradError, match=r"one number, not shape \(2,\)"):
         nl.grad(nl.exp)(nl.ones(2))

@@ -103,6 +103,6 @@ def test_linspace(arguments, endpoint):
     assert not endpoint or count < 2 or (x[0].item(), x[-1].item()) == (start, stop)
 
 
-@pytest.mark.parametrize("k", [0, 2, -1, 9])
+@pytest.mark.parametrize("k", [0, 2, -1, 2**63])
 def test_eye(k, device):
     assert_equal(nl.eye(3, 4, k, device=device), np.eye(3, 4, k))

@@ -288,3 +288,9 @@ def test_halves_round_once_and_to_even(kernels):
     assert just_above_a_tie.astype("bfloat16").tolist()[1] == 1 + 2**-7
     every = np.arange(2**16, dtype=np.uint16).view(np.float16)
     assert_equal(nl.tensor(every, device=kernels).astype("float32").astype("float16"), every)
+
+
+def test_complex_tanh_at_infinity_follows_the_standard():
+    result = nl.tanh(nl.tensor([complex(np.inf, 2), complex(-np.inf, -2)]))
+    assert result.tolist() == [1, -1]
+    assert nl.signbit(nl.imag(result)).tolist() == [False, True]
