@@ -7,6 +7,8 @@
 #include <variant>
 #include <vector>
 
+#include "ndloom/manipulation.h"
+#include "ndloom/reduction.h"
 #include "ndloom/tensor.h"
 
 namespace ndloom {
@@ -27,6 +29,16 @@ Tensor einsum(std::string_view subscripts, const std::vector<Tensor>& operands);
 /// These work on the last two axes, and treat the others as a batch. Decompositions run on the
 /// host's LAPACK and finish before they return; for them, integers and half types become float32.
 namespace linalg {
+
+using ndloom::diagonal;
+using ndloom::matmul;
+using ndloom::matrix_transpose;
+using ndloom::tensordot;
+using ndloom::vecdot;
+inline Tensor vector_norm(const Tensor& x, const Axes& axes = {}, bool keepdims = false,
+                          double ord = 2) {
+  return norm(x, axes, keepdims, ord);
+}
 
 Tensor outer(const Tensor& a, const Tensor& b);
 /// The cross product of three-element vectors along `axis`.
@@ -83,4 +95,7 @@ Eigensystem eigh(const Tensor& x);
 Tensor eigvalsh(const Tensor& x);
 
 }  // namespace linalg
+
+using linalg::trace;
+
 }  // namespace ndloom

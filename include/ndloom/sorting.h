@@ -43,6 +43,8 @@ struct Unique {
   Tensor counts;
 };
 Unique unique_all(const Tensor& x);
+inline Unique unique_counts(const Tensor& x) { return unique_all(x); }
+inline Unique unique_inverse(const Tensor& x) { return unique_all(x); }
 Tensor unique_values(const Tensor& x);
 /// Whether each of `elements` is among `candidates`; with `invert`, whether it is not.
 Tensor isin(const Operand& elements, const Operand& candidates, bool invert = false);

@@ -9,8 +9,14 @@ namespace ndloom {
 
 /// The squared deviations' sum over `count - correction`; NaN unless that is above zero.
 Tensor var(const Tensor& x, const Axes& axes = {}, bool keepdims = false, double correction = 0);
-/// Its square root. In Python it is called `std`.
+/// Its square root.
 Tensor stddev(const Tensor& x, const Axes& axes = {}, bool keepdims = false, double correction = 0);
+/// The same under its Python name, which must be written `ndloom::std` to tell it from the
+/// namespace.
+inline Tensor std(const Tensor& x, const Axes& axes = {}, bool keepdims = false,
+                  double correction = 0) {
+  return stddev(x, axes, keepdims, correction);
+}
 Tensor count_nonzero(const Tensor& x, const Axes& axes = {}, bool keepdims = false);
 
 /// Running totals along `axis`, which a vector need not name, with the dtypes of `sum`.

@@ -116,6 +116,14 @@ TEST(Api, LinearAlgebraOnTheSystemsLapack) {
             "inv: the matrix is singular");
 }
 
+TEST(Api, PythonsNames) {
+  const Tensor x = tensor({3.F, 3.F, 3.F, 3.F}).reshape({2, 2});
+  EXPECT_EQ(ndloom::std(x).item<float>(), 0);
+  EXPECT_EQ(linalg::vector_norm(x).item<float>(), trace(x).item<float>());
+  EXPECT_EQ(unique_counts(x).counts.item<int>(), 4);
+  EXPECT_EQ(unique_inverse(x).inverse_indices.shape(), x.shape());
+}
+
 TEST(Api, AnOperationWithItsOwnGradient) {
   const auto own_exp = [](const Tensor& x) {
     const Tensor y = exp(x.detach());
