@@ -41,7 +41,22 @@ struct BackwardOptions {
   bool create_graph = false;
   /// Throws if a saved value has been overwritten. Otherwise its present value is used.
   bool check_versions = true;
+  /// Without it, `gradients` gives an undefined tensor for an input that no gradient reaches.
+  bool zeros_for_unused = true;
+  /// Unless the graph is retained, its values count as constants in later graphs.
+  bool forgets_graph = false;
 };
+
+/// Sees a gradient, and returns another to use in its place or an undefined tensor.
+using GradientHook = std::function<Tensor(const Tensor& gradient)>;
+/// Has `hook` called whenever a backward pass has found the gradient of the present value of `x`.
+/// With `observes_final`, it runs after the others and stays with `x` when that is overwritten.
+/// Returns a function that removes the hook.
+std::function<void()> add_gradient_hook(const Tensor& x, GradientHook hook,
+                                        bool observes_final = false);
+
+/// `detach`, but writes through the result go unnoticed by the operations that saved `x`.
+Tensor unwatched_alias(const Tensor& x);
 
 /// Gives each leaf of `outputs` its gradient. `seeds` holds the gradient with respect to each
 /// output; one that is missing or undefined means 1 and needs an output of one element.

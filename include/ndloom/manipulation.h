@@ -17,6 +17,13 @@ Tensor reshape(const Tensor& x, const Shape& shape, std::optional<bool> copy = {
 Tensor permute_dims(const Tensor& x, const Dims& axes);
 /// A view with the last two axes swapped.
 Tensor matrix_transpose(const Tensor& x);
+/// A view with two axes swapped.
+Tensor swapaxes(const Tensor& x, std::int64_t first, std::int64_t second);
+/// A view of any elements of the storage of `x`. `offset` counts from the start of that.
+Tensor as_strided(const Tensor& x, const Shape& shape, const Strides& strides, std::int64_t offset);
+/// A view of the same bytes as another dtype. If the sizes differ, the last axis changes length
+/// and must have no gaps. Gradients pass only between a complex dtype and that of its parts.
+Tensor reinterpret(const Tensor& x, DType dtype);
 /// A view with an axis of length one at each of `axes`, which are counted in the result.
 Tensor expand_dims(const Tensor& x, const Axes& axes);
 /// A view without `axes`, which must have length one; by default without all such axes.

@@ -35,6 +35,11 @@ Tensor seed_for(const Tensor& output, const Tensor& given, std::string_view oper
     fail(ErrorKind::Autograd,
          "{}: the output was not recorded from any tensor that requires a gradient", operation);
   }
+  if (node_of(output)->is_forgotten()) {
+    fail(ErrorKind::Autograd,
+         "{}: the graph was freed by an earlier backward; pass retain_graph to that one",
+         operation);
+  }
   if (!given.defined()) {
     if (output.size() == 1) return ones_like(output);
     fail(ErrorKind::Autograd, "{}: an output of shape {} needs its gradient to be given", operation,
@@ -45,6 +50,16 @@ Tensor seed_for(const Tensor& output, const Tensor& given, std::string_view oper
          operation, given.shape(), given.device(), output.shape(), output.device());
   }
   return given;
+}
+
+/// A gradient may be the caller's seed, a broadcast, or another input's too. The caller gets one
+/// that can be written without surprises.
+Tensor owned(Tensor gradient) {
+  const TensorImpl& impl = gradient.impl();
+  const Storage& storage = *impl.array.storage;
+  const bool sole = impl.references.load() == 1 && storage.handles() == 1 && !storage.is_shared() &&
+                    !impl.base.defined() && !may_overlap_itself(impl.array);
+  return sole ? std::move(gradient) : copy(gradient);
 }
 
 /// One run over the part of the tape that leads from some outputs to some targets.
@@ -97,6 +112,9 @@ class BackwardPass {
       entry->matters = propagates || entry->is_target;
     }
     for (std::size_t i = order_.size(); i-- > 0;) propagate(*order_[i]);
+    if (!options_.forgets_graph || options_.retain_graph || options_.create_graph) return;
+    for (const Entry* entry : order_) roots_.push_back(entry->node->shared_from_this());
+    for (const Entry* entry : order_) entry->node->forget();
   }
 
  private:
@@ -124,6 +142,9 @@ class BackwardPass {
 
   void propagate(Entry& entry) {
     Node& node = *entry.node;
+    if (node.has_hooks() && entry.gradient.defined()) {
+      entry.gradient = node.run_hooks(owned(std::move(entry.gradient)));
+    }
     const Tensor g = entry.is_target ? entry.gradient : std::exchange(entry.gradient, Tensor());
     Tensors joint;
     if (!entry.parts.empty())
@@ -144,20 +165,11 @@ class BackwardPass {
   }
 
   const BackwardOptions& options_;
+  /// Keeps every entry's node alive.
   std::vector<NodePtr> roots_;
   std::unordered_map<const Node*, Entry> entries_;
   std::vector<Entry*> order_;
 };
-
-/// A gradient may be the caller's seed, a broadcast, or another input's too. The caller gets one
-/// that can be written without surprises.
-Tensor owned(Tensor gradient) {
-  const TensorImpl& impl = gradient.impl();
-  const Storage& storage = *impl.array.storage;
-  const bool sole = impl.references.load() == 1 && storage.handles() == 1 && !storage.is_shared() &&
-                    !impl.base.defined() && !may_overlap_itself(impl.array);
-  return sole ? std::move(gradient) : copy(gradient);
-}
 
 void deliver(LeafNode& leaf, const Tensor& gradient) {
   const bool overwrites = leaf.update == GradUpdate::Overwrite;
@@ -207,7 +219,8 @@ std::vector<Tensor> gradients(const std::vector<Tensor>& outputs, const std::vec
     BackwardPass::Entry* target = targets[i];
     const bool reached = target != nullptr && target->gradient.defined();
     if (reached) target->gradient = owned(std::move(target->gradient));
-    results.push_back(reached ? target->gradient : zeros_like(inputs[i]));
+    results.push_back(reached ? target->gradient : Tensor());
+    if (!reached && options.zeros_for_unused) results.back() = zeros_like(inputs[i]);
   }
   return results;
 }

@@ -63,7 +63,8 @@ void Window::fold_constant(kernel::Argument& argument) const {
   if (storage == nullptr || (storage->activity() & Storage::kWindowWrites) == 0) return;
   for (std::size_t i = order_.size(); i-- > 0;) {
     if (&order_[i]->out() != storage) continue;
-    if (order_[i]->fills_storage()) argument = order_[i]->operation().arguments[0];
+    const kernel::Argument& constant = order_[i]->operation().arguments[0];
+    if (order_[i]->fills_storage() && constant.dtype() == argument.dtype()) argument = constant;
     return;
   }
 }

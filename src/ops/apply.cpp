@@ -216,7 +216,7 @@ void apply_into(Op op, Operands operands, const Tensor& out) {
     call.replace_argument(i, array_of(copies[i]));
   }
   call.submit(target);
-  target.storage->advance_version();
+  advance_version(out);
 }
 
 }  // namespace ndloom::ops

@@ -172,7 +172,7 @@ void scatter_selected(const Tensor& x, const Selection& selection, const Operand
   check_writable(x, recorded, operation);
   const Tensor target = recorded ? copy(x.detach()) : x;
   submit_move(adds ? Move::ScatterAdd : Move::Scatter, target, selection, packed);
-  array_of(target).storage->advance_version();
+  advance_version(target);
   if (!recorded) return;
   record(operation, target, {&x, &packed},
          [kept = private_copy(selection), adds](Node&, std::size_t input, const Tensor& g) {

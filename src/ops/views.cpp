@@ -170,12 +170,17 @@ Tensor Tensor::T() const {
   return permute_dims(*this, order);
 }
 
-Tensor matrix_transpose(const Tensor& x) {
-  if (x.ndim() < 2) fail(ErrorKind::Shape, "matrix_transpose: shape {} is no matrix", x.shape());
+Tensor swapaxes(const Tensor& x, std::int64_t first, std::int64_t second) {
   Dims order;
   for (std::int64_t axis = 0; axis < x.ndim(); ++axis) order.push_back(axis);
-  std::swap(order[order.size() - 2], order.back());
+  std::swap(order[normalize_axis(first, order.size(), "swapaxes")],
+            order[normalize_axis(second, order.size(), "swapaxes")]);
   return permute_dims(x, order);
+}
+
+Tensor matrix_transpose(const Tensor& x) {
+  if (x.ndim() < 2) fail(ErrorKind::Shape, "matrix_transpose: shape {} is no matrix", x.shape());
+  return swapaxes(x, -2, -1);
 }
 
 Tensor expand_dims(const Tensor& x, const Axes& axes) {

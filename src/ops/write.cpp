@@ -178,8 +178,11 @@ void assign(const Tensor& out, const Operand& value, std::string_view operation)
   } else {
     submit_fill(encode(value.scalar(), target.dtype, operation), target);
   }
-  target.storage->advance_version();
-  if (recorded) record_write(out, source.defined() ? &source : nullptr, operation);
+  advance_version(out);
+  if (!recorded) return;
+  const NodePtr earlier = base_of(out).impl().node;
+  record_write(out, source.defined() ? &source : nullptr, operation);
+  if (earlier != nullptr) base_of(out).impl().node->take_final_hooks(*earlier);
 }
 
 }  // namespace ops

@@ -81,6 +81,7 @@ Tensor new_view(const Tensor& x, std::int64_t offset, const Shape& shape, const 
   auto* impl = new TensorImpl;
   Tensor view(impl);
   set_layout(impl->array, source.array.storage, offset, shape, strides, source.array.dtype);
+  impl->own_version = source.own_version;
   const Node* base_node = base.impl().node.get();
   if (base_node != nullptr && !is_grad_enabled()) {
     source.array.storage->add_handle();  // Gradients do not reach it, so it stands alone.
@@ -100,11 +101,19 @@ void leave_base(const Tensor& view) {
   impl.base = Tensor();
 }
 
-Tensor new_alias(const Array& array) {
+Tensor new_alias(const Tensor& x) {
+  const TensorImpl& source = x.impl();
   auto* impl = new TensorImpl;
   Tensor alias(impl);
-  array.storage->add_handle();
-  impl->array = array;
+  source.array.storage->add_handle();
+  impl->array = source.array;
+  impl->own_version = source.own_version;
+  return alias;
+}
+
+Tensor unwatched_alias(const Tensor& x) {
+  Tensor alias = new_alias(x);
+  alias.impl().own_version = std::make_shared<std::atomic<std::uint64_t>>(0);
   return alias;
 }
 

@@ -25,6 +25,8 @@ struct TensorImpl {
   std::shared_ptr<Node> node;
   /// The sequence number that the base's node had when a view's was made; zero for none.
   std::atomic<std::uint64_t> base_sequence{0};
+  /// Counts writes in place of the storage's counter; see `unwatched_alias`.
+  std::shared_ptr<std::atomic<std::uint64_t>> own_version;
 };
 
 inline const Array& array_of(const Tensor& x) { return x.impl().array; }
@@ -43,6 +45,20 @@ Tensor new_view(const Tensor& x, std::int64_t offset, const Shape& shape, const 
 /// Makes a view a tensor in its own right, still over the same elements.
 void leave_base(const Tensor& view);
 /// The same elements, as a tensor that is nobody's view and has no node.
-Tensor new_alias(const Array& array);
+Tensor new_alias(const Tensor& x);
+
+/// Advances at each call that writes `x` or its storage, so that autograd can tell.
+inline std::uint64_t version_of(const Tensor& x) {
+  const TensorImpl& impl = x.impl();
+  return impl.own_version != nullptr ? impl.own_version->load() : impl.array.storage->version();
+}
+inline void advance_version(const Tensor& x) {
+  const TensorImpl& impl = x.impl();
+  if (impl.own_version != nullptr) {
+    ++*impl.own_version;
+  } else {
+    impl.array.storage->advance_version();
+  }
+}
 
 }  // namespace ndloom

@@ -48,20 +48,19 @@ void Node::save(const Tensor& value) {
   Saved& saved = saved_.emplace_back();
   if (!value.defined()) return;
   // An alias, because the tensor itself may come to refer to this node.
-  saved.value = new_alias(array_of(value));
+  saved.value = new_alias(value);
   saved.node = node_of(value);
-  saved.version = array_of(value).storage->version();
+  saved.version = version_of(value);
 }
 
 void Node::save_result(const Tensor& result, std::size_t index) {
-  saved_.push_back(
-      {new_alias(array_of(result)), nullptr, array_of(result).storage->version(), index});
+  saved_.push_back({new_alias(result), nullptr, version_of(result), index});
 }
 
 Tensor Node::saved(std::size_t index) {
   const Saved& saved = saved_[index];
   if (!is_grad_enabled() || (saved.node == nullptr && !saved.result)) return saved.value;
-  Tensor attached = new_alias(array_of(saved.value));
+  Tensor attached = new_alias(saved.value);
   attached.impl().node = saved.result ? node_for_result(*saved.result, attached) : saved.node;
   return attached;
 }
@@ -75,8 +74,7 @@ void Node::check_saved(bool versions) const {
   }
   if (!versions) return;
   for (const Saved& saved : saved_) {
-    if (!saved.value.defined() || array_of(saved.value).storage->version() == saved.version)
-      continue;
+    if (!saved.value.defined() || version_of(saved.value) == saved.version) continue;
     fail(ErrorKind::Autograd,
          "backward: a tensor of shape {} that {} needs for its gradient has since been overwritten "
          "in place",
@@ -89,6 +87,11 @@ void Node::release_saved() {
   if (released_) saved_.clear();
 }
 
+void Node::forget() {
+  saved_.clear();
+  inputs_.clear();
+}
+
 NodePtr node_of(const Tensor& x) {
   TensorImpl& impl = x.impl();
   if (!impl.base.defined()) return impl.node;
@@ -99,7 +102,8 @@ NodePtr node_of(const Tensor& x) {
     static std::mutex refreshing;
     const std::scoped_lock lock(refreshing);
     if (impl.base_sequence.load() != base_node->sequence()) {
-      impl.node = make_view_node(x);
+      const NodePtr earlier = std::exchange(impl.node, make_view_node(x));
+      if (earlier != nullptr) impl.node->take_final_hooks(*earlier);
       impl.base_sequence.store(base_node->sequence(), std::memory_order_release);
     }
   }

@@ -9,6 +9,7 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "ndloom/autograd.h"
 #include "tensor/impl.h"
@@ -40,6 +41,22 @@ class Node : public std::enable_shared_from_this<Node> {
   DType dtype() const { return dtype_; }
   Device device() const { return device_; }
 
+  /// What the user called, where that took several operations and this was the last.
+  std::string_view label() const { return label_.empty() ? name_ : label_; }
+  void set_label(std::string_view label) { label_ = label; }
+
+  struct Hook {
+    /// Null once it is removed.
+    std::shared_ptr<GradientHook> function;
+    bool observes_final;
+  };
+  void add_hook(const std::shared_ptr<Hook>& hook);
+  bool has_hooks() const { return !hooks_.empty(); }
+  /// The gradient as the hooks leave it.
+  Tensor run_hooks(Tensor gradient) const;
+  /// Takes the hooks that stay with a tensor from the node of its earlier value.
+  void take_final_hooks(Node& earlier);
+
   /// Null for an input that needs no gradient.
   const SmallVector<NodePtr, 2>& inputs() const { return inputs_; }
   void add_input(NodePtr input) { inputs_.push_back(std::move(input)); }
@@ -53,6 +70,9 @@ class Node : public std::enable_shared_from_this<Node> {
   /// Throws if the saved values are gone, or if `versions` is set and one was overwritten.
   void check_saved(bool versions) const;
   void release_saved();
+  /// Cuts the node off from its inputs, so that gradients stop here.
+  void forget();
+  bool is_forgotten() const { return !is_leaf() && inputs_.empty(); }
 
  protected:
   void rename(std::string_view name) { name_ = name; }
@@ -69,6 +89,7 @@ class Node : public std::enable_shared_from_this<Node> {
   };
 
   std::string_view name_;
+  std::string_view label_;
   std::uint64_t sequence_;
   Shape shape_;
   DType dtype_;
@@ -76,6 +97,7 @@ class Node : public std::enable_shared_from_this<Node> {
   bool released_ = false;
   SmallVector<NodePtr, 2> inputs_;
   SmallVector<Saved, 2> saved_;
+  std::vector<std::shared_ptr<Hook>> hooks_;
 };
 
 /// Where the gradients of a tensor that the user asked about end up.

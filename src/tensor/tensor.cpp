@@ -39,7 +39,7 @@ bool Tensor::is_writable() const { return !impl().array.storage->read_only(); }
 
 bool Tensor::requires_grad() const { return ndloom::requires_grad(impl()); }
 bool Tensor::is_leaf() const { return !requires_grad() || leaf_of(*this) != nullptr; }
-Tensor Tensor::detach() const { return new_alias(impl().array); }
+Tensor Tensor::detach() const { return new_alias(*this); }
 
 Tensor Tensor::set_requires_grad(bool required) const {
   if (required == requires_grad()) return *this;
