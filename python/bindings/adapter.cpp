@@ -2,6 +2,7 @@
 
 #include "core/fail.h"
 #include "data.h"
+#include "tensor/node.h"
 
 namespace ndloom::python {
 
@@ -69,6 +70,10 @@ Device Invocation::convert(nb::handle value, std::type_identity<Device> /*type*/
 }
 
 PyObject* Invocation::result(Tensor value) const {
+  if (Node* node = value.defined() ? value.impl().node.get() : nullptr;
+      node != nullptr && value.impl().references == 1) {
+    node->set_label(name_);
+  }
   if (first_ == nullptr || first_->dialect != dialect_) return wrap(dialect(), std::move(value));
   if (&value.impl() == &first_->tensor.impl()) return first_->new_reference();
   return (first_->tensor.ndim() > 0 ? wrap_result : wrap)(dialect(), std::move(value));

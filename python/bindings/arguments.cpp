@@ -56,6 +56,13 @@ std::optional<Index> to_index(PyObject* entry) {
   }
   if (entry == Py_None) return newaxis;
   if (entry == Py_Ellipsis) return ellipsis;
+  if (!PyLong_CheckExact(entry)) {
+    // A dialect may let a tensor of one element serve as an integer elsewhere.
+    const TensorObject* array = as_tensor_object(entry);
+    if (array != nullptr && (array->tensor.ndim() > 0 || !is_integer(array->tensor.dtype()))) {
+      return std::nullopt;
+    }
+  }
   if (!PyBool_Check(entry) && PyIndex_Check(entry) != 0) {
     const Py_ssize_t position = PyNumber_AsSsize_t(entry, PyExc_IndexError);
     if (position != -1 || PyErr_Occurred() == nullptr) return position;
@@ -132,8 +139,13 @@ Dims to_dims(nb::handle object, std::string_view operation) {
   return dims;
 }
 
-PyObject* from_dims(const Dims& dims) {
-  nb::object tuple = nb::steal(PyTuple_New(std::ssize(dims)));
+PyObject* from_dims(const Dims& dims, PyTypeObject* subclass) {
+  nb::object tuple =
+      nb::steal(subclass == nullptr ? PyTuple_New(std::ssize(dims))
+                                    : subclass->tp_alloc(subclass, std::ssize(dims)));
+#if PY_VERSION_HEX >= 0x030E0000
+  if (tuple.is_valid()) reinterpret_cast<PyTupleObject*>(tuple.ptr())->ob_hash = -1;
+#endif
   if (!tuple.is_valid()) throw nb::python_error();
   for (Py_ssize_t i = 0; i < std::ssize(dims); ++i) {
     PyTuple_SET_ITEM(tuple.ptr(), i, nb::int_(dims[i]).release().ptr());
@@ -149,6 +161,7 @@ std::optional<DType> to_dtype(nb::handle object) {
   if (object.is_none()) return std::nullopt;
   const auto* found = std::ranges::find(registry.dtypes, object.ptr());
   if (found == registry.dtypes.end()) {
+    if (const auto dtype = find_dialect_dtype(object.ptr())) return dtype;
     found = std::ranges::find(registry.dtypes, registry.as_dtype(object).ptr());
   }
   return static_cast<DType>(found - registry.dtypes.begin());

@@ -19,7 +19,8 @@ PyObject* from_scalar(const Scalar& value);
 
 /// One integer or a sequence of them.
 Dims to_dims(nb::handle object, std::string_view operation);
-PyObject* from_dims(const Dims& dims);
+/// A tuple, or an instance of the given subclass of it.
+PyObject* from_dims(const Dims& dims, PyTypeObject* subclass = nullptr);
 /// The same, or None for all axes.
 Axes to_axes(nb::handle object, std::string_view operation);
 

@@ -99,17 +99,24 @@ void bind_autograd(nb::module_& module) {
   module.def("backward", [](const Arguments& outputs, const Seeds& seeds, bool retain_graph,
                             bool create_graph, bool check_versions) {
     return call(first_dialect(outputs), [&] {
-      backward(unwrap(outputs), unwrap(seeds), {retain_graph, create_graph, check_versions});
+      backward(unwrap(outputs), unwrap(seeds),
+               {retain_graph, create_graph, check_versions, true,
+                first_dialect(outputs).records_in_scope});
     });
   });
-  module.def("gradients", [](const Arguments& outputs, const Arguments& inputs, const Seeds& seeds,
-                             bool retain_graph, bool create_graph, bool check_versions) {
-    const Dialect& dialect = first_dialect(outputs);
-    return call(dialect, [&] {
-      return wrap_all(dialect, gradients(unwrap(outputs), unwrap(inputs), unwrap(seeds),
-                                         {retain_graph, create_graph, check_versions}));
-    });
-  });
+  module.def(
+      "gradients",
+      [](const Arguments& outputs, const Arguments& inputs, const Seeds& seeds, bool retain_graph,
+         bool create_graph, bool check_versions, bool zeros_for_unused) {
+        const Dialect& dialect = first_dialect(outputs);
+        return call(dialect, [&] {
+          return wrap_all(dialect, gradients(unwrap(outputs), unwrap(inputs), unwrap(seeds),
+                                             {retain_graph, create_graph, check_versions,
+                                              zeros_for_unused, dialect.records_in_scope}));
+        });
+      },
+      "outputs"_a, "inputs"_a, "seeds"_a, "retain_graph"_a, "create_graph"_a, "check_versions"_a,
+      "zeros_for_unused"_a = true);
 }
 
 }  // namespace ndloom::python

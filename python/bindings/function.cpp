@@ -77,22 +77,29 @@ void bind_function_type(nanobind::module_& module) {
                                                        forwarded("__nb_signature__"),
                                                        {"__signature__", signature},
                                                        {}});
+  module.attr("function") =
+      new_function_type("ndloom._functions.function", sizeof(Function), construct, destroy,
+                        members.data(), properties.data());
+}
+
+nanobind::object new_function_type(const char* name, int size, newfunc create, destructor release,
+                                   PyMemberDef* own_members, PyGetSetDef* properties) {
   static auto methods = std::to_array<PyMethodDef>({{"__reduce__", reduce, METH_NOARGS}, {}});
-  auto slots = std::to_array<PyType_Slot>({{Py_tp_new, reinterpret_cast<void*>(construct)},
-                                           {Py_tp_dealloc, reinterpret_cast<void*>(destroy)},
+  auto slots = std::to_array<PyType_Slot>({{Py_tp_new, reinterpret_cast<void*>(create)},
+                                           {Py_tp_dealloc, reinterpret_cast<void*>(release)},
                                            {Py_tp_descr_get, reinterpret_cast<void*>(bind)},
                                            {Py_tp_call, reinterpret_cast<void*>(PyVectorcall_Call)},
-                                           {Py_tp_members, members.data()},
-                                           {Py_tp_getset, properties.data()},
+                                           {Py_tp_members, own_members},
+                                           {Py_tp_getset, properties},
                                            {Py_tp_methods, methods.data()},
                                            {}});
-  PyType_Spec spec{"ndloom._functions.function", sizeof(Function), 0,
+  PyType_Spec spec{name, size, 0,
                    Py_TPFLAGS_DEFAULT | Py_TPFLAGS_IMMUTABLETYPE | Py_TPFLAGS_HAVE_VECTORCALL |
                        Py_TPFLAGS_METHOD_DESCRIPTOR,
                    slots.data()};
   PyObject* type = PyType_FromSpec(&spec);
   if (type == nullptr) throw nanobind::python_error();
-  module.attr("function") = nanobind::steal(type);
+  return nanobind::steal(type);
 }
 
 }  // namespace ndloom::python

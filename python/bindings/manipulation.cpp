@@ -21,6 +21,8 @@ void bind_views(nb::module_& module) {
          "A view whose axis `i` is the axis `axes[i]` of `x`.");
   define(module, "matrix_transpose", matrix_transpose, "x"_a,
          "A view with the last two axes swapped.");
+  define(module, "swapaxes", swapaxes, "x"_a, "first"_a, "second"_a,
+         "A view with two axes swapped.");
   define(module, "moveaxis", moveaxis, "x"_a, "source"_a, "destination"_a,
          "A view with some axes at new places.");
   define(module, "expand_dims", expand_dims, "x"_a, "axis"_a = 0,
@@ -114,6 +116,11 @@ void bind_manipulation(nb::module_& module, nb::module_& parts) {
   bind_copies(module);
   bind_indexing(module);
   define(parts, "broadcast_arrays", broadcast_arrays);
+  define(parts, "as_strided", as_strided, "x"_a, "shape"_a, "strides"_a, "offset"_a);
+  define(parts, "reinterpret", reinterpret, "x"_a, "dtype"_a);
+  define(
+      parts, "view", +[](const Tensor& x, const Shape& shape) { return reshape(x, shape, false); },
+      "x"_a, "shape"_a);
   define(parts, "meshgrid", meshgrid);
 }
 

@@ -5,10 +5,16 @@
 // Each adds one file's part of the extension module.
 namespace ndloom::python {
 
+/// A type whose instances are called by vectorcall, bind as methods and pickle by name.
+nanobind::object new_function_type(const char* name, int size, newfunc create, destructor release,
+                                   PyMemberDef* own_members, PyGetSetDef* properties);
+
 void bind_dialects(nanobind::module_& module);
 void bind_arguments(nanobind::module_& module);
 void bind_tensor_type(nanobind::module_& module);
 void bind_function_type(nanobind::module_& module);
+void bind_shortcut_type(nanobind::module_& module);
+void bind_internals(nanobind::module_& module);
 void bind_elementwise(nanobind::module_& module);
 void bind_generator(nanobind::module_& module);
 void bind_creation(nanobind::module_& module);

@@ -15,19 +15,13 @@
 #include "ndloom/manipulation.h"
 #include "ops/apply.h"
 #include "ops/write.h"
+#include "tensor/node.h"
 
 namespace ndloom::python {
 namespace {
 
 using kernel::Op;
 using namespace nb::literals;
-
-void check_write(const Dialect& dialect, const Tensor& out, std::string_view operation) {
-  if (dialect.records_in_scope && is_grad_enabled() && out.requires_grad()) {
-    fail(ErrorKind::Autograd, "{}: an array in a graph cannot be written in place while recording",
-         operation);
-  }
-}
 
 /// The one dtype of the tensors among `operands`, to which the numbers are cut down.
 std::optional<DType> fix_dtype(std::span<Operand> operands, std::string_view operation) {
@@ -50,8 +44,15 @@ std::optional<DType> fix_dtype(std::span<Operand> operands, std::string_view ope
 Tensor apply_in_one_dtype(Op op, std::span<Operand> operands) {
   const auto dtype = fix_dtype(operands.subspan(op == Op::Where ? 1 : 0), kernel::info(op).name);
   if (op == Op::Divide && dtype && is_integer(*dtype)) op = Op::TruncDivide;
-  const Tensor result = ops::apply(op, operands);
-  return dtype ? result.astype(*dtype) : result;
+  Tensor result = ops::apply(op, operands);
+  if (dtype && *dtype != result.dtype()) result = result.astype(*dtype);
+  return result;
+}
+
+/// Whether the native rules give a write of real floats into `out` the meaning of `fixed_dtype`.
+bool keeps_dtype(Op op, std::span<Operand> operands, const Tensor& out) {
+  return is_float(out.dtype()) && op != Op::Where &&
+         fix_dtype(operands, kernel::info(op).name) == out.dtype();
 }
 
 template <std::size_t kArity>
@@ -145,13 +146,16 @@ PyObject* apply(const Dialect& dialect, Op op, std::span<PyObject* const> argume
                 TensorObject* out) {
   Operands operands(arguments, nullptr);
   if (!operands.understood()) Py_RETURN_NOTIMPLEMENTED;
+  op = dialect.operations[static_cast<std::size_t>(op)];
+  const auto narrowed = dialect.promotion ? operands.promote(dialect, op) : std::nullopt;
   if (out == nullptr) {
+    if (narrowed) return wrap(dialect, ops::apply(op, operands.all()).astype(*narrowed));
     return wrap(dialect, dialect.fixed_dtype ? apply_in_one_dtype(op, operands.all())
                                              : ops::apply(op, operands.all()));
   }
   const std::string_view name = kernel::info(op).name;
   check_write(dialect, out->tensor, name);
-  if (dialect.fixed_dtype) {
+  if (dialect.fixed_dtype && !keeps_dtype(op, operands.all(), out->tensor)) {
     const Tensor result = apply_in_one_dtype(op, operands.all());
     std::array<Operand, 2> both{out->tensor, result};
     fix_dtype(both, name);
@@ -169,7 +173,7 @@ PyObject* multiply_matrices(const Dialect& dialect, PyObject* a, PyObject* b, Te
   if (!converted.understood() || !operands[0].is_tensor() || !operands[1].is_tensor()) {
     Py_RETURN_NOTIMPLEMENTED;
   }
-  if (dialect.fixed_dtype) fix_dtype(operands, "matmul");
+  if (dialect.fixed_dtype || dialect.promotion) fix_dtype(operands, "matmul");
   if (out == nullptr)
     return wrap_result(dialect, matmul(operands[0].tensor(), operands[1].tensor()));
   check_write(dialect, out->tensor, "matmul");
@@ -177,17 +181,11 @@ PyObject* multiply_matrices(const Dialect& dialect, PyObject* a, PyObject* b, Te
   return out->new_reference();
 }
 
-void assign(const Dialect& dialect, const Tensor& destination, PyObject* key, PyObject* value) {
-  check_write(dialect, destination, "assign");
-  Operands converted({&value, 1}, &destination);
-  if (!converted.understood()) {
-    fail(ErrorKind::DType, "assign: expected a tensor or a number, not {}",
-         Py_TYPE(value)->tp_name);
-  }
-  if (const std::optional<Subscript> subscript = to_subscript(key)) {
-    destination.index(*subscript).assign(converted.all()[0]);
-  } else {
-    index_put(destination, to_keys(key), converted.all()[0]);
+void check_write(const Dialect& dialect, const Tensor& out, std::string_view operation) {
+  if (dialect.records_in_scope && is_grad_enabled() && out.requires_grad() &&
+      !node_of(out)->is_forgotten()) {
+    fail(ErrorKind::Autograd, "{}: an array in a graph cannot be written in place while recording",
+         operation);
   }
 }
 

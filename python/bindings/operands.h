@@ -6,7 +6,7 @@
 #include "kernel/op.h"
 #include "tensor_object.h"
 
-// Elementwise calls and assignments on Python values, under a dialect's rules. They throw, so
+// Elementwise calls on Python values, under a dialect's rules. They throw, so
 // they run inside `guarded`.
 namespace ndloom::python {
 
@@ -18,9 +18,15 @@ class Operands {
 
   bool understood() const { return understood_; }
   std::span<Operand> all() { return {operands_.data(), count_}; }
+  /// Converts the operands, so that the native rules give what the dialect's promotion asks.
+  /// Returns the dtype that the result must be narrowed to, if any.
+  std::optional<DType> promote(const Dialect& dialect, kernel::Op op);
+  void move_to(Device device);
 
  private:
   bool convert(std::size_t index, PyObject* value, const Tensor* peer);
+  void replace(std::size_t index, Tensor tensor);
+  void bring_rank_zero_along();
 
   std::size_t count_;
   bool understood_ = true;
@@ -33,7 +39,8 @@ class Operands {
 PyObject* apply(const Dialect& dialect, kernel::Op op, std::span<PyObject* const> arguments,
                 TensorObject* out);
 PyObject* multiply_matrices(const Dialect& dialect, PyObject* a, PyObject* b, TensorObject* out);
-void assign(const Dialect& dialect, const Tensor& destination, PyObject* key, PyObject* value);
+/// Throws if the dialect forbids writing `out` now.
+void check_write(const Dialect& dialect, const Tensor& out, std::string_view operation);
 
 /// That of the first tensor among the arguments, else the native one.
 const Dialect& dialect_of(std::span<PyObject* const> arguments);

@@ -13,6 +13,7 @@
 #include "module.h"
 #include "ndloom/manipulation.h"
 #include "operands.h"
+#include "subscripts.h"
 
 namespace ndloom::python {
 namespace {
@@ -57,9 +58,13 @@ template <Op kOp>
 PyObject* unary(PyObject* x) {
   return operate<1>(kOp, {x}, nullptr);
 }
+/// What an augmented assignment to `a` writes into.
+TensorObject* destination(PyObject* a) {
+  return self_of(a).dialect->rebinds_in_place ? nullptr : &self_of(a);
+}
 template <Op kOp, bool kInPlace = false>
 PyObject* binary(PyObject* a, PyObject* b) {
-  return operate<2>(kOp, {a, b}, kInPlace ? &self_of(a) : nullptr);
+  return operate<2>(kOp, {a, b}, kInPlace ? destination(a) : nullptr);
 }
 template <bool kInPlace>
 PyObject* power(PyObject* a, PyObject* b, PyObject* modulus) {
@@ -69,8 +74,9 @@ PyObject* power(PyObject* a, PyObject* b, PyObject* modulus) {
 template <bool kInPlace>
 PyObject* matrix_product(PyObject* a, PyObject* b) {
   const Dialect& dialect = dialect_of(std::array{a, b});
-  return guarded(
-      dialect, [&] { return multiply_matrices(dialect, a, b, kInPlace ? &self_of(a) : nullptr); });
+  return guarded(dialect, [&] {
+    return multiply_matrices(dialect, a, b, kInPlace ? destination(a) : nullptr);
+  });
 }
 
 PyObject* compare(PyObject* a, PyObject* b, int comparison) {
@@ -116,26 +122,14 @@ Py_ssize_t length(PyObject* self) {
 }
 
 PyObject* get_item(PyObject* self, PyObject* key) {
-  const Dialect& dialect = *self_of(self).dialect;
-  const Tensor& x = self_of(self).tensor;
-  return guarded(dialect, [&] {
-    const std::optional<Subscript> subscript = to_subscript(key);
-    Tensor part = subscript ? x.index(*subscript) : ndloom::index(x, to_keys(key));
-    if (dialect.copies_strided_slices) {
-      if (PySlice_Check(key) && part.shape() == x.shape() && part.strides() == x.strides()) {
-        return Py_NewRef(self);
-      }
-      part = contiguous(part);
-    }
-    return wrap_result(dialect, std::move(part));
-  });
+  return guarded(*self_of(self).dialect, [&] { return read_subscript(self_of(self), key); });
 }
 
 int set_item(PyObject* self, PyObject* key, PyObject* value) {
   const Dialect& dialect = *self_of(self).dialect;
   return guarded(dialect, -1, [&] {
     if (value == nullptr) fail(ErrorKind::DType, "index: elements of a tensor cannot be deleted");
-    assign(dialect, self_of(self).tensor, key, value);
+    write_subscript(self_of(self), key, value);
     return 0;
   });
 }
@@ -155,11 +149,16 @@ int set(PyObject* self, PyObject* value, void* /*closure*/) {
   });
 }
 
-PyObject* shape(const TensorObject& x) { return from_dims(x.tensor.shape()); }
+PyObject* shape(const TensorObject& x) {
+  return from_dims(x.tensor.shape(), x.dialect->shape_type);
+}
 PyObject* strides(const TensorObject& x) { return from_dims(x.tensor.strides()); }
 PyObject* ndim(const TensorObject& x) { return PyLong_FromLongLong(x.tensor.ndim()); }
 PyObject* size(const TensorObject& x) { return PyLong_FromLongLong(x.tensor.size()); }
-PyObject* dtype(const TensorObject& x) { return from_dtype(x.tensor.dtype()); }
+PyObject* dtype(const TensorObject& x) {
+  PyObject* own = x.dialect->dtypes[static_cast<std::size_t>(x.tensor.dtype())];
+  return own != nullptr ? Py_NewRef(own) : from_dtype(x.tensor.dtype());
+}
 PyObject* device(const TensorObject& x) { return from_device(x.tensor.device()); }
 PyObject* reversed_axes(const TensorObject& x) { return wrap(*x.dialect, x.tensor.T()); }
 PyObject* swapped_axes(const TensorObject& x) {

@@ -41,7 +41,7 @@ class AnyTensor(_core.TensorBase):
         return shared.astype(shared.dtype if dtype is None else dtype, copy=bool(copy))
 
     def __dlpack_device__(self) -> tuple[int, int]:
-        device = self.device
+        device = _core.native_device(self)
         return (_DLPACK_CPU if device.kind == "cpu" else _DLPACK_CUDA, device.index)
 
     def __dlpack__(
@@ -53,7 +53,7 @@ class AnyTensor(_core.TensorBase):
         copy: bool | None = None,
     ) -> Any:
         """Exports the memory. Its work has finished by then, so it is ready on any `stream`."""
-        if stream not in (None, -1) and self.device.kind == "cpu":
+        if stream not in (None, -1) and _core.native_device(self).kind == "cpu":
             raise ValueError(f"__dlpack__: a tensor on the cpu has no stream {stream}")
         source = _functions.copy(_core.detach(self)) if copy else self
         if dl_device is not None and tuple(dl_device) != self.__dlpack_device__():

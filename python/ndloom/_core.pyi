@@ -1,4 +1,4 @@
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Self, TypeVar
 
 from ._device import Device, DeviceLike
@@ -101,13 +101,53 @@ def register_types(
 ) -> None: ...
 def register_dialect(
     cls: type[TensorBase],
-    errors: dict[str, type[Exception]],
+    errors: Mapping[str, Callable[[str], Exception]],
     *,
-    fixed_dtype: bool = False,
-    no_rank_zero: bool = False,
-    copies_strided_slices: bool = False,
-    records_in_scope: bool = False,
+    dtypes: Mapping[str, Any] | None = None,
+    shape_type: type[tuple[int, ...]] | None = None,
+    promote: Callable[[DType, Any], DType | None] | None = None,
+    replaced: dict[str, str] = ...,
+    **flags: bool,
 ) -> None: ...
+
+class Shortcut:
+    def __init__(
+        self,
+        native: Callable[..., Any],
+        general: Callable[..., Any],
+        positional: int,
+        keywords: dict[str, str],
+        packs: bool,
+        floats_only: bool,
+        /,
+    ) -> None: ...
+    def __call__(self, *args: Any, **kwargs: Any) -> Any: ...
+
+# What lies behind a tensor
+class Node:
+    label: str
+    sequence: int
+    is_leaf: bool
+    result_index: int | None
+    shape: tuple[int, ...]
+    inputs: list[Node | None]
+
+def node_of(x: TensorBase, /) -> Node | None: ...
+def add_gradient_hook(
+    x: _T, hook: Callable[[_T], _T | None], observes_final: bool, /
+) -> Callable[[], None]: ...
+def version_of(x: TensorBase, /) -> int: ...
+def unwatched_alias(x: _T, /) -> _T: ...
+def storage_offset(x: TensorBase, /) -> int: ...
+def storage_bytes(x: TensorBase, /) -> int: ...
+def storage_address(x: TensorBase, /) -> int: ...
+def base_of(x: _T, /) -> _T | None: ...
+def native_dtype(x: TensorBase, /) -> DType: ...
+def native_device(x: TensorBase, /) -> Device: ...
+def label(x: TensorBase, /) -> int: ...
+def relabel(x: TensorBase, label: int, /) -> None: ...
+def rebind(x: TensorBase, other: TensorBase, /) -> None: ...
+def replace_data(x: TensorBase, data: TensorBase, /) -> None: ...
 
 # Exchange
 def asarray(
@@ -155,7 +195,7 @@ def gradients(
     retain_graph: bool,
     create_graph: bool,
     check_versions: bool,
-    /,
+    zeros_for_unused: bool = True,
 ) -> list[_T]: ...
 
 # The engine

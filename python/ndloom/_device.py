@@ -47,6 +47,8 @@ def as_device(value: DeviceLike) -> Device:
     """The device that `value` names."""
     if isinstance(value, Device):
         return value
+    if isinstance(native := getattr(value, "native", None), Device):
+        return native  # A dialect's device.
     if not isinstance(value, str):
         raise TypeError(f"device: expected a Device or its name, not {value!r}")
     return cpu if value == "cpu" else Device(value)

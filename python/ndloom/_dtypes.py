@@ -85,7 +85,7 @@ def _numpy_name(value: object) -> str | None:
 def as_dtype(value: DTypeLike) -> DType:
     """The dtype that `value` stands for."""
     if isinstance(value, DType):
-        return value
+        return _BY_NAME[value.name]  # A dialect's dtypes may derive from this class.
     if isinstance(value, type) and value in _OF_PYTHON_TYPES:
         return _OF_PYTHON_TYPES[value]
     found = _BY_NAME.get(value if isinstance(value, str) else _numpy_name(value) or "")

@@ -8,21 +8,23 @@ from typing import Any
 
 from . import _core
 from ._autograd import no_grad
+from ._base import AnyTensor
 from ._errors import AutogradError
 from ._tensor import Tensor
 
 
-def _map_leaves(function: Callable[[Any], Any], tree: Any) -> Any:
+def map_leaves(function: Callable[[Any], Any], tree: Any) -> Any:
+    """Nested lists, tuples and dictionaries like `tree`, with `function` applied to the rest."""
     if isinstance(tree, dict):
-        return {key: _map_leaves(function, branch) for key, branch in tree.items()}
+        return {key: map_leaves(function, branch) for key, branch in tree.items()}
     if not isinstance(tree, list | tuple):
         return function(tree)
-    branches = (_map_leaves(function, branch) for branch in tree)
+    branches = (map_leaves(function, branch) for branch in tree)
     return getattr(tree, "_make", type(tree))(branches)
 
 
 def _with_leaves(tree: Any, leaves: Iterator[Tensor]) -> Any:
-    return _map_leaves(lambda _: next(leaves), tree)
+    return map_leaves(lambda _: next(leaves), tree)
 
 
 def value_and_grad(
@@ -42,7 +44,7 @@ def value_and_grad(
             raise ValueError(f"grad: argnums {argnums} names an argument twice")
         chosen = tuple(args[i] for i in positions)
         leaves: list[Tensor] = []
-        _map_leaves(lambda x: leaves.append(x if isinstance(x, Tensor) else Tensor(x)), chosen)
+        map_leaves(lambda x: leaves.append(x if isinstance(x, Tensor) else Tensor(x)), chosen)
         extras = []
 
         def evaluate(variables: list[Tensor]) -> Tensor:
@@ -82,9 +84,9 @@ class FunctionContext:
 
     def __init__(self, needs_input_grad: tuple[bool, ...]) -> None:
         self.needs_input_grad = needs_input_grad
-        self.saved_tensors: tuple[Tensor | None, ...] = ()
+        self.saved_tensors: tuple[Any, ...] = ()
 
-    def save_for_backward(self, *tensors: Tensor | None) -> None:
+    def save_for_backward(self, *tensors: AnyTensor | None) -> None:
         """Keeps tensors so that overwrites are detected and higher derivatives are right."""
         self.saved_tensors = tensors
 
@@ -102,27 +104,43 @@ class Function:
     @classmethod
     def apply(cls, *args: Any) -> Any:
         """Runs `forward`, and records `backward` as its gradient."""
-        count = len(args)
-        positions = [i for i, argument in enumerate(args) if isinstance(argument, Tensor)]
-        context = FunctionContext(
-            tuple(i in positions and args[i].requires_grad for i in range(count))
-        )
-        with no_grad():
-            result = cls.forward(context, *args)
+        return apply_function(cls.__name__, cls.forward, lambda *given: cls.backward(*given), args)
 
-        def backward(saved: list[Tensor | None], gradients: list[Tensor]) -> list[Tensor | None]:
-            context.saved_tensors = tuple(saved)
-            try:
-                results = cls.backward(context, *gradients)
-            finally:
-                context.saved_tensors = ()  # They may refer to the node that holds this closure.
-            results = results if isinstance(results, tuple) else (results,)
-            if len(results) != count or not all(isinstance(x, Tensor | None) for x in results):
-                raise AutogradError(f"backward: {cls.__name__} must give {count} tensors or Nones")
-            return [results[i] for i in positions]
 
-        saved, context.saved_tensors = context.saved_tensors, ()
-        outputs = result if isinstance(result, tuple) else (result,)
-        inputs = [args[i] for i in positions]
-        recorded = _core.with_gradient(cls.__name__, inputs, outputs, saved, backward)
-        return tuple(recorded) if isinstance(result, tuple) else recorded[0]
+def apply_function(
+    name: str,
+    forward: Callable[..., Any],
+    backward: Callable[..., Any],
+    args: Sequence[Any],
+    context_type: Callable[[tuple[bool, ...]], FunctionContext] = FunctionContext,
+) -> Any:
+    """`Function.apply` for any tensor class. Results that are no tensors pass through."""
+    positions = [i for i, argument in enumerate(args) if isinstance(argument, AnyTensor)]
+    count = len(args)
+    context = context_type(tuple(i in positions and args[i].requires_grad for i in range(count)))
+    with no_grad():
+        result = forward(context, *args)
+    results = list(result) if isinstance(result, tuple) else [result]
+    places = [i for i, value in enumerate(results) if isinstance(value, AnyTensor)]
+    result_count = len(results)
+
+    def rule(saved: list[Any], gradients: list[Any]) -> list[Any]:
+        context.saved_tensors = tuple(saved)
+        by_place = dict(zip(places, gradients, strict=True))
+        try:
+            given = backward(context, *map(by_place.get, range(result_count)))
+        finally:
+            context.saved_tensors = ()  # They may refer to the node that holds this closure.
+        given = given if isinstance(given, tuple) else (given,)
+        is_valid = all(isinstance(x, AnyTensor | None) for x in given)
+        if not is_valid or len(given) < count or any(x is not None for x in given[count:]):
+            raise AutogradError(f"backward: {name} must give {count} tensors or Nones")
+        return [given[i] for i in positions]
+
+    saved, context.saved_tensors = context.saved_tensors, ()
+    inputs, outputs = [args[i] for i in positions], [results[i] for i in places]
+    for i, output in zip(
+        places, _core.with_gradient(name, inputs, outputs, saved, rule), strict=True
+    ):
+        results[i] = output
+    return tuple(results) if isinstance(result, tuple) else results[0]

@@ -1,0 +1,112 @@
+// What lies behind a tensor, for the dialects that show it or change it: storage and tape.
+
+#include <nanobind/stl/function.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+
+#include <set>
+
+#include "arguments.h"
+#include "module.h"
+#include "tensor/node.h"
+
+namespace ndloom::python {
+namespace {
+
+struct NodeHandle {
+  NodePtr node;
+};
+
+nb::object handle_of(NodePtr node) {
+  return node == nullptr ? nb::none() : nb::cast(NodeHandle{std::move(node)});
+}
+
+void set_label(const NodeHandle& self, const std::string& label) {
+  static auto* const kept = new std::set<std::string>;
+  self.node->set_label(*kept->insert(label).first);
+}
+
+nb::list inputs_of(const NodeHandle& self) {
+  nb::list inputs;
+  for (const NodePtr& input : self.node->inputs()) inputs.append(handle_of(input));
+  return inputs;
+}
+
+std::function<void()> add_hook(TensorArgument x, const nb::callable& hook, bool observes_final) {
+  const auto adapted = [&dialect = x.dialect(), hook](const Tensor& gradient) {
+    const nb::object result = hook(nb::steal(wrap(dialect, gradient)));
+    if (result.is_none()) return Tensor();
+    const TensorObject* changed = as_tensor_object(result.ptr());
+    if (changed == nullptr) throw nb::type_error("backward: a hook must return a tensor or None");
+    return changed->tensor;
+  };
+  return add_gradient_hook(x.tensor(), adapted, observes_final);
+}
+
+/// `x` takes the elements of `data`, and keeps its place in the graph if their kind allows.
+void replace_data(TensorArgument x, TensorArgument data) {
+  const Tensor old = x.tensor();
+  const Tensor next = data.tensor().detach();
+  if (next.shape() == old.shape() && next.dtype() == old.dtype() && next.device() == old.device()) {
+    next.impl().node = node_of(old);
+  } else {
+    next.set_requires_grad(old.requires_grad());
+  }
+  x.object->tensor = next;
+}
+
+void bind_tape(nb::module_& module) {
+  nb::class_<NodeHandle>(module, "Node")
+      .def_prop_rw(
+          "label", [](const NodeHandle& self) { return self.node->label(); }, set_label)
+      .def_prop_ro("sequence", [](const NodeHandle& self) { return self.node->sequence(); })
+      .def_prop_ro("is_leaf", [](const NodeHandle& self) { return self.node->is_leaf(); })
+      .def_prop_ro("result_index", [](const NodeHandle& self) { return self.node->result_index(); })
+      .def_prop_ro("shape",
+                   [](const NodeHandle& self) { return nb::steal(from_dims(self.node->shape())); })
+      .def_prop_ro("inputs", inputs_of);
+  module.def("node_of", [](TensorArgument x) { return handle_of(node_of(x.tensor())); });
+  module.def("add_gradient_hook", add_hook);
+  module.def("version_of", [](TensorArgument x) { return version_of(x.tensor()); });
+  module.def("unwatched_alias", [](TensorArgument x) {
+    return call(x.dialect(), [&] { return unwatched_alias(x.tensor()); });
+  });
+}
+
+void bind_storage(nb::module_& module) {
+  module.def("storage_offset", [](TensorArgument x) { return array_of(x.tensor()).offset; });
+  module.def("storage_bytes", [](TensorArgument x) {
+    const Storage& storage = *array_of(x.tensor()).storage;
+    // A GPU's storage for no elements still has one byte.
+    return x.tensor().size() == 0 && storage.bytes() == 1 ? 0 : storage.bytes();
+  });
+  module.def("storage_address", [](TensorArgument x) {
+    return call(x.dialect(), [&] {
+      x.tensor().wait();
+      Storage& storage = *array_of(x.tensor()).storage;
+      storage.allocate();
+      return reinterpret_cast<std::uintptr_t>(storage.data());
+    });
+  });
+  module.def("base_of", [](TensorArgument x) {
+    return call(x.dialect(), [&] { return x.tensor().impl().base; });
+  });
+}
+
+}  // namespace
+
+void bind_internals(nb::module_& module) {
+  bind_tape(module);
+  bind_storage(module);
+  module.def("native_dtype",
+             [](TensorArgument x) { return nb::steal(from_dtype(x.tensor().dtype())); });
+  module.def("native_device",
+             [](TensorArgument x) { return nb::steal(from_device(x.tensor().device())); });
+  module.def("rebind",
+             [](TensorArgument x, TensorArgument other) { x.object->tensor = other.tensor(); });
+  module.def("replace_data", [](TensorArgument x, TensorArgument data) {
+    return call(x.dialect(), [&] { replace_data(x, data); });
+  });
+}
+
+}  // namespace ndloom::python
