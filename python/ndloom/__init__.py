@@ -38,6 +38,7 @@ from ._creation import ones_like as ones_like
 from ._creation import tensor as tensor
 from ._creation import zeros as zeros
 from ._creation import zeros_like as zeros_like
+from ._crossing import to_dialect as to_dialect
 from ._device import Device as Device
 from ._device import cpu as cpu
 from ._device import gpu as gpu
@@ -61,6 +62,7 @@ from ._errors import AutogradError as AutogradError
 from ._errors import AxisError as AxisError
 from ._errors import DeviceError as DeviceError
 from ._functions import *  # noqa: F403
+from ._importer import install as install
 from ._runtime import synchronize as synchronize
 from ._tensor import Tensor as Tensor
 from ._transforms import Function as Function

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import argparse
+import sys
 from collections.abc import Sequence
 
 from . import __version__, _core
+from ._run import run
 
 
 def _info() -> None:
@@ -18,8 +20,12 @@ def _info() -> None:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments and arguments[0] == "run":
+        return run(arguments[1:])  # Its options are the program's, so argparse must not see them.
     parser = argparse.ArgumentParser(prog="ndloom")
     commands = parser.add_subparsers(required=True, metavar="command")
+    commands.add_parser("run", help="run an MXNet, PyTorch or MindSpore program on ndloom")
     commands.add_parser("info", help="show what ndloom uses on this machine").set_defaults(
         run=_info
     )
