@@ -101,7 +101,17 @@ NDLOOM_UNARY(cosh);
 NDLOOM_UNARY(asinh);
 NDLOOM_UNARY(acosh);
 NDLOOM_UNARY(atanh);
+NDLOOM_UNARY(cbrt);
+NDLOOM_UNARY(exp2);
 NDLOOM_UNARY(erf);
+NDLOOM_UNARY(erfc);
+NDLOOM_UNARY(erfinv);
+NDLOOM_UNARY(erfcinv);
+NDLOOM_UNARY(gamma);
+NDLOOM_UNARY(lgamma);
+NDLOOM_UNARY(digamma);
+/// The `a`-th derivative of `digamma` at `b`; NaN unless `a` is a whole number from 0 to 170.
+NDLOOM_BINARY(polygamma);
 NDLOOM_UNARY(sigmoid);
 NDLOOM_BINARY(atan2);
 NDLOOM_BINARY(hypot);

@@ -3,6 +3,7 @@
 #include <concepts>
 #include <cstdint>
 #include <optional>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -39,6 +40,10 @@ Tensor gather(const Tensor& x, std::int64_t axis, const Tensor& indices);
 Tensor scatter(const Tensor& x, std::int64_t axis, const Tensor& indices, const Operand& values);
 Tensor scatter_add(const Tensor& x, std::int64_t axis, const Tensor& indices,
                    const Operand& values);
+/// A copy of `x` in which each place that `scatter` would write holds the `sum`, `prod`, `mean`,
+/// `amax` or `amin` of its values, and of its old one if `include_self`. Integer means round down.
+Tensor scatter_reduce(const Tensor& x, std::int64_t axis, const Tensor& indices,
+                      const Operand& values, std::string_view reduce, bool include_self = true);
 
 /// The last axis of `indices` holds positions along the first axes of `x`.
 Tensor gather_nd(const Tensor& x, const Tensor& indices);

@@ -23,6 +23,8 @@ Tensor vecdot(const Tensor& a, const Tensor& b, std::int64_t axis = -1);
 /// Sums products over the last `count` axes of `a` and the first of `b`, or over the listed pairs.
 Tensor tensordot(const Tensor& a, const Tensor& b, std::int64_t count = 2);
 Tensor tensordot(const Tensor& a, const Tensor& b, const Dims& a_axes, const Dims& b_axes);
+/// The Kronecker product: a block for each element of `a`, which holds that element times `b`.
+Tensor kron(const Tensor& a, const Tensor& b);
 /// Einstein's notation, as NumPy has it, such as `"...ij,...jk->...ik"`.
 Tensor einsum(std::string_view subscripts, const std::vector<Tensor>& operands);
 
@@ -45,6 +47,8 @@ Tensor outer(const Tensor& a, const Tensor& b);
 Tensor cross(const Tensor& a, const Tensor& b, std::int64_t axis = -1);
 Tensor trace(const Tensor& x, std::int64_t offset = 0, std::optional<DType> dtype = {});
 Tensor matrix_power(const Tensor& x, std::int64_t n);
+/// The matrix exponential, computed in 64 bits on the matrix's own device.
+Tensor matrix_exp(const Tensor& x);
 /// `ord` is `"fro"`, `"nuc"`, or plus or minus 1, 2 or infinity.
 Tensor matrix_norm(const Tensor& x, bool keepdims = false,
                    const std::variant<double, std::string>& ord = "fro");
@@ -53,6 +57,8 @@ Tensor matrix_norm(const Tensor& x, bool keepdims = false,
 Tensor inv(const Tensor& x);
 /// `b` is one vector, or matrices whose columns are each solved for.
 Tensor solve(const Tensor& a, const Tensor& b);
+/// The same, reading only one triangle of `a`, and not its diagonal if that is known to be ones.
+Tensor solve_triangular(const Tensor& a, const Tensor& b, bool upper, bool unit_diagonal = false);
 Tensor det(const Tensor& x);
 struct SignAndLog {
   Tensor sign;
@@ -61,6 +67,22 @@ struct SignAndLog {
 SignAndLog slogdet(const Tensor& x);
 /// Reads the lower triangle. Throws unless the matrix is positive definite.
 Tensor cholesky(const Tensor& x, bool upper = false);
+
+struct Lu {
+  Tensor p;
+  /// Has ones on its diagonal.
+  Tensor l;
+  Tensor u;
+};
+/// The factors of `p @ l @ u`, by partial pivoting. A singular matrix has them, but no gradient.
+Lu lu(const Tensor& x);
+struct PackedLu {
+  /// `l` below the diagonal, and `u` on and above it.
+  Tensor lu;
+  /// int32: step `i` exchanged row `i` with row `pivots[i]`.
+  Tensor pivots;
+};
+PackedLu lu_factor(const Tensor& x);
 
 struct Qr {
   Tensor q;
@@ -81,6 +103,17 @@ Tensor svdvals(const Tensor& x);
 /// the dtype's precision.
 Tensor pinv(const Tensor& x, const std::optional<Operand>& rtol = {});
 Tensor matrix_rank(const Tensor& x, const std::optional<Operand>& rtol = {});
+
+struct LeastSquares {
+  Tensor solution;
+  /// For each column, the sum of the squares of `a @ solution - b`.
+  Tensor residuals;
+  Tensor rank;
+  Tensor singular_values;
+};
+/// The shortest `x` that brings `a @ x` closest to `b`, which is as for `solve`. `rtol` is
+/// `pinv`'s.
+LeastSquares lstsq(const Tensor& a, const Tensor& b, const std::optional<Operand>& rtol = {});
 
 struct Eigensystem {
   Tensor eigenvalues;

@@ -1,17 +1,20 @@
 #pragma once
 
 // IWYU pragma: begin_exports
+#include "ndloom/activations.h"
 #include "ndloom/autograd.h"
 #include "ndloom/creation.h"
 #include "ndloom/elementwise.h"
 #include "ndloom/indexing.h"
 #include "ndloom/linalg.h"
+#include "ndloom/losses.h"
 #include "ndloom/manipulation.h"
 #include "ndloom/operators.h"
 #include "ndloom/random.h"
 #include "ndloom/reduction.h"
 #include "ndloom/runtime.h"
 #include "ndloom/sorting.h"
+#include "ndloom/special.h"
 #include "ndloom/statistics.h"
 #include "ndloom/tensor.h"
 // IWYU pragma: end_exports

@@ -23,6 +23,8 @@ class Generator {
   };
   /// Where the stream stands. It then moves on by `counters`.
   Position advance(std::uint64_t counters);
+  /// Returns to where `advance` said that the stream stood.
+  void restore(Position position);
 
  private:
   std::mutex mutex_;
@@ -51,5 +53,22 @@ Tensor bernoulli(const Tensor& probabilities, Generator& generator = default_gen
 /// For each row of `weights`, `count` positions drawn in proportion to them.
 Tensor multinomial(const Tensor& weights, std::int64_t count, bool replacement = true,
                    Generator& generator = default_generator());
+
+/// Normal, but only from `low` to `high`, which may be infinite.
+Tensor truncated_normal(const Shape& shape, double low, double high, double mean = 0,
+                        double std = 1, DType dtype = DType::Float32, Device device = {},
+                        Generator& generator = default_generator());
+
+/// The next three make one draw for each parameter, in its dtype, or float32 for integers. Only the
+/// first has a gradient. The mean of an exponential draw is the reciprocal of its rate.
+Tensor exponential(const Tensor& rates, Generator& generator = default_generator());
+/// Gamma distributed, with a scale of one.
+Tensor standard_gamma(const Tensor& concentrations, Generator& generator = default_generator());
+Tensor poisson(const Tensor& rates, Generator& generator = default_generator());
+
+/// Zeroes each element with probability `p`, and divides the others by `1 - p`. One choice serves
+/// for all elements along `shared_axes`.
+Tensor dropout(const Tensor& x, double p = 0.5, const Dims& shared_axes = {},
+               Generator& generator = default_generator());
 
 }  // namespace ndloom::random

@@ -31,6 +31,10 @@ NB_MODULE(_core, module) {
   bind_reductions(functions, parts);
   bind_manipulation(functions, parts);
   bind_linalg(functions, parts);
+  bind_formulas(functions);
+  bind_distributions(functions, parts);
+  bind_samplers(module, parts);
+  bind_solvers(functions, parts);
   const auto natives = nanobind::cast<nanobind::dict>(functions.attr("__dict__").attr("copy")());
   for (const auto [name, native] : natives) {
     if (PyCallable_Check(native.ptr()) != 0) functions.attr(name) = module.attr("function")(native);

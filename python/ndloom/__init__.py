@@ -76,7 +76,10 @@ from ._type_info import iinfo as iinfo
 from ._type_info import isdtype as isdtype
 from ._type_info import result_type as result_type
 from ._wrapped import broadcast_arrays as broadcast_arrays
+from ._wrapped import cumulative_max_with_indices as cumulative_max_with_indices
+from ._wrapped import cumulative_min_with_indices as cumulative_min_with_indices
 from ._wrapped import einsum as einsum
+from ._wrapped import histogram as histogram
 from ._wrapped import max_with_indices as max_with_indices
 from ._wrapped import median_with_indices as median_with_indices
 from ._wrapped import meshgrid as meshgrid

@@ -8,6 +8,7 @@ _T = TypeVar("_T", bound=TensorBase)
 _F = TypeVar("_F", bound=Callable[..., Any])
 
 class Stream:
+    state: tuple[int, int]
     def __init__(self, seed: int | None) -> None: ...
     def seed(self, value: int, /) -> None: ...
 

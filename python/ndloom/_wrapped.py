@@ -18,6 +18,13 @@ class ValuesAndIndices(NamedTuple):
     indices: Tensor
 
 
+class Histogram(NamedTuple):
+    """What lies in each bin, and the bins' edges, which are one more."""
+
+    counts: Tensor
+    edges: Tensor
+
+
 class UniqueAllResult(NamedTuple):
     """The distinct values, their first positions, each element's value, and their counts."""
 
@@ -56,6 +63,38 @@ def median_with_indices(
 ) -> ValuesAndIndices:
     """The middle element, or the lower of the two, and its position; NaN if there is one."""
     return ValuesAndIndices(*_parts.median_with_indices(x, axis, keepdims=keepdims))
+
+
+def cumulative_max_with_indices(x: Tensor, axis: int | None = None) -> ValuesAndIndices:
+    """Running maxima along `axis`, and their positions; of equal elements, the last."""
+    return ValuesAndIndices(*_parts.cumulative_max_with_indices(x, axis))
+
+
+def cumulative_min_with_indices(x: Tensor, axis: int | None = None) -> ValuesAndIndices:
+    """Running minima along `axis`, and their positions; of equal elements, the last."""
+    return ValuesAndIndices(*_parts.cumulative_min_with_indices(x, axis))
+
+
+def histogram(
+    x: Tensor,
+    bins: int | Tensor = 10,
+    range: tuple[float, float] | None = None,
+    *,
+    weights: Tensor | None = None,
+    density: bool = False,
+) -> Histogram:
+    """How many elements lie in each bin, or the sum of their `weights`.
+
+    `bins` holds the edges, or counts equal bins over `range`, which is by default that of `x`. A
+    bin includes its left edge, and the last one its right edge too. With `density`, the result
+    integrates to one.
+    """
+    if not isinstance(bins, Tensor):
+        low, high = (None, None) if range is None else range
+        return Histogram(*_parts.histogram(x, bins, low, high, weights, density))
+    if range is not None:
+        raise ValueError("histogram: the edges fix the range, so it cannot be given as well")
+    return Histogram(_parts.histogram_with_edges(x, bins, weights, density), bins)
 
 
 def mode(x: Tensor, axis: Axis = None, *, keepdims: bool = False) -> ValuesAndIndices:

@@ -27,6 +27,30 @@ class EigResult(NamedTuple):
     eigenvectors: Tensor
 
 
+class LUResult(NamedTuple):
+    """The factors of `P @ L @ U`: a permutation, a lower triangle with ones, and an upper one."""
+
+    P: Tensor
+    L: Tensor
+    U: Tensor
+
+
+class LUFactorResult(NamedTuple):
+    """Both triangles in one matrix, and the row that each step exchanged its own with."""
+
+    LU: Tensor
+    pivots: Tensor
+
+
+class LstsqResult(NamedTuple):
+    """A solution, each column's sum of squared errors, and the matrix's rank and spectrum."""
+
+    solution: Tensor
+    residuals: Tensor
+    rank: Tensor
+    singular_values: Tensor
+
+
 class QRResult(NamedTuple):
     """Orthonormal columns, and an upper triangle."""
 
@@ -57,6 +81,28 @@ def inv(x: Tensor, /) -> Tensor:
 def solve(x1: Tensor, x2: Tensor, /) -> Tensor:
     """The `x` for which `x1 @ x` is `x2`. It raises and warns as `inv` does."""
     return _parts.solve(x1, x2)
+
+
+def solve_triangular(
+    x1: Tensor, x2: Tensor, /, *, upper: bool, unit_diagonal: bool = False
+) -> Tensor:
+    """`solve`, reading one triangle of `x1`, and with `unit_diagonal` ones for its diagonal."""
+    return _parts.solve_triangular(x1, x2, upper, unit_diagonal)
+
+
+def lstsq(x1: Tensor, x2: Tensor, /, *, rtol: float | Tensor | None = None) -> LstsqResult:
+    """The shortest `x` that brings `x1 @ x` closest to `x2`. `rtol` is that of `pinv`."""
+    return LstsqResult(*_parts.lstsq(x1, x2, rtol))
+
+
+def lu(x: Tensor, /) -> LUResult:
+    """The LU decomposition, by partial pivoting. A singular matrix has one, but no gradient."""
+    return LUResult(*_parts.lu(x))
+
+
+def lu_factor(x: Tensor, /) -> LUFactorResult:
+    """`lu`, packed as LAPACK has it, but with the pivots counted from zero."""
+    return LUFactorResult(*_parts.lu_factor(x))
 
 
 def det(x: Tensor, /) -> Tensor:
@@ -125,6 +171,11 @@ def matrix_rank(x: Tensor, /, *, rtol: float | Tensor | None = None) -> Tensor:
 def matrix_power(x: Tensor, n: int, /) -> Tensor:
     """The product of `n` copies of the matrix, or of its inverse."""
     return _parts.matrix_power(x, n)
+
+
+def matrix_exp(x: Tensor, /) -> Tensor:
+    """The matrix exponential: the sum of the matrix's powers over their factorials."""
+    return _parts.matrix_exp(x)
 
 
 def matrix_norm(x: Tensor, /, *, keepdims: bool = False, ord: float | str = "fro") -> Tensor:

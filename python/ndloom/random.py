@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+from collections.abc import Sequence
 
 from . import _core, _functions, _parts
 from ._creation import ShapeLike, as_leaf
@@ -13,11 +14,18 @@ from ._tensor import Tensor
 __all__ = [
     "Generator",
     "bernoulli",
+    "dropout",
+    "exponential",
+    "get_state",
     "integers",
     "multinomial",
     "normal",
     "permutation",
+    "poisson",
     "seed",
+    "set_state",
+    "standard_gamma",
+    "truncated_normal",
     "uniform",
 ]
 
@@ -34,6 +42,16 @@ class Generator:
     def seed(self, value: int) -> None:
         """Restarts the stream."""
         self._stream.seed(operator.index(value) % 2**64)
+
+    def get_state(self) -> tuple[int, int]:
+        """Where the stream stands: its seed and its counter."""
+        return self._stream.state
+
+    def set_state(self, state: tuple[int, int]) -> None:
+        """Returns to a state from `get_state`, so that the same draws follow."""
+        if len(state) != 2 or not all(0 <= operator.index(word) < 2**64 for word in state):
+            raise ValueError(f"set_state: {state!r} is not two unsigned 64-bit integers")
+        self._stream.state = state
 
     def uniform(
         self,
@@ -65,6 +83,24 @@ class Generator:
             _parts.normal(Tensor, shape, mean, std, dtype, device, self._stream), requires_grad
         )
 
+    def truncated_normal(
+        self,
+        shape: ShapeLike,
+        low: float,
+        high: float,
+        mean: float = 0.0,
+        std: float = 1.0,
+        dtype: DTypeLike = None,
+        *,
+        device: DeviceLike | None = None,
+        requires_grad: bool = False,
+    ) -> Tensor:
+        """`normal`, but only from `low` to `high`, which may be infinite."""
+        draws = _parts.truncated_normal(
+            Tensor, shape, low, high, mean, std, dtype, device, self._stream
+        )
+        return as_leaf(draws, requires_grad)
+
     def integers(
         self,
         shape: ShapeLike,
@@ -92,6 +128,27 @@ class Generator:
         """For each row of `weights`, `count` positions drawn in proportion to them."""
         return _parts.multinomial(Tensor, weights, count, replacement, self._stream)
 
+    def exponential(self, rates: Tensor) -> Tensor:
+        """One exponential draw for each rate, whose reciprocal is its mean. It has a gradient."""
+        return _parts.exponential(Tensor, rates, self._stream)
+
+    def standard_gamma(self, concentrations: Tensor) -> Tensor:
+        """One gamma draw of scale one for each concentration. It has no gradient."""
+        return _parts.standard_gamma(Tensor, concentrations, self._stream)
+
+    def poisson(self, rates: Tensor) -> Tensor:
+        """One Poisson count for each rate, as a float."""
+        return _parts.poisson(Tensor, rates, self._stream)
+
+    def dropout(
+        self, x: Tensor, p: float = 0.5, *, shared_axes: int | Sequence[int] = ()
+    ) -> Tensor:
+        """Zeroes each element with probability `p`, and divides the others by `1 - p`.
+
+        One choice serves for all elements along `shared_axes`.
+        """
+        return _parts.dropout(Tensor, x, p, shared_axes, self._stream)
+
 
 _default = Generator()
 _default._stream = _core.DEFAULT_STREAM
@@ -103,3 +160,10 @@ integers = _default.integers
 permutation = _default.permutation
 bernoulli = _default.bernoulli
 multinomial = _default.multinomial
+truncated_normal = _default.truncated_normal
+exponential = _default.exponential
+standard_gamma = _default.standard_gamma
+poisson = _default.poisson
+dropout = _default.dropout
+get_state = _default.get_state
+set_state = _default.set_state

@@ -69,11 +69,12 @@ template <class T, class... Arguments>
 int call(std::string_view routine, const Arguments&... arguments) {
   const char letter = "sdcz"[static_cast<int>(dtype_of<T>()) - static_cast<int>(DType::Float32)];
   const std::string name = text("{}{}{}_", library().prefix, letter, routine);
-  using Function = void (*)(decltype(address_of(arguments))..., int*, std::size_t, std::size_t);
+  using Function =
+      void (*)(decltype(address_of(arguments))..., int*, std::size_t, std::size_t, std::size_t);
   const auto function = reinterpret_cast<Function>(dlsym(library().handle, name.c_str()));
   if (function == nullptr) fail(ErrorKind::LinAlg, "{} lacks {}", library().name, name);
   int info = 0;
-  function(address_of(arguments)..., &info, 1, 1);
+  function(address_of(arguments)..., &info, 1, 1, 1);
   return info;
 }
 
@@ -152,6 +153,20 @@ double solve(const Matrix& square, int count, void* b) {
     std::vector<std::conditional_t<kIsComplex<T>, RealOf<T>, int>> more_work(2 * size);
     if (finite) call<T>("gecon", "1", n, a, n, norm, &reciprocal, work.data(), more_work.data());
     return reciprocal;
+  });
+}
+
+bool solve_triangular(const Matrix& square, bool upper, bool unit_diagonal, int count, void* b) {
+  return visit(square, [&]<class T>(T* a) {
+    const int n = square.rows;
+    return call<T>("trtrs", upper ? "U" : "L", "N", unit_diagonal ? "U" : "N", n, count, a, n, b,
+                   n) == 0;
+  });
+}
+
+void lu(const Matrix& matrix, int* pivots) {
+  visit(matrix, [&]<class T>(T* a) {
+    call<T>("getrf", matrix.rows, matrix.columns, a, matrix.rows, pivots);
   });
 }
 

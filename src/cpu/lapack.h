@@ -24,6 +24,10 @@ struct Matrix {
 /// Solves for the `count` columns of `b` in place. Returns the reciprocal of the estimated
 /// condition number, or a negative number if the matrix is singular.
 double solve(const Matrix& square, int count, void* b);
+/// The same for one triangle, whose diagonal may be taken as ones. False if it is singular.
+bool solve_triangular(const Matrix& square, bool upper, bool unit_diagonal, int count, void* b);
+/// Leaves both factors in `a`, and in `pivots` the row, counted from one, that each step chose.
+void lu(const Matrix& matrix, int* pivots);
 /// The determinant as `mantissa * 2^exponent`; the mantissa is a complex128.
 void determinant(const Matrix& square, void* mantissa, double& exponent);
 /// Leaves the factor in the lower triangle. False if the matrix is not positive definite.

@@ -95,6 +95,21 @@ class Scan {
   std::int64_t chunks_;
 };
 
+struct Larger {
+  template <class T>
+  T operator()(T a, T b) const {
+    return a > b || a != a ? a : b;
+  }
+};
+
+void scan_maxima(const kernel::ScanCall& call) {
+  switch (call.dtype) {
+    case DType::Float32: Scan<float, float, Larger>(call).run(); break;
+    case DType::Float64: Scan<double, double, Larger>(call).run(); break;
+    default: Scan<std::int64_t, std::int64_t, Larger>(call).run();
+  }
+}
+
 template <class T, class Total = T>
 void scan_as(const kernel::ScanCall& call) {
   if (call.op == kernel::ReduceOp::Sum) {
@@ -107,6 +122,10 @@ void scan_as(const kernel::ScanCall& call) {
 }  // namespace
 
 void run_scan(const kernel::ScanCall& call) {
+  if (call.op == kernel::ReduceOp::Max) {
+    scan_maxima(call);
+    return;
+  }
   switch (call.dtype) {
     case DType::Float32: scan_as<float, double>(call); break;
     case DType::Float64: scan_as<double>(call); break;

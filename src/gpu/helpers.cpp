@@ -5,6 +5,7 @@
 namespace ndloom::gpu {
 namespace {
 
+#define NDLOOM_PORTABLE(...) #__VA_ARGS__ "\n"
 constexpr std::string_view kPrelude = R"(
 #ifdef __OPENCL_VERSION__
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
@@ -81,7 +82,9 @@ FUNCTION f32 round_to_odd(f64 x) {
   if (x != x) return nearest;
   return as_float((as_uint(nearest) - (fabs(back) > fabs(x) ? 1u : 0u)) | (back != x ? 1u : 0u));
 }
-)";
+)"
+#include "kernel/special_functions-inl.h"
+    ;
 
 constexpr std::string_view kIntegerHelpers = R"(
 FUNCTION T$ trunc_divide$(T$ a, T$ b) {

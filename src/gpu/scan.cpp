@@ -34,6 +34,11 @@ constexpr std::string_view kBody = R"(  const i64 item = (i64)GROUP * THREADS + 
   if (stage == 0) totals[item] = total;
 )";
 
+kernel::Op combining(kernel::ReduceOp op) {
+  if (op == kernel::ReduceOp::Max) return kernel::Op::Maximum;
+  return op == kernel::ReduceOp::Sum ? kernel::Op::Add : kernel::Op::Multiply;
+}
+
 /// `out` may be `in`.
 void scan(Queue& queue, kernel::ReduceOp op, DType dtype, const kernel::Slabs& slabs, void* in,
           void* out) {
@@ -48,9 +53,7 @@ void scan(Queue& queue, kernel::ReduceOp op, DType dtype, const kernel::Slabs& s
         "typedef {} T;\ntypedef {} Total;\n#define WIDEN {}\n#define NARROW {}\n#define COMBINE "
         "{}\n",
         type_name(dtype), type_name(total), functions.cast(dtype, total),
-        functions.cast(total, dtype),
-        functions.operation(op == kernel::ReduceOp::Sum ? kernel::Op::Add : kernel::Op::Multiply,
-                            total));
+        functions.cast(total, dtype), functions.operation(combining(op), total));
     return {functions.text() + names, "GLOBAL const T* in, GLOBAL T* out, GLOBAL Total* totals, ",
             std::string(kBody)};
   };

@@ -64,7 +64,7 @@ struct Slabs {
   std::int64_t inner;
 };
 
-/// Running sums or products along the middle axis, accumulated as `accumulator_dtype` says.
+/// Running sums, products or maxima along the middle axis, accumulated as `accumulator_dtype` says.
 struct ScanCall {
   ReduceOp op;
   /// int64, or an inexact dtype that is not a half type.

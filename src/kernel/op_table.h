@@ -193,6 +193,28 @@
       GPU(.real = "atanh(a)", .complex = "atanh$(a)"), GRAD(g / ((1 - a) * (1 + a))))             \
   ROW(Erf, erf, 1, kFloats, Same, "The error function of x.",                                     \
       GPU(.real = "erf(a)"), GRAD(g * (2 * std::numbers::inv_sqrtpi) * exp(-square(a))))          \
+  ROW(Erfc, erfc, 1, kFloats, Same, "1 - erf(x), accurate where that is small.",                  \
+      GPU(.real = "erfc(a)"), GRAD(g * (-2 * std::numbers::inv_sqrtpi) * exp(-square(a))))        \
+  ROW(ErfInv, erfinv, 1, kFloats, Same, "The inverse of erf.",                                    \
+      GPU(.real = "inverse_erf(a)"),                                                              \
+      GRAD(g * (0.5 / std::numbers::inv_sqrtpi) * exp(square(out))))                              \
+  ROW(ErfcInv, erfcinv, 1, kFloats, Same, "The inverse of erfc.",                                 \
+      GPU(.real = "inverse_erfc(a)"),                                                             \
+      GRAD(g * (-0.5 / std::numbers::inv_sqrtpi) * exp(square(out))))                             \
+  ROW(Gamma, gamma, 1, kFloats, Same, "The gamma function, which is (x - 1)! at whole numbers.",  \
+      GPU(.real = "tgamma((f64)a)"), GRAD(g * out * digamma(a)))                                  \
+  ROW(LGamma, lgamma, 1, kFloats, Same, "log(abs(gamma(x))), without overflow on the way.",       \
+      GPU(.real = "lgamma((f64)a)"), GRAD(g * digamma(a)))                                        \
+  ROW(Digamma, digamma, 1, kFloats, Same, "The derivative of lgamma.",                            \
+      GPU(.real = "digamma_derivative(0, a)"), GRAD(g * polygamma(1, a)))                         \
+  ROW(Polygamma, polygamma, 2, kFloats, Same,                                                     \
+      "The a-th derivative of digamma at b; NaN unless a is a whole number from 0 to 170.",       \
+      GPU(.real = "digamma_derivative(a, b)"), GRAD(zeros_like(g), g * polygamma(a + 1, b)))      \
+  ROW(Cbrt, cbrt, 1, kFloats, Same, "The real cube root of x.",                                   \
+      GPU(.real = "cbrt(a)"), GRAD(g / (3 * square(out))))                                        \
+  ROW(Exp2, exp2, 1, kInexact, Same, "2 raised to the power x.",                                  \
+      GPU(.real = "exp2(a)", .complex = "wide_exp$(a.x * LN2, a.y * LN2)"),                       \
+      GRAD(g * out * std::numbers::ln2))                                                          \
   ROW(Sigmoid, sigmoid, 1, kFloats, Same, "The logistic function 1 / (1 + exp(-x)).",             \
       GPU(.real = "(a < 0 ? exp(a) : 1) / (1 + exp(-fabs(a)))"), GRAD(g * out * (1 - out)))       \
   ROW(Where, where, 3, kAnyKind, Same, "a where condition is not zero, else b.",                  \

@@ -196,6 +196,11 @@ Tensor scatter_add(const Tensor& x, std::int64_t axis, const Tensor& indices,
                    const Operand& values) {
   return scattered(x, leading_lines(x, axis, indices, "scatter_add"), values, true, "scatter_add");
 }
+Tensor scatter_reduce(const Tensor& x, std::int64_t axis, const Tensor& indices,
+                      const Operand& values, std::string_view reduce, bool include_self) {
+  return ops::reduce_selected(x, leading_lines(x, axis, indices, "scatter_reduce"), values, reduce,
+                              include_self);
+}
 
 Tensor gather_nd(const Tensor& x, const Tensor& indices) {
   return ops::gather_selected(x, points(x, indices, "gather_nd"));

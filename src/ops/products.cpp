@@ -6,6 +6,7 @@
 #include "core/geometry.h"
 #include "core/promotion.h"
 #include "ndloom/ndloom.h"
+#include "ops/matrices.h"
 
 namespace ndloom {
 namespace {
@@ -24,6 +25,39 @@ Tensors aligned_vectors(const Tensor& a, const Tensor& b, std::int64_t axis,
           moveaxis(broadcast_to(b, shape), {back}, {-1})};
 }
 
+/// `x` with `rank` axes, each followed by a new one, or preceded by it.
+Tensor interleaved(const Tensor& x, std::int64_t rank, bool leads) {
+  Shape shape(2 * rank, 1);
+  for (std::int64_t back = 1; back <= x.ndim(); ++back) {
+    shape[2 * (rank - back) + (leads ? 0 : 1)] = x.shape(-back);
+  }
+  return x.reshape(shape);
+}
+
+/// How often to halve each matrix before its Taylor series converges quickly. The norms of its
+/// powers can be far below its own (Al-Mohy and Higham), and needless halving loses digits.
+Tensor halvings(const Tensor& a) {
+  const auto size = [](const Tensor& m) { return linalg::matrix_norm(m, true, 1.0); };
+  const Tensor fourth = linalg::matrix_power(a, 4);
+  const Tensor of_powers =
+      maximum(pow(size(fourth), 1.0 / 4), pow(size(matmul(fourth, a)), 1.0 / 5));
+  const Tensor bound = where(isfinite(of_powers), of_powers, size(a));
+  return where(isfinite(bound) & (bound > 1), ceil(log2(bound)), 0);
+}
+
+/// The first twenty terms of the exponential series, four at a time.
+Tensor exponential_series(const Tensor& a) {
+  constexpr int kBlock = 4;
+  Tensors powers{eye(a.shape(-1), a.shape(-1), 0, a.dtype(), a.device()), a};
+  while (powers.size() <= kBlock) powers.push_back(matmul(powers.back(), a));
+  Tensor total = zeros_like(a);
+  for (int term = 5 * kBlock - 1; term >= 0; --term) {
+    total = total + powers[term % kBlock] / std::tgamma(term + 1);
+    if (term % kBlock == 0 && term > 0) total = matmul(total, powers[kBlock]);
+  }
+  return total;
+}
+
 }  // namespace
 
 Tensor vecdot(const Tensor& a, const Tensor& b, std::int64_t axis) {
@@ -31,6 +65,16 @@ Tensor vecdot(const Tensor& a, const Tensor& b, std::int64_t axis) {
   const DType computed = compute_dtype(dtype);
   const Tensors vectors = aligned_vectors(is_complex(a.dtype()) ? conj(a) : a, b, axis, "vecdot");
   return sum(vectors[0].astype(computed) * vectors[1], -1, false, computed).astype(dtype);
+}
+
+Tensor kron(const Tensor& a, const Tensor& b) {
+  const std::int64_t rank = std::max(a.ndim(), b.ndim());
+  const Tensor blocks = interleaved(a, rank, true) * interleaved(b, rank, false);
+  Shape shape;
+  for (std::int64_t axis = 0; axis < rank; ++axis) {
+    shape.push_back(blocks.shape(2 * axis) * blocks.shape(2 * axis + 1));
+  }
+  return blocks.reshape(shape);
 }
 
 namespace linalg {
@@ -66,6 +110,20 @@ Tensor matrix_power(const Tensor& x, std::int64_t n) {
     if (n / 2 != 0) factor = matmul(factor, factor);
   }
   return result;
+}
+
+Tensor matrix_exp(const Tensor& x) {
+  const Tensor given = ops::lapack_input(x, true, "matrix_exp");
+  if (given.size() == 0) return copy(given);
+  const Tensor a = given.astype(promote_types(given.dtype(), DType::Float64));
+  const Tensor steps = halvings(a.detach());
+  Tensor result = exponential_series(a * exp2(-steps));
+  const auto most = max(steps).item<std::int64_t>();
+  for (std::int64_t step = 0; step < most; ++step) {
+    const Tensor unfinished = where(steps > step, result, 0);
+    result = where(steps > step, matmul(unfinished, unfinished), result);
+  }
+  return result.astype(given.dtype());
 }
 
 Tensor matrix_norm(const Tensor& x, bool keepdims, const std::variant<double, std::string>& ord) {

@@ -60,10 +60,12 @@ Tensor draw(kernel::RandomCall call, const Shape& shape, Device device, Generato
 
 }  // namespace
 
-void Generator::seed(std::uint64_t value) {
+void Generator::seed(std::uint64_t value) { restore({value, 0}); }
+
+void Generator::restore(Position position) {
   const std::scoped_lock lock(mutex_);
-  seed_ = value;
-  counter_ = 0;
+  seed_ = position.seed;
+  counter_ = position.counter;
 }
 
 Generator::Position Generator::advance(std::uint64_t counters) {

@@ -30,6 +30,9 @@ Tensor gather_selected(const Tensor& x, const Selection& selection);
 /// Writes, or adds, `values` broadcast to the selection's shape.
 void scatter_selected(const Tensor& x, const Selection& selection, const Operand& values, bool adds,
                       std::string_view operation);
+/// A copy of `x` with `values` reduced into the selected places, as `scatter_reduce` says.
+Tensor reduce_selected(const Tensor& x, const Selection& selection, const Operand& values,
+                       std::string_view reduce, bool include_self);
 
 /// `searchsorted` for each row of `sorted` and the same row of `values`.
 Tensor search_rows(const Tensor& sorted, const Tensor& values, bool right);

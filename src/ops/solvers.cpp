@@ -57,11 +57,62 @@ Tensor solve_batch(const Tensor& a, const Tensor& b, std::string_view operation)
   return result;
 }
 
-Tensor with_batch(const Tensor& x, Shape batch) {
-  batch.push_back(x.shape(-2));
-  batch.push_back(x.shape(-1));
-  return broadcast_to(x, batch);
+/// The same for a triangle.
+Tensor substitute(const Tensor& a, const Tensor& b, bool upper, bool unit_diagonal) {
+  const HostMatrices triangles(a);
+  HostMatrices solutions(b);
+  triangles.for_each([&](std::int64_t i) {
+    const lapack::Matrix right = solutions.at(i);
+    if (lapack::solve_triangular(triangles.at(i), upper, unit_diagonal, right.columns, right.a))
+      return;
+    fail(ErrorKind::LinAlg, "solve_triangular: {} is singular",
+         which_matrix(ops::batch_shape(a), i));
+  });
+  Tensor result = solutions.matrices(a.device());
+  JointNode::record("solve_triangular", {a, b}, {result}, {a, result},
+                    [upper, unit_diagonal](const Tensors& saved, const Tensors& g) -> Tensors {
+                      const Tensor of_b =
+                          substitute(adjoint(saved[0]), g[0], !upper, unit_diagonal);
+                      const Tensor of_a = -matmul(of_b, adjoint(saved[1]));
+                      const std::int64_t skipped = unit_diagonal ? 1 : 0;
+                      return {upper ? triu(of_a, skipped) : tril(of_a, -skipped), of_b};
+                    });
+  return result;
 }
+
+/// The two sides of `a @ x = b`, as matrices of one dtype.
+class System {
+ public:
+  System(const Tensor& a, const Tensor& b, bool square, std::string_view operation)
+      : one_vector_(b.ndim() == 1) {
+    ops::check_same_device(a.device(), b.device(), operation);
+    left = ops::lapack_input(a.astype(promote(a.dtype(), b.dtype(), operation)), square, operation);
+    if (b.ndim() == 0 || b.shape(one_vector_ ? 0 : -2) != a.shape(-2)) {
+      fail(ErrorKind::Shape, "{}: shapes {} and {} do not share an inner length", operation,
+           a.shape(), b.shape());
+    }
+    right = ops::lapack_input((one_vector_ ? expand_dims(b, 1) : b).astype(left.dtype()), false,
+                              operation);
+    batch_ = broadcast(ops::batch_shape(left), ops::batch_shape(right), operation);
+  }
+
+  /// One side, broadcast to the batch of both.
+  Tensor batched(const Tensor& side) const {
+    Shape shape = batch_;
+    shape.push_back(side.shape(-2));
+    shape.push_back(side.shape(-1));
+    return broadcast_to(side, shape);
+  }
+  /// A result without its axis of columns, if `b` had none.
+  Tensor shaped(const Tensor& result) const { return one_vector_ ? squeeze(result, -1) : result; }
+
+  Tensor left;
+  Tensor right;
+
+ private:
+  bool one_vector_;
+  Shape batch_;
+};
 
 Tensor as_matrices(const Tensor& numbers) { return numbers(ellipsis, newaxis, newaxis); }
 
@@ -103,18 +154,24 @@ Tensors cholesky_gradient(const Tensors& saved, const Tensors& g) {
 }  // namespace
 
 Tensor solve(const Tensor& a, const Tensor& b) {
-  ops::check_same_device(a.device(), b.device(), "solve");
-  const Tensor left =
-      ops::lapack_input(a.astype(promote(a.dtype(), b.dtype(), "solve")), true, "solve");
-  if (b.ndim() == 0 || b.shape(b.ndim() == 1 ? 0 : -2) != a.shape(-1)) {
-    fail(ErrorKind::Shape, "solve: shapes {} and {} do not share an inner length", a.shape(),
-         b.shape());
-  }
-  const Tensor right = ops::lapack_input(
-      (b.ndim() == 1 ? expand_dims(b, 1) : b).astype(left.dtype()), false, "solve");
-  const Shape batch = broadcast(ops::batch_shape(left), ops::batch_shape(right), "solve");
-  const Tensor result = solve_batch(with_batch(left, batch), with_batch(right, batch), "solve");
-  return b.ndim() == 1 ? squeeze(result, -1) : result;
+  const System system(a, b, true, "solve");
+  return system.shaped(
+      solve_batch(system.batched(system.left), system.batched(system.right), "solve"));
+}
+
+Tensor solve_triangular(const Tensor& a, const Tensor& b, bool upper, bool unit_diagonal) {
+  const System system(a, b, true, "solve_triangular");
+  return system.shaped(
+      substitute(system.batched(system.left), system.batched(system.right), upper, unit_diagonal));
+}
+
+LeastSquares lstsq(const Tensor& a, const Tensor& b, const std::optional<Operand>& rtol) {
+  const System system(a, b, false, "lstsq");
+  ops::require_finite(system.left, "lstsq");
+  const Tensor solution = matmul(pinv(system.left, rtol), system.right);
+  const Tensor errors = matmul(system.left, solution) - system.right;
+  return {system.shaped(solution), system.shaped(sum(real(errors * conj(errors)), -2)),
+          matrix_rank(system.left, rtol), svdvals(system.left)};
 }
 
 Tensor inv(const Tensor& x) {

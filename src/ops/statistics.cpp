@@ -8,6 +8,7 @@
 #include "engine/engine.h"
 #include "ndloom/ndloom.h"
 #include "ops/reduced.h"
+#include "ops/selection.h"
 #include "tensor/node.h"
 
 namespace ndloom {
@@ -67,11 +68,16 @@ void record_scan(ReduceOp op, const Tensor& x, std::size_t axis, const Tensor& r
       .save(x);
 }
 
+std::size_t scanned_axis(const Tensor& x, std::optional<std::int64_t> named,
+                         std::string_view operation) {
+  if (!named && x.ndim() != 1)
+    fail(ErrorKind::Axis, "{}: shape {} needs an axis to be named", operation, x.shape());
+  return normalize_axis(named.value_or(0), x.shape().size(), operation);
+}
+
 Tensor scan(ReduceOp op, const Tensor& x, std::optional<std::int64_t> named_axis,
             std::optional<DType> dtype, bool include_initial, std::string_view operation) {
-  if (!named_axis && x.ndim() != 1)
-    fail(ErrorKind::Axis, "{}: shape {} needs an axis to be named", operation, x.shape());
-  const std::size_t axis = normalize_axis(named_axis.value_or(0), x.shape().size(), operation);
+  const std::size_t axis = scanned_axis(x, named_axis, operation);
   const DType chosen = ops::total_dtype(x.dtype(), dtype, operation);
   const Tensor packed = contiguous(
       x.astype(chosen).astype(is_inexact(chosen) ? compute_dtype(chosen) : DType::Int64));
@@ -95,6 +101,30 @@ Tensor scan(ReduceOp op, const Tensor& x, std::optional<std::int64_t> named_axis
   return concat(
       {full(shape, op == ReduceOp::Sum ? 0 : 1, chosen, x.device()), result.astype(chosen)},
       static_cast<std::int64_t>(axis));
+}
+
+ValuesAndIndices running_extremes(const Tensor& x, std::optional<std::int64_t> named_axis,
+                                  bool largest, std::string_view operation) {
+  const std::size_t axis = scanned_axis(x, named_axis, operation);
+  if (is_complex(x.dtype()))
+    fail(ErrorKind::DType, "{}: {} values have no order", operation, x.dtype());
+  const auto running_max = [&](const Tensor& values) {
+    return scan(ReduceOp::Max, values, named_axis, values.dtype(), false, operation);
+  };
+  Tensor keys = x.detach();
+  if (!largest) keys = is_float(x.dtype()) ? -keys : ~keys;
+  // Integers are scanned as int64, in which the upper half of uint64 would come first.
+  if (x.dtype() == DType::UInt64) keys = (keys ^ (std::uint64_t{1} << 63)).astype(DType::Int64);
+  Shape line(x.shape().size(), 1);
+  line[axis] = x.shape()[axis];
+  const Tensor positions = arange(0, line[axis], 1, {}, x.device()).reshape(line);
+  const Tensor indices =
+      running_max(where((keys == running_max(keys)) | isnan(keys), positions, 0));
+  return {ops::gather_selected(x, ops::lines_along(x, axis, indices)), indices};
+}
+
+Tensor without_nan(const Tensor& x, int replacement) {
+  return is_inexact(x.dtype()) ? where(isnan(x), replacement, x) : x;
 }
 
 /// `x` in a dtype to exponentiate in, and a constant to subtract from it first.
@@ -133,6 +163,20 @@ Tensor count_nonzero(const Tensor& x, const Axes& axes, bool keepdims) {
   return sum(x.astype(DType::Bool), Geometry(x, axes, "count_nonzero").listed(), keepdims);
 }
 
+Tensor nansum(const Tensor& x, const Axes& axes, bool keepdims, std::optional<DType> dtype) {
+  return sum(without_nan(x, 0), Geometry(x, axes, "nansum").listed(), keepdims, dtype);
+}
+
+Tensor nanprod(const Tensor& x, const Axes& axes, bool keepdims, std::optional<DType> dtype) {
+  return prod(without_nan(x, 1), Geometry(x, axes, "nanprod").listed(), keepdims, dtype);
+}
+
+Tensor nanmean(const Tensor& x, const Axes& axes, bool keepdims) {
+  const Axes listed = Geometry(x, axes, "nanmean").listed();
+  return (sum(widened(without_nan(x, 0)), listed, keepdims) / sum(~isnan(x), listed, keepdims))
+      .astype(float_dtype(x.dtype()));
+}
+
 Tensor cumulative_sum(const Tensor& x, std::optional<std::int64_t> axis, std::optional<DType> dtype,
                       bool include_initial) {
   return scan(ReduceOp::Sum, x, axis, dtype, include_initial, "cumulative_sum");
@@ -141,6 +185,19 @@ Tensor cumulative_sum(const Tensor& x, std::optional<std::int64_t> axis, std::op
 Tensor cumulative_prod(const Tensor& x, std::optional<std::int64_t> axis,
                        std::optional<DType> dtype, bool include_initial) {
   return scan(ReduceOp::Prod, x, axis, dtype, include_initial, "cumulative_prod");
+}
+
+Tensor cumulative_max(const Tensor& x, std::optional<std::int64_t> axis) {
+  return running_extremes(x, axis, true, "cumulative_max").values;
+}
+Tensor cumulative_min(const Tensor& x, std::optional<std::int64_t> axis) {
+  return running_extremes(x, axis, false, "cumulative_min").values;
+}
+ValuesAndIndices cumulative_max_with_indices(const Tensor& x, std::optional<std::int64_t> axis) {
+  return running_extremes(x, axis, true, "cumulative_max_with_indices");
+}
+ValuesAndIndices cumulative_min_with_indices(const Tensor& x, std::optional<std::int64_t> axis) {
+  return running_extremes(x, axis, false, "cumulative_min_with_indices");
 }
 
 Tensor diff(const Tensor& x, std::int64_t axis, std::int64_t n,

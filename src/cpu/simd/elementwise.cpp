@@ -10,6 +10,7 @@
 #include "core/element.h"
 #include "cpu/complex_math.h"
 #include "cpu/kernels.h"
+#include "cpu/special_math.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/simd/elementwise.cpp"
@@ -228,6 +229,12 @@ NDLOOM_UNARY(Sqrt, std::sqrt(a));
 
 NDLOOM_UNARY(Reciprocal, T{1} / a);
 NDLOOM_UNARY(Rsqrt, T{1} / std::sqrt(a));
+NDLOOM_UNARY(ErfInv, real_erfinv(a));
+NDLOOM_UNARY(ErfcInv, real_erfcinv(a));
+NDLOOM_UNARY(Gamma, real_gamma(a));
+NDLOOM_UNARY(LGamma, real_lgamma(a));
+NDLOOM_UNARY(Digamma, real_polygamma(0, a));
+NDLOOM_BINARY(Polygamma, real_polygamma(a, b));
 NDLOOM_UNARY(Relu, a <= 0 ? T{0} : a);
 NDLOOM_UNARY(Frac, a - Trunc::of(a));
 NDLOOM_BINARY(CopySign, std::copysign(a, b));

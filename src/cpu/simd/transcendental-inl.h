@@ -101,13 +101,20 @@ NDLOOM_MATH(Cosh, std::cosh(z), repaired(math::cosh(x), hn::Abs(x), kExpLimit<V>
 NDLOOM_MATH(Asinh, std::asinh(z),
             hn::CopySign(repaired(math::asinh(x), hn::Abs(x), 1e18, LogOfTwice()), x));
 NDLOOM_MATH(Acosh, std::acosh(z), repaired(math::acosh(x), x, 1e18, LogOfTwice()));
+NDLOOM_MATH(Exp2, std::exp(z* std::numbers::ln2), math::exp2(x));
 
-struct Erf {
-  template <class D, class V>
-  static HWY_INLINE V of_vectors(D /*tag*/, V x) {
-    return math::erf(x);
+/// A function of one real argument: an expression on vectors `x`.
+#undef NDLOOM_REAL_MATH
+#define NDLOOM_REAL_MATH(Name, ...)                  \
+  struct Name {                                      \
+    template <class D, class V>                      \
+    static HWY_INLINE V of_vectors(D /*tag*/, V x) { \
+      return __VA_ARGS__;                            \
+    }                                                \
   }
-};
+NDLOOM_REAL_MATH(Erf, math::erf(x));
+NDLOOM_REAL_MATH(Erfc, math::erfc(x));
+NDLOOM_REAL_MATH(Cbrt, math::cbrt(x));
 
 struct Sigmoid {
   template <class D, class V>

@@ -9,7 +9,7 @@ from support import LARGE, assert_close, sample_on_opencl, to_numpy
 PREDICATES = ("equal", "not_equal", "less", "greater", "logical", "bitwise", "is", "signbit")
 REAL_ONLY = ("floor", "ceil", "trunc", "remainder", "maximum", "minimum", "fmod", "frac")
 REAL_ONLY += ("clamp", "copysign", "nextafter", "hypot", "atan2", "logaddexp", "round_", "relu")
-REAL_ONLY += ("erf", "sigmoid")
+REAL_ONLY += ("erf", "sigmoid", "cbrt", "gamma", "lgamma", "digamma", "polygamma")
 TABLE = {
     name: arity
     for name, arity in nl._core.functions._ARITIES.items()
@@ -51,9 +51,11 @@ def branch_on_values(a, b):
 CASES = {
     **{name: lambda a, b, name=name: getattr(nl, name)(*(a, b)[: TABLE[name]]) for name in TABLE},
     **{
-        name: lambda a, b, name=name: getattr(nl, name)(a / 3) for name in ("asin", "acos", "atanh")
+        name: lambda a, b, name=name: getattr(nl, name)(a / 3)
+        for name in ("asin", "acos", "atanh", "erfinv", "erfcinv")
     },
     "acosh": lambda a, b: nl.acosh(a + 1),
+    "polygamma": lambda a, b: nl.polygamma(nl.arange(4, device=a.device), a * b + 0.5),
     "relu": lambda a, b: nl.relu(a - b),
     "clamp": lambda a, b: nl.clamp(a, b, a[::-1] + 0.3),
     "where": lambda a, b: nl.where(nl.real(a) > 1, a * a, b),

@@ -40,15 +40,20 @@ MATH = [
     "log10",
     "erf",
     "sigmoid",
+    "cbrt",
+    "exp2",
 ]
 MATH += [a + name + h for a in ("", "a") for name in ("sin", "cos", "tan") for h in ("", "h")]
 BINARY_MATH = ["atan2", "hypot", "logaddexp", "copysign", "nextafter"]
+# test_special.py checks their values.
+SPECIAL_FUNCTIONS = ["erfc", "erfinv", "erfcinv", "gamma", "lgamma", "digamma", "polygamma"]
+REAL_MATH = ["erf", "cbrt", "sigmoid", *BINARY_MATH, *SPECIAL_FUNCTIONS]
 UNDEFINED = {
     "bool": ["subtract", "pow", "negative", "sign", "square", *REAL, *SHIFTS],
     **dict.fromkeys(INTEGERS, ()),
     **dict.fromkeys(FLOATS[:2], (*BITWISE, "nextafter")),
     **dict.fromkeys(FLOATS[2:], BITWISE),
-    **dict.fromkeys(COMPLEXES, (*BITWISE, *ORDERED, *REAL, *BINARY_MATH, "erf", "sigmoid")),
+    **dict.fromkeys(COMPLEXES, (*BITWISE, *ORDERED, *REAL, *REAL_MATH)),
 }
 SPECIAL = [0.0, -0.0, 1.0, -1.0, 0.5, -0.5, 2.5, -3.0, 1e-40, 1e30, np.inf, -np.inf, np.nan]
 
@@ -126,7 +131,7 @@ def check_table(dtype, a, b, condition):
         exponent = nl.tensor(values % 70, device=b.device)
     calls = {}
     for name, arity in ARITIES.items():
-        if name not in UNDEFINED[dtype]:
+        if name not in (*UNDEFINED[dtype], *SPECIAL_FUNCTIONS):
             right = divisor if name in DIVISIONS else exponent if name in ("pow", *SHIFTS) else b
             calls[name] = [(a,), (a, right), (condition if name == "where" else nl.flip(a), a, b)][
                 arity - 1

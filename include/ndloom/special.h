@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+
+#include "ndloom/tensor.h"
+
+/// Elementwise functions that are composed of those in `elementwise.h`, and fuse as they do.
+namespace ndloom {
+
+/// The inverse of `sigmoid`. With `eps`, `x` is first limited to the range from that to `1 - eps`.
+Tensor logit(const Tensor& x, std::optional<double> eps = {});
+/// `a * log(b)` and `a * log1p(b)`, but zero where `a` is, unless `b` is NaN.
+Tensor xlogy(const Operand& a, const Operand& b);
+Tensor xlog1py(const Operand& a, const Operand& b);
+/// `sin(pi * x) / (pi * x)`, and one at zero.
+Tensor sinc(const Tensor& x);
+/// `start + weight * (end - start)`, exact at both ends.
+Tensor lerp(const Operand& start, const Operand& end, const Operand& weight);
+
+/// Replaces NaN and the infinities; the latter by default with the dtype's extremes.
+Tensor nan_to_num(const Tensor& x, double nan = 0, std::optional<double> posinf = {},
+                  std::optional<double> neginf = {});
+/// Whether `abs(a - b) <= atol + rtol * abs(b)`. An infinity is close only to itself.
+Tensor isclose(const Operand& a, const Operand& b, double rtol = 1e-5, double atol = 1e-8,
+               bool equal_nan = false);
+
+}  // namespace ndloom
