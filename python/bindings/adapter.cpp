@@ -2,7 +2,6 @@
 
 #include "core/fail.h"
 #include "data.h"
-#include "tensor/node.h"
 
 namespace ndloom::python {
 
@@ -70,10 +69,8 @@ Device Invocation::convert(nb::handle value, std::type_identity<Device> /*type*/
 }
 
 PyObject* Invocation::result(Tensor value) const {
-  if (Node* node = value.defined() ? value.impl().node.get() : nullptr;
-      node != nullptr && value.impl().references == 1) {
-    node->set_label(name_);
-  }
+  if (value.defined() && (first_ == nullptr || &value.impl() != &first_->tensor.impl()))
+    label_result(value, name_);
   if (first_ == nullptr || first_->dialect != dialect_) return wrap(dialect(), std::move(value));
   if (&value.impl() == &first_->tensor.impl()) return first_->new_reference();
   return (first_->tensor.ndim() > 0 ? wrap_result : wrap)(dialect(), std::move(value));

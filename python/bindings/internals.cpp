@@ -88,6 +88,12 @@ void bind_storage(nb::module_& module) {
       return reinterpret_cast<std::uintptr_t>(storage.data());
     });
   });
+  module.def("is_shared",
+             [](TensorArgument x) { return array_of(x.tensor()).storage->is_shared(); });
+  module.def("same_elements", [](TensorArgument a, TensorArgument b) {
+    return a.tensor().shape() == b.tensor().shape() &&
+           same_elements(array_of(a.tensor()), array_of(b.tensor()));
+  });
   module.def("base_of", [](TensorArgument x) {
     return call(x.dialect(), [&] { return x.tensor().impl().base; });
   });

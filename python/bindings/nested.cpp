@@ -23,7 +23,11 @@ class Flattener {
   explicit Flattener(bool inexact) : inexact_(inexact) {}
 
   void add(PyObject* object, std::size_t depth) {
+    // NumPy's float64 derives from Python's float, but has a dtype.
+    const bool has_dtype = !PyFloat_CheckExact(object) && PyObject_CheckBuffer(object) != 0;
     if (const auto number = as_number(object, inexact_ || kind_ >= DTypeKind::Float)) {
+      if (has_dtype)
+        note_dtype(number->kind() == DTypeKind::Float ? DType::Float64 : DType::Complex128);
       end_at(depth);
       kind_ = std::max(kind_, number->kind());
       values_.push_back(*number);
@@ -49,10 +53,14 @@ class Flattener {
   }
 
  private:
+  void note_dtype(DType dtype) {
+    of_arrays_ = promote(of_arrays_.value_or(dtype), dtype, "tensor");
+  }
+
   void add_array(const Tensor& array, std::size_t depth) {
     for (const std::int64_t length : array.shape()) expect_length(depth++, length);
     end_at(depth);
-    of_arrays_ = promote(of_arrays_.value_or(array.dtype()), array.dtype(), "tensor");
+    note_dtype(array.dtype());
     const std::vector<std::byte> bytes = bytes_of(array);
     for (std::size_t at = 0; at < bytes.size(); at += itemsize(array.dtype())) {
       values_.push_back(decode(&bytes[at], array.dtype()));

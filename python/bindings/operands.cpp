@@ -49,6 +49,12 @@ Tensor apply_in_one_dtype(Op op, std::span<Operand> operands) {
   return result;
 }
 
+std::string_view label_of(Op op, const Operand& first) {
+  if (!first.is_tensor() && op == Op::Subtract) return "number_subtract";
+  if (!first.is_tensor() && op == Op::Divide) return "number_divide";
+  return !first.is_tensor() && op == Op::Pow ? "number_pow" : kernel::info(op).name;
+}
+
 /// Whether the native rules give a write of real floats into `out` the meaning of `fixed_dtype`.
 bool keeps_dtype(Op op, std::span<Operand> operands, const Tensor& out) {
   return is_float(out.dtype()) && op != Op::Where &&
@@ -150,8 +156,10 @@ PyObject* apply(const Dialect& dialect, Op op, std::span<PyObject* const> argume
   const auto narrowed = dialect.promotion ? operands.promote(dialect, op) : std::nullopt;
   if (out == nullptr) {
     if (narrowed) return wrap(dialect, ops::apply(op, operands.all()).astype(*narrowed));
-    return wrap(dialect, dialect.fixed_dtype ? apply_in_one_dtype(op, operands.all())
-                                             : ops::apply(op, operands.all()));
+    Tensor result = dialect.fixed_dtype ? apply_in_one_dtype(op, operands.all())
+                                        : ops::apply(op, operands.all());
+    if (result.impl().node != nullptr) label_result(result, label_of(op, operands.all()[0]));
+    return wrap(dialect, std::move(result));
   }
   const std::string_view name = kernel::info(op).name;
   check_write(dialect, out->tensor, name);
@@ -174,8 +182,11 @@ PyObject* multiply_matrices(const Dialect& dialect, PyObject* a, PyObject* b, Te
     Py_RETURN_NOTIMPLEMENTED;
   }
   if (dialect.fixed_dtype || dialect.promotion) fix_dtype(operands, "matmul");
-  if (out == nullptr)
-    return wrap_result(dialect, matmul(operands[0].tensor(), operands[1].tensor()));
+  if (out == nullptr) {
+    Tensor result = matmul(operands[0].tensor(), operands[1].tensor());
+    label_result(result, "matmul");
+    return wrap_result(dialect, std::move(result));
+  }
   check_write(dialect, out->tensor, "matmul");
   matmul(operands[0].tensor(), operands[1].tensor(), out->tensor);
   return out->new_reference();

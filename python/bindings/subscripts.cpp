@@ -73,7 +73,9 @@ struct Gathering {
 
 Tensor gathered(const TensorObject& x, PyObject* key) {
   const Gathering gathering(x, key);
-  return index(gathering.source, gathering.keys);
+  Tensor result = index(gathering.source, gathering.keys);
+  label_result(result, "index_arrays");
+  return result;
 }
 
 }  // namespace

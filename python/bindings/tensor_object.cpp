@@ -14,6 +14,7 @@
 #include "ndloom/manipulation.h"
 #include "operands.h"
 #include "subscripts.h"
+#include "tensor/node.h"
 
 namespace ndloom::python {
 namespace {
@@ -226,6 +227,11 @@ PyObject* wrap(const Dialect& dialect, Tensor tensor) {
 PyObject* wrap_result(const Dialect& dialect, Tensor tensor) {
   if (dialect.no_rank_zero && tensor.ndim() == 0) tensor = reshape(tensor, {1});
   return wrap(dialect, std::move(tensor));
+}
+
+void label_result(const Tensor& result, std::string_view name) {
+  const TensorImpl& impl = result.impl();
+  if (impl.node != nullptr && !impl.node->is_leaf()) impl.node->set_label(name);
 }
 
 void bind_tensor_type(nb::module_& module) {

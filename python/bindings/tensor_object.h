@@ -23,6 +23,9 @@ PyObject* wrap(const Dialect& dialect, Tensor tensor);
 /// The same for a computed value, which takes the dialect's least rank.
 PyObject* wrap_result(const Dialect& dialect, Tensor tensor);
 
+/// Has the tape call a new result's last operation by the name of what the user called.
+void label_result(const Tensor& result, std::string_view name);
+
 /// Runs the body of a bound function under the dialect's rules, and converts what it returns.
 template <class Body>
 nb::object call(const Dialect& dialect, const Body& body) {
