@@ -1,0 +1,1 @@
+"""The home that MindSpore gives the classes of its dtypes."""
