@@ -1,0 +1,44 @@
+"""PyTorch's tensor and autograd API: `import ndloom.torch as torch`."""
+
+from math import e as e
+from math import inf as inf
+from math import nan as nan
+from math import pi as pi
+
+from . import _conversion, _dtypes, _typed  # noqa: F401
+from . import accelerator as accelerator
+from . import autograd as autograd
+from . import backends as backends
+from . import cuda as cuda
+from . import linalg as linalg
+from . import nn as nn
+from . import random as random
+from . import return_types as return_types
+from . import special as special
+from ._creation import *  # noqa: F403
+from ._creation import inclusive_range as range  # noqa: F401
+from ._device import device as device
+from ._device import get_default_device as get_default_device
+from ._device import set_default_device as set_default_device
+from ._dtypes import *  # noqa: F403
+from ._errors import OutOfMemoryError as OutOfMemoryError
+from ._general import *  # noqa: F403
+from ._graph import detach_ as detach_
+from ._layout import *  # noqa: F403
+from ._memory import *  # noqa: F403
+from ._ops import *  # noqa: F403
+from ._printing import *  # noqa: F403
+from ._sampling import *  # noqa: F403
+from ._size import Size as Size
+from ._tensor import Tensor as Tensor
+from ._typed import set_default_tensor_type as set_default_tensor_type
+from .autograd.grad_mode import *  # noqa: F403
+from .autograd.grad_mode import is_inference_mode_enabled as is_inference_mode_enabled
+from .random import *  # noqa: F403
+from .storage import *  # noqa: F403
+from .torch_version import __version__ as __version__
+
+newaxis = None
+
+globals().update(_typed.CPU_TYPES)
+globals().update(_dtypes.ALIASES)

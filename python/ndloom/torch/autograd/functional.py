@@ -1,0 +1,141 @@
+"""Derivatives of functions from tensors to tensors. Inputs and outputs may be tuples.
+
+With `create_graph` a result can be differentiated again. `strict` makes it an error for an output
+not to depend on an input. `vectorize` is only a hint.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from ... import _core, _functions
+from .._creation import ones_like, zeros_like
+from .._tensor import Tensor
+from ._passes import grad, listed
+from .grad_mode import enable_grad
+
+__all__ = ["hessian", "hvp", "jacobian", "jvp", "vhp", "vjp"]
+
+Function = Callable[..., Any]
+
+
+def _variables(inputs: Any, create_graph: bool) -> list[Tensor]:
+    def variable(x: Tensor) -> Tensor:
+        if create_graph and x.requires_grad:
+            return _functions.reshape(x, x.shape)  # Its own node, in case it is passed twice.
+        leaf = _core.detach(x)
+        leaf.requires_grad = True
+        return leaf
+
+    return [*map(variable, listed(inputs))]
+
+
+def _like(model: Any, parts: Sequence[Any]) -> Any:
+    return parts[0] if isinstance(model, Tensor) else tuple(parts)
+
+
+def _finished(model: Any, parts: Sequence[Tensor], create_graph: bool) -> Any:
+    return _like(model, parts if create_graph else [*map(_core.detach, parts)])
+
+
+def _pull_back(outputs: Any, inputs: Any, seeds: Any, create_graph: bool, strict: bool) -> Any:
+    pairs = [pair for pair in zip(outputs, seeds, strict=True) if pair[0].requires_grad]
+    if strict and len(pairs) < len(outputs):
+        raise RuntimeError("an output does not depend on the inputs, which strict forbids")
+    if not pairs:
+        return [*map(zeros_like, inputs)]
+    ends, weights = zip(*pairs, strict=True)
+    return grad(ends, inputs, weights, True, create_graph, materialize_grads=not strict)
+
+
+def _vectors(v: Any, models: Sequence[Tensor]) -> list[Tensor]:
+    if v is None and [x.numel() for x in models] != [1]:
+        raise RuntimeError("v may be left out only where it would be one number")
+    return [*map(ones_like, models)] if v is None else listed(v)
+
+
+@enable_grad()
+def vjp(
+    func: Function, inputs: Any, v: Any = None, create_graph: bool = False, strict: bool = False
+) -> tuple[Any, Any]:
+    """The output, and the product of `v` with the Jacobian."""
+    variables = _variables(inputs, create_graph)
+    output = func(*variables)
+    outputs = listed(output)
+    products = _pull_back(outputs, variables, _vectors(v, outputs), create_graph, strict)
+    return _finished(output, outputs, create_graph), _like(inputs, products)
+
+
+@enable_grad()
+def jvp(
+    func: Function, inputs: Any, v: Any = None, create_graph: bool = False, strict: bool = False
+) -> tuple[Any, Any]:
+    """The output, and the product of the Jacobian with `v`."""
+    variables = _variables(inputs, create_graph)
+    output = func(*variables)
+    outputs = listed(output)
+    # A backward pass is linear in its seeds, so a second one over it transposes it.
+    seeds = [zeros_like(x, requires_grad=True) for x in outputs]
+    pulled = _pull_back(outputs, variables, seeds, True, strict)
+    products = _pull_back(pulled, seeds, _vectors(v, variables), create_graph, strict)
+    return _finished(output, outputs, create_graph), _like(output, products)
+
+
+def _blocks(output: Tensor, variables: list[Tensor], create_graph: bool, strict: bool) -> Any:
+    flat = _functions.reshape(output, -1)
+    rows = [_pull_back([x], variables, [ones_like(x)], create_graph, strict) for x in flat]
+    return [
+        _functions.reshape(_functions.stack(column), (*output.shape, *variable.shape))
+        for column, variable in zip(zip(*rows, strict=True), variables, strict=True)
+    ]
+
+
+@enable_grad()
+def jacobian(
+    func: Function,
+    inputs: Any,
+    create_graph: bool = False,
+    strict: bool = False,
+    vectorize: bool = False,
+) -> Any:
+    """For each output and input, the derivative of each element by each element."""
+    variables = _variables(inputs, create_graph)
+    output = func(*variables)
+    blocks = [_like(inputs, _blocks(x, variables, create_graph, strict)) for x in listed(output)]
+    return _like(output, blocks)
+
+
+def _gradient_of(func: Function, inputs: Any, strict: bool, values: list[Tensor]) -> Function:
+    def gradient(*variables: Tensor) -> Any:
+        value = func(*variables)
+        if not isinstance(value, Tensor) or value.numel() != 1:
+            raise RuntimeError("the function must return a tensor of one element")
+        values.append(value)
+        return _like(inputs, _pull_back([value], variables, [ones_like(value)], True, strict))
+
+    return gradient
+
+
+def hessian(
+    func: Function,
+    inputs: Any,
+    create_graph: bool = False,
+    strict: bool = False,
+    vectorize: bool = False,
+) -> Any:
+    """The second derivatives of a function that returns one number."""
+    return jacobian(_gradient_of(func, inputs, strict, []), inputs, create_graph, strict)
+
+
+def vhp(
+    func: Function, inputs: Any, v: Any = None, create_graph: bool = False, strict: bool = False
+) -> tuple[Any, Any]:
+    """The output, and the product of `v` with the Hessian."""
+    values: list[Tensor] = []
+    _, product = vjp(_gradient_of(func, inputs, strict, values), inputs, v, create_graph, strict)
+    return _finished(values[0], values, create_graph), product
+
+
+# The Hessian is symmetric.
+hvp = vhp

@@ -1,0 +1,118 @@
+"""The memory behind tensors."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any, Self
+
+from .. import _core, _functions, _parts
+from . import _device, _dtypes
+from ._tensor import Tensor
+
+__all__ = ["TypedStorage", "UntypedStorage"]
+
+
+class _Storage:
+    def __init__(self, source: Any, dtype: _dtypes.dtype, place: _device.DeviceLike | None) -> None:
+        if isinstance(source, Tensor):
+            self.elements = source
+        elif isinstance(source, int):
+            self.elements = _parts.empty(Tensor, source, dtype, _device.to_native(place))
+        else:
+            self.elements = _core.asarray(Tensor, [*source], dtype, _device.to_native(place), True)
+
+    @property
+    def device(self) -> _device.device:
+        """Where the memory is."""
+        return self.elements.device
+
+    @property
+    def is_cuda(self) -> bool:
+        """Whether the memory is on a GPU."""
+        return self.elements.is_cuda
+
+    def size(self) -> int:
+        """The number of elements."""
+        return len(self.elements)
+
+    __len__ = size
+
+    def element_size(self) -> int:
+        """The bytes in one element."""
+        return self.elements.element_size()
+
+    def nbytes(self) -> int:
+        """The bytes in all the elements."""
+        return self.elements.nbytes
+
+    def data_ptr(self) -> int:
+        """The address of the first byte. Tensors share memory only if theirs are equal."""
+        return _core.storage_address(self.elements) if self.size() else 0
+
+    def tolist(self) -> list[Any]:
+        """The elements as Python numbers."""
+        return list(_core.tolist(self.elements))
+
+    def clone(self) -> Self:
+        """A copy."""
+        return type(self)(_functions.copy(self.elements))  # type: ignore[call-arg]
+
+    def copy_(self, source: _Storage) -> Self:
+        """Overwrites the elements with those of another storage."""
+        self.elements[...] = source.elements
+        return self
+
+    def fill_(self, value: Any) -> Self:
+        """Sets every element."""
+        self.elements[...] = value
+        return self
+
+    def __getitem__(self, index: int) -> Any:
+        return _core.item(self.elements[index])
+
+    def __setitem__(self, index: int | slice, value: Any) -> None:
+        self.elements[index] = value
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.tolist())
+
+    def _text(self, details: str) -> str:
+        lines = "".join(f" {element}\n" for element in self) or " \n"
+        title = f"torch.storage.{type(self).__name__}({details}device={self.device})"
+        return f"{lines}[{title} of size {self.size()}]"
+
+
+class UntypedStorage(_Storage):
+    """A storage as bytes. Make one from a count of bytes or from their values."""
+
+    def __init__(self, source: Any = 0, /, *, device: _device.DeviceLike | None = None) -> None:
+        super().__init__(source, _dtypes.uint8, device)
+
+    def __repr__(self) -> str:
+        return self._text("")
+
+
+class TypedStorage(_Storage):
+    """A storage as elements of one dtype. Make one from a count or from values."""
+
+    def __init__(
+        self,
+        source: Any = 0,
+        /,
+        *,
+        dtype: _dtypes.dtype | None = None,
+        device: _device.DeviceLike | None = None,
+    ) -> None:
+        super().__init__(source, dtype or _dtypes.get_default_dtype(), device)
+
+    @property
+    def dtype(self) -> _dtypes.dtype:
+        """The type of the elements."""
+        return self.elements.dtype
+
+    def untyped(self) -> UntypedStorage:
+        """The same memory as bytes."""
+        return UntypedStorage(_parts.reinterpret(self.elements, _dtypes.uint8))
+
+    def __repr__(self) -> str:
+        return self._text(f"dtype={self.dtype}, ")
