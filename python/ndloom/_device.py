@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TypeAlias
+from typing import Protocol, TypeAlias
 
 from ._errors import DeviceError
 
@@ -33,7 +33,14 @@ class Device:
         return hash(str(self))
 
 
-DeviceLike: TypeAlias = Device | str
+class DialectDevice(Protocol):
+    """A dialect's own object for a device."""
+
+    @property
+    def native(self) -> Device: ...
+
+
+DeviceLike: TypeAlias = Device | DialectDevice | str
 
 cpu = Device("cpu")
 
@@ -48,7 +55,7 @@ def as_device(value: DeviceLike) -> Device:
     if isinstance(value, Device):
         return value
     if isinstance(native := getattr(value, "native", None), Device):
-        return native  # A dialect's device.
+        return native
     if not isinstance(value, str):
         raise TypeError(f"device: expected a Device or its name, not {value!r}")
     return cpu if value == "cpu" else Device(value)

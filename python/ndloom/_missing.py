@@ -28,7 +28,7 @@ def is_original(module: ModuleType, name: str) -> bool:
     return name in _in_original.get(module.__name__, ())
 
 
-def original_names(package: ModuleType) -> dict[str, list[str]]:
+def _original_names(package: ModuleType) -> dict[str, list[str]]:
     """From each dotted name of a module or class to its public names."""
     listed = json.loads((Path(package.__path__[0]) / "_original_names.json").read_text())
     return {owner: names.split() for owner, names in listed.items()}
@@ -75,7 +75,7 @@ def _module_attribute(module: ModuleType, earlier: Any, name: str) -> Any:
 
 
 def explain_missing_names(package: ModuleType) -> None:
-    for owner, names in original_names(package).items():
+    for owner, names in _original_names(package).items():
         found = find_owner(package, owner)
         if isinstance(found, type):
             for name in names:

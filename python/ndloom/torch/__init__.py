@@ -5,6 +5,7 @@ from math import inf as inf
 from math import nan as nan
 from math import pi as pi
 
+from .._importer import finish_dialect as _finish_dialect
 from . import _conversion, _dtypes, _typed  # noqa: F401
 from . import accelerator as accelerator
 from . import autograd as autograd
@@ -42,3 +43,5 @@ newaxis = None
 
 globals().update(_typed.CPU_TYPES)
 globals().update(_dtypes.ALIASES)
+
+_finish_dialect(__name__)

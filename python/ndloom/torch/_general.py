@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from .._core import get_num_threads, is_grad_enabled, set_num_threads
+from .._core import get_num_threads as get_num_threads
+from .._core import is_grad_enabled as is_grad_enabled
+from .._core import set_num_threads as set_num_threads
 from ._tensor import Tensor
 from ._typed import type_name
 from .storage import TypedStorage, UntypedStorage

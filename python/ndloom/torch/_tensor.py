@@ -124,7 +124,7 @@ class Tensor(AnyTensor):
         doc="Whether operations on this tensor are recorded for backward.",
     )
 
-    @property  # type: ignore[override]
+    @property
     def grad(self) -> Tensor | None:
         """The gradient that backward passes have added up, or None."""
         gradient: Tensor | None = _BASE.grad.__get__(self)

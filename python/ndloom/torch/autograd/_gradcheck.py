@@ -33,7 +33,7 @@ def gradcheck(
 
     for place in places:
 
-        def outputs(x: Tensor, place: int = place) -> Tensor:
+        def outputs(x: Tensor, place: int = place) -> Any:
             results = listed(func(*arguments[:place], x, *arguments[place + 1 :]))
             floats = [result for result in results if result.is_floating_point()]
             return _functions.concat(floats, None)

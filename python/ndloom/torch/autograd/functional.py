@@ -10,14 +10,16 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from ... import _core, _functions
+from ..._autograd import enable_grad
 from .._creation import ones_like, zeros_like
 from .._tensor import Tensor
 from ._passes import grad, listed
-from .grad_mode import enable_grad
 
 __all__ = ["hessian", "hvp", "jacobian", "jvp", "vhp", "vjp"]
 
 Function = Callable[..., Any]
+
+_recording = enable_grad()
 
 
 def _variables(inputs: Any, create_graph: bool) -> list[Tensor]:
@@ -55,7 +57,7 @@ def _vectors(v: Any, models: Sequence[Tensor]) -> list[Tensor]:
     return [*map(ones_like, models)] if v is None else listed(v)
 
 
-@enable_grad()
+@_recording
 def vjp(
     func: Function, inputs: Any, v: Any = None, create_graph: bool = False, strict: bool = False
 ) -> tuple[Any, Any]:
@@ -67,7 +69,7 @@ def vjp(
     return _finished(output, outputs, create_graph), _like(inputs, products)
 
 
-@enable_grad()
+@_recording
 def jvp(
     func: Function, inputs: Any, v: Any = None, create_graph: bool = False, strict: bool = False
 ) -> tuple[Any, Any]:
@@ -91,7 +93,7 @@ def _blocks(output: Tensor, variables: list[Tensor], create_graph: bool, strict:
     ]
 
 
-@enable_grad()
+@_recording
 def jacobian(
     func: Function,
     inputs: Any,

@@ -30,7 +30,7 @@ class _Scope:
     def __exit__(self, *exception: object) -> None:
         _core.set_grad_enabled(self._outer)
 
-    def _fresh(self) -> _Scope:
+    def _fresh(self) -> Any:
         """Another like it, since a decorated function may recurse or run on several threads."""
         return type(self)()
 
@@ -83,7 +83,7 @@ class set_grad_enabled(_Scope):  # noqa: N801
     def __enter__(self) -> None:
         _core.set_grad_enabled(self.enabled)
 
-    def _fresh(self) -> _Scope:
+    def _fresh(self) -> Any:
         return set_grad_enabled(self.enabled)
 
     def __call__(self, function: Callable[..., Any]) -> Callable[..., Any]:
@@ -112,7 +112,7 @@ class inference_mode(_Scope):  # noqa: N801
         super().__exit__()
         _inference.active = self._was_active
 
-    def _fresh(self) -> _Scope:
+    def _fresh(self) -> Any:
         return inference_mode(not self.enabled)
 
 

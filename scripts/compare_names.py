@@ -1,0 +1,107 @@
+"""Writes docs/coverage.md by comparing the dialects' public names with the real frameworks'.
+
+    compare_names.py [--check]          uses the names that were last recorded
+    compare_names.py FRAMEWORK PYTHON   first records them anew, from a Python that has it
+"""
+
+import importlib
+import json
+import pkgutil
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+ROOT = Path(__file__).parents[1]
+PAGE = ROOT / "docs/coverage.md"
+TITLES = {"mxnet": "MXNet", "torch": "PyTorch", "mindspore": "MindSpore"}
+COMPARED = {
+    "mxnet": """
+        nd.NDArray nd nd.random nd.linalg random autograd context Context test_utils base
+    """,
+    "torch": """
+        Tensor linalg special nn.functional nn.init nn autograd autograd.functional func cuda
+        accelerator random serialization testing utils backends
+    """,
+    "mindspore": """
+        Tensor Parameter ops ops.operations ops.functional numpy common common.dtype
+        common.initializer context train
+    """,
+}
+INTRODUCTION = """\
+# Coverage of the dialects
+
+Each table compares public names with those of the real framework, and is written by
+`scripts/compare_names.py`. The totals count every public name, also those of what ndloom leaves
+out: layers, optimizers, data loaders, convolution and pooling, Fourier transforms, sparse and
+quantised tensors, symbolic graphs and distributed training. Using a name that is listed here as
+missing raises an `AttributeError` or `ImportError` that says so.
+"""
+
+
+def record_of(framework: str) -> Path:
+    return ROOT / f"python/ndloom/{framework}/_original_names.json"
+
+
+def is_own(value: Any, framework: str) -> bool:
+    """False for what a module has merely imported from Python or from another library."""
+    if isinstance(value, ModuleType):
+        return value.__name__.partition(".")[0] == framework
+    home = getattr(value, "__module__", None)
+    return not callable(value) or not isinstance(home, str) or home.partition(".")[0] == framework
+
+
+def real_names(framework: str) -> dict[str, str]:
+    """Runs on the framework's own Python."""
+    names = {}
+    for owner in (framework, *(f"{framework}.{path}" for path in COMPARED[framework].split())):
+        found = pkgutil.resolve_name(owner)
+        listed = {name for name in dir(found) if not name.startswith("_")}
+        if isinstance(found, ModuleType):
+            listed = {name for name in listed if is_own(getattr(found, name, None), framework)}
+            packages = pkgutil.iter_modules(getattr(found, "__path__", []))
+            listed |= {package.name for package in packages if not package.name.startswith("_")}
+        names[owner] = " ".join(sorted(listed))
+    return names
+
+
+def section(framework: str) -> str:
+    from ndloom._missing import find_owner
+
+    package = importlib.import_module(f"ndloom.{framework}")
+    rows, details = [], []
+    for owner, spaced in json.loads(record_of(framework).read_text()).items():
+        names = spaced.split()
+        ours = find_owner(package, owner)
+        missing = [name for name in names if not hasattr(ours, name)]
+        present = len(names) - len(missing)
+        rows.append(f"| `{owner}` | {present} | {len(names)} | {present / len(names):.0%} |")
+        if missing:
+            listed = textwrap.fill(" ".join(missing), 100)
+            details.append(
+                f"<details><summary>Missing from {owner}</summary>\n\n"
+                f"```text\n{listed}\n```\n</details>"
+            )
+    heading = f"## {TITLES[framework]} {package.__version__}"
+    table = "\n".join(["| Names in | Here | There | Share |", "|---|--:|--:|--:|", *rows])
+    return "\n\n".join([heading, table, *details]) + "\n"
+
+
+def main(arguments: list[str]) -> None:
+    if arguments[:1] == ["--list"]:
+        record_of(arguments[1]).write_text(json.dumps(real_names(arguments[1]), indent=0) + "\n")
+        return
+    if len(arguments) == 2:
+        framework, python = arguments
+        subprocess.check_call([python, "-E", __file__, "--list", framework])
+    page = "\n".join([INTRODUCTION, *map(section, COMPARED)])
+    if "--check" not in arguments:
+        PAGE.write_text(page)
+    elif PAGE.read_text() != page:
+        raise SystemExit(f"{PAGE} is out of date: run make format")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
