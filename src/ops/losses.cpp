@@ -76,7 +76,7 @@ class ClassLoss {
       fail(ErrorKind::DType, "{}: a target holds integers or floats, not bool", operation_);
     }
     if (target.shape() != (soft ? x.shape() : positions)) {
-      fail(ErrorKind::Shape, "{}: for an input of shape {}, a {} target needs shape {}, not {}",
+      fail(ErrorKind::Shape, "{}: for an input of shape {}, a target of {} needs shape {}, not {}",
            operation_, x.shape(), target.dtype(), soft ? x.shape() : positions, target.shape());
     }
     return formula_.rounded(soft ? of_probabilities(logs, classes_last(target))

@@ -134,6 +134,18 @@ TEST(Api, AnOperationWithItsOwnGradient) {
   EXPECT_EQ(grad(grad(own_exp))(zeros({})).item<float>(), 4);
 }
 
+TEST(Api, CrossEntropyLeavesOutIgnoredTargets) {
+  const Tensor logits = zeros({2, 4}).set_requires_grad();
+  cross_entropy(logits, tensor({1, -1}), {.ignore_index = -1}).backward();
+  EXPECT_EQ(logits.grad().to_vector<float>(), (Floats{0.25, -0.75, 0.25, 0.25, 0, 0, 0, 0}));
+}
+
+TEST(Api, HistogramTakesACountOrEdges) {
+  const Tensor x = tensor({0.F, 1.F, 1.F, 4.F});
+  EXPECT_EQ(histogram(x, 2).counts.to_vector<std::int64_t>(), (Longs{3, 1}));
+  EXPECT_EQ(histogram(x, tensor({0.F, 1.F, 2.F})).counts.to_vector<std::int64_t>(), (Longs{1, 2}));
+}
+
 TEST(Api, SecondDerivative) {
   const Tensor x = full({}, 2.0).set_requires_grad();
   const Tensor slope = gradients({pow(x, 4)}, {x}, {}, {.create_graph = true})[0];

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import ndloom as nl
 import numpy as np
+import scipy.linalg
 from scipy import special, stats
 
 
@@ -94,6 +95,86 @@ def gram(xp, x):
 
 def linalg(name, prepare=dominant, *arguments, **options):
     return same(lambda xp, x: getattr(xp.linalg, name)(prepare(xp, x), *arguments, **options), "fc")
+
+
+def running(accumulate):
+    """The running extremes down each column, and the last row at which each occurred."""
+
+    def with_indices(x):
+        values = accumulate(x, 0)
+        rows = np.where(x == values, np.arange(len(x))[:, None], 0)
+        return values, np.maximum.accumulate(rows, 0)
+
+    return with_indices
+
+
+def quantiles(interpolation):
+    shares = [[0, 0.3], [0.625, 1]]
+    return Operation(
+        lambda x: nl.quantile(x, np.array(shares), 0, interpolation=interpolation),
+        lambda x: np.quantile(x.astype(float), shares, 0, method=interpolation).astype(float),
+        "biuf",
+        needs_elements=True,
+    )
+
+
+def scatter_reduction(name, include_self):
+    def mean(values):
+        return np.mean(values) if values.dtype.kind in "fc" else np.sum(values) // len(values)
+
+    def theirs(x):
+        result = x.copy()
+        for row, column in np.ndindex(x.shape):
+            values = x.T[picks(x)[:, column] % len(x) == row, column]
+            if len(values):
+                values = np.append(values, x[row, column]) if include_self else values
+                reduced = (mean if name == "mean" else getattr(np, name))(values)
+                result[row, column] = reduced.astype(x.dtype)
+        return result
+
+    def ours(x):
+        return nl.scatter_reduce(x, 0, picks(x), x.T, name, include_self=include_self)
+
+    return Operation(
+        ours, theirs, {"mean": "iufc", "amax": "biuf", "amin": "biuf"}.get(name, "biufc")
+    )
+
+
+def standardized(x, centre):
+    x = x.astype(float)
+    errors = x - x.mean(0) if centre else x
+    return errors / np.sqrt(np.mean(errors**2, 0) + 0.01) * x[0]
+
+
+def triangular(upper, unit_diagonal):
+    return Operation(
+        lambda x: nl.linalg.solve_triangular(
+            dominant(nl, x), x[:, :2], upper=upper, unit_diagonal=unit_diagonal
+        ),
+        lambda x: scipy.linalg.solve_triangular(
+            dominant(np, x), x[:, :2], lower=not upper, unit_diagonal=unit_diagonal
+        ),
+        "fc",
+    )
+
+
+def factored(rows, columns):
+    def cut(xp, x):
+        """Rolled, so that rows have to be exchanged."""
+        return xp.roll(dominant(xp, x)[:rows, :columns], 1, axis=0)
+
+    return Operation(
+        lambda x: nl.linalg.lu(cut(nl, x)), lambda x: scipy.linalg.lu(cut(np, x)), "fc", True
+    )
+
+
+def exponential_series(x):
+    """In long double, as SciPy's exponential is not accurate enough to judge by."""
+    total = term = np.eye(len(x), dtype=np.result_type(x, np.longdouble))
+    for power in range(1, 60):
+        term = term @ x / power
+        total = total + term
+    return total.astype(x.dtype)
 
 
 OPERATIONS = {
@@ -222,5 +303,51 @@ OPERATIONS = {
         lambda xp, x: xp.linalg.solve(dominant(xp, x), xp.stack([x, x.T])[..., :2]), "fc"
     ),
     **{f"matrix_norm {o}": linalg("matrix_norm", ord=o) for o in ("fro", "nuc", 1, 2, np.inf)},
+    **{name: reduction(name) for name in ("nansum", "nanprod")},
+    "nanmean": reduction("nanmean", inexact(np.nanmean)),
+    "cumulative_max": Operation(
+        lambda x: nl.cumulative_max_with_indices(x, 0), running(np.maximum.accumulate), "biuf"
+    ),
+    "cumulative_min": Operation(
+        lambda x: nl.cumulative_min_with_indices(x, 0), running(np.minimum.accumulate), "biuf"
+    ),
+    **{f"quantile {m}": quantiles(m) for m in ("linear", "lower", "higher", "nearest", "midpoint")},
+    **{
+        f"scatter_reduce {name} {include_self}": scatter_reduction(name, include_self)
+        for name in ("sum", "prod", "mean", "amax", "amin")
+        for include_self in (True, False)
+    },
+    "bincount": same(
+        lambda xp, x: xp.bincount(abs(picks(x)[0]), x[1], 7), "f", needs_elements=True
+    ),
+    "kron": same(lambda xp, x: (xp.kron(x, x.T[None]), xp.kron(x, x)), takes_any_rank=True),
+    "layer_norm": Operation(
+        lambda x: nl.layer_norm(x, 0, x[0], x.T, 0.01),
+        lambda x: standardized(x, centre=True) + x.T,
+        "biuf",
+        needs_elements=True,
+    ),
+    "rms_norm": Operation(
+        lambda x: nl.rms_norm(x, 0, x[0], 0.01),
+        lambda x: standardized(x, centre=False),
+        "biuf",
+        needs_elements=True,
+    ),
+    "lerp": Operation(
+        lambda x: nl.lerp(x, x.T, x / 2), lambda x: x + x / 2 * (x.T - x), "fc", takes_any_rank=True
+    ),
+    "solve_triangular": triangular(upper=True, unit_diagonal=False),
+    "solve_triangular unit": triangular(upper=False, unit_diagonal=True),
+    "lstsq": Operation(
+        lambda x: nl.linalg.lstsq(dominant(nl, x)[:, :3], x[:, 3:]),
+        lambda x: [
+            part.astype(int) if i == 2 else part
+            for i, part in enumerate(np.linalg.lstsq(dominant(np, x)[:, :3], x[:, 3:]))
+        ],
+        "fc",
+        needs_elements=True,
+    ),
+    "matrix_exp": Operation(nl.linalg.matrix_exp, exponential_series, "fc"),
+    **{f"lu {m}x{n}": factored(m, n) for m, n in [(5, 5), (3, 5), (5, 3)]},
 }
 OPERATIONS["matrix_rank"].needs_elements = True

@@ -1,6 +1,6 @@
-// One struct for each row of the operation table, here or in transcendental-inl.h. `of` works on
-// elements; for float and double, `of_vectors` replaces it if there is one. Bools arrive as bytes
-// that are 0 or 1.
+// One struct for each row of the operation table, here or in a header that this includes. `of`
+// works on elements; for float and double, `of_vectors` replaces it if there is one. Bools arrive
+// as bytes that are 0 or 1.
 
 #include <cmath>
 #include <complex>
@@ -16,6 +16,7 @@
 #define HWY_TARGET_INCLUDE "cpu/simd/elementwise.cpp"
 #include <hwy/foreach_target.h>  // IWYU pragma: keep
 
+#include "cpu/simd/error_functions-inl.h"
 #include "cpu/simd/loops-inl.h"
 #include "cpu/simd/transcendental-inl.h"
 
@@ -229,7 +230,6 @@ NDLOOM_UNARY(Sqrt, std::sqrt(a));
 
 NDLOOM_UNARY(Reciprocal, T{1} / a);
 NDLOOM_UNARY(Rsqrt, T{1} / std::sqrt(a));
-NDLOOM_UNARY(ErfInv, real_erfinv(a));
 NDLOOM_UNARY(ErfcInv, real_erfcinv(a));
 NDLOOM_UNARY(Gamma, real_gamma(a));
 NDLOOM_UNARY(LGamma, real_lgamma(a));

@@ -113,7 +113,6 @@ NDLOOM_MATH(Exp2, std::exp(z* std::numbers::ln2), math::exp2(x));
     }                                                \
   }
 NDLOOM_REAL_MATH(Erf, math::erf(x));
-NDLOOM_REAL_MATH(Erfc, math::erfc(x));
 NDLOOM_REAL_MATH(Cbrt, math::cbrt(x));
 
 struct Sigmoid {

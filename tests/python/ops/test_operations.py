@@ -10,7 +10,7 @@ from operations import OPERATIONS
 from support import DTYPES, EPSILON, LAYOUTS, sample_on_opencl, to_numpy, widened
 
 OPENCL_SAMPLE = ["prod", "var", "cumulative_sum", "descending", "topk", "index", "assign"]
-OPENCL_SAMPLE += ["scatter_add", "nonzero", "inv"]
+OPENCL_SAMPLE += ["scatter_add", "nonzero", "inv", "cumulative_min"]
 WITHOUT_GRADIENT = ["all", "any", "count_nonzero", "argmax", "argmin", "searchsorted", "isin"]
 WITHOUT_GRADIENT += ["nonzero", "matrix_rank"]
 DIFFERENTIABLE = [name for name in OPERATIONS if name not in WITHOUT_GRADIENT]
