@@ -29,8 +29,8 @@ add_library(ndloom STATIC ${sources})
 add_library(ndloom::ndloom ALIAS ndloom)
 target_include_directories(ndloom PUBLIC include PRIVATE src)
 target_compile_features(ndloom PUBLIC cxx_std_20)
-target_link_libraries(ndloom PRIVATE ${NDLOOM_HIGHWAY} ${NDLOOM_SLEEF} fmt::fmt Threads::Threads
-                                     ${CMAKE_DL_LIBS})
+target_link_libraries(ndloom PRIVATE ${NDLOOM_HIGHWAY} ${NDLOOM_SLEEF} fmt::fmt ${NDLOOM_ZLIB}
+                                     nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})
 set_target_properties(ndloom PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 # Contraction would let fusion change results. The other two change no value, and let loops with
 # square roots and comparisons vectorise. Buffers are read as whatever type a loop needs.

@@ -6,7 +6,8 @@ BUILD := build/dev
 PEERS ?= $(BIN)/python
 export PATH := $(BIN):$(PATH)
 
-BUILD_PACKAGES := g++ ccache python3-dev python3-venv libhwy-dev libsleef-dev libfmt-dev
+BUILD_PACKAGES := g++ ccache python3-dev python3-venv libhwy-dev libsleef-dev libfmt-dev \
+  nlohmann-json3-dev zlib1g-dev
 TEST_PACKAGES := libgtest-dev libopenblas0 pocl-opencl-icd ocl-icd-libopencl1 opencl-c-headers
 CPP_FILES = $(shell find include src python tests examples benchmarks -name '*.h' -o -name '*.cpp')
 NVIDIA_HEADERS = $(patsubst %,-isystem%,$(wildcard $(CURDIR)/.venv/lib/*/site-packages/nvidia/*/include))
