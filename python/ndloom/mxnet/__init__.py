@@ -1,14 +1,14 @@
 """MXNet 1.9's NDArray and autograd API: `import ndloom.mxnet as mx`."""
 
-import sys
-
-from . import autograd, base, context, ndarray, random
+from .._importer import finish_dialect as _finish_dialect
+from . import autograd, base, context, ndarray, random, test_utils
 from .base import MXNetError
-from .context import Context, cpu, current_context, gpu
+from .context import Context, cpu, cpu_pinned, current_context, gpu
+
+__version__ = "1.9.1"
 
 nd = ndarray
-sys.modules[f"{__name__}.nd"] = nd
-sys.modules[f"{__name__}.nd.random"] = nd.random
+rnd = random
 
 __all__ = [
     "Context",
@@ -17,9 +17,14 @@ __all__ = [
     "base",
     "context",
     "cpu",
+    "cpu_pinned",
     "current_context",
     "gpu",
     "nd",
     "ndarray",
     "random",
+    "rnd",
+    "test_utils",
 ]
+
+_finish_dialect(__name__)

@@ -4,15 +4,32 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from .. import _core
+from .. import _core, _parts
 from .base import MXNetError
 
 if TYPE_CHECKING:
-    from .ndarray import NDArray
+    from .ndarray.ndarray import NDArray
 
     Arrays = NDArray | Sequence[NDArray]
+
+__all__ = [
+    "Function",
+    "backward",
+    "grad",
+    "is_recording",
+    "is_training",
+    "mark_variables",
+    "pause",
+    "predict_mode",
+    "record",
+    "set_recording",
+    "set_training",
+    "train_mode",
+]
+
+_ACCUMULATES = {"write": False, "add": True, "null": None}
 
 
 class _State(threading.local):
@@ -46,19 +63,24 @@ def set_training(train_mode: bool) -> bool:
 
 
 class _Scope:
-    def __init__(self, recording: bool | None, training: bool) -> None:
+    def __init__(self, recording: bool | None, training: bool | None) -> None:
         self._recording = recording
         self._training = training
         self._outer: list[tuple[bool, bool]] = []
 
     def __enter__(self) -> None:
-        recording = is_recording() if self._recording is None else self._recording
-        self._outer.append((set_recording(recording), set_training(self._training)))
+        self._outer.append((is_recording(), is_training()))
+        if self._recording is not None:
+            set_recording(self._recording)
+        if self._training is not None:
+            set_training(self._training)
 
     def __exit__(self, *exception: object) -> None:
         recording, training = self._outer.pop()
-        set_recording(recording)
-        set_training(training)
+        if self._recording is not None:
+            set_recording(recording)
+        if self._training is not None:
+            set_training(training)
 
 
 def record(train_mode: bool = True) -> _Scope:
@@ -81,19 +103,55 @@ def predict_mode() -> _Scope:
     return _Scope(None, False)
 
 
-def _listed(arrays: Arrays) -> list[NDArray]:
-    return list(arrays) if isinstance(arrays, Sequence) else [arrays]
+def _listed(arrays: Any, role: str) -> list[NDArray]:
+    listed = list(arrays) if isinstance(arrays, Sequence) else [arrays]
+    for array in listed:
+        if not isinstance(array, _core.TensorBase):
+            raise TypeError(f"{role} must be NDArrays, not {type(array).__name__}")
+    return listed
 
 
-def _seeds(heads: list[NDArray], head_grads: Arrays | None) -> list[NDArray]:
-    given: list[NDArray | None] = (
-        [None] * len(heads) if head_grads is None else [*_listed(head_grads)]
-    )
+def _is_in_graph(array: NDArray) -> bool:
+    node = _core.node_of(array)
+    return node is not None and (node.is_leaf or bool(node.inputs))
+
+
+def _seeds(heads: list[NDArray], head_grads: Any) -> list[NDArray]:
+    if head_grads is None:
+        head_grads = [None] * len(heads)
+    given = head_grads if isinstance(head_grads, Sequence) else [head_grads]
     if len(given) != len(heads):
-        raise MXNetError(f"backward: {len(heads)} heads were given {len(given)} gradients")
+        raise AssertionError(f"{len(heads)} heads were given {len(given)} head_grads")
+    if not all(map(_is_in_graph, heads)):
+        raise MXNetError(
+            "cannot differentiate an array that is in no graph: compute it inside "
+            "autograd.record() from an array that had attach_grad(), and pass retain_graph=True "
+            "to go backward more than once"
+        )
     return [
-        head.ones_like() if seed is None else seed for head, seed in zip(heads, given, strict=True)
+        _parts.ones(type(head), head.shape, head.dtype, head.device) if seed is None else seed
+        for head, seed in zip(heads, given, strict=True)
     ]
+
+
+def _start_variable(variable: NDArray, grad_req: str) -> None:
+    if grad_req not in _ACCUMULATES:
+        raise KeyError(f"grad_req must be 'write', 'add' or 'null', not {grad_req!r}")
+    _core.restart_as_leaf(variable, _ACCUMULATES[grad_req])
+
+
+def mark_variables(
+    variables: Arrays, gradients: Arrays, grad_reqs: str | Sequence[str] = "write"
+) -> None:
+    """Like `attach_grad` on each of `variables`, but with `gradients` as their buffers."""
+    marked, buffers = _listed(variables, "variables"), _listed(gradients, "gradients")
+    requests = [grad_reqs] * len(marked) if isinstance(grad_reqs, str) else grad_reqs
+    if not len(marked) == len(buffers) == len(requests):
+        raise MXNetError("mark_variables: each variable needs one gradient and one grad_req")
+    for variable, buffer, request in zip(marked, buffers, requests, strict=True):
+        _start_variable(variable, request)
+        if request != "null":
+            variable.grad = buffer
 
 
 def backward(
@@ -106,9 +164,9 @@ def backward(
 
     A head without an entry in `head_grads` gets ones.
     """
-    outputs = _listed(heads)
-    with _Scope(None, train_mode):
-        _core.backward(outputs, _seeds(outputs, head_grads), retain_graph, False, False)
+    outputs = _listed(heads, "heads")
+    with _Scope(False, train_mode):
+        _core.backward(outputs, _seeds(outputs, head_grads), bool(retain_graph), False, False)
 
 
 def grad(
@@ -118,12 +176,66 @@ def grad(
     retain_graph: bool | None = None,
     create_graph: bool = False,
     train_mode: bool = True,
-) -> NDArray | list[NDArray]:
-    """The gradients of `heads` with respect to `variables`, returned rather than stored."""
-    outputs = _listed(heads)
-    with _Scope(None, train_mode):
+) -> list[NDArray]:
+    """A list of the gradients of `heads` with respect to `variables`, whose `grad` is left alone.
+
+    With `create_graph` the results can be differentiated again.
+    """
+    outputs, inputs = _listed(heads, "heads"), _listed(variables, "variables")
+    if not inputs:
+        raise AssertionError("grad: variables cannot be an empty list")
+    with _Scope(bool(create_graph), train_mode):
         seeds = _seeds(outputs, head_grads)
-        results = _core.gradients(
-            outputs, _listed(variables), seeds, bool(retain_graph), create_graph, False
+        found = _core.gradients(
+            outputs, inputs, seeds, bool(retain_graph), bool(create_graph), False, False
         )
-    return results if isinstance(variables, Sequence) else results[0]
+    for position, (gradient, variable) in enumerate(zip(found, inputs, strict=True)):
+        if gradient is None:
+            raise MXNetError(f"grad: the heads were not computed from variable {position}")
+        _core.relabel(gradient, _core.label(variable))
+    return found
+
+
+class Function:
+    """An operator with its own gradient. Define `forward` and `backward`, and call an instance.
+
+    An instance keeps what its call saved, so it can be called only once.
+    """
+
+    def __init__(self) -> None:
+        self._used = False
+        self.saved_tensors: tuple[Any, ...] = ()
+
+    def save_for_backward(self, *args: Any) -> None:
+        """Keeps `args` as `saved_tensors`."""
+        self.saved_tensors = args
+
+    def forward(self, *inputs: NDArray) -> Any:
+        """Computes one array or a tuple of them. Nothing in here is recorded."""
+        raise NotImplementedError(f"{type(self).__name__} must define forward")
+
+    def backward(self, *output_grads: NDArray) -> Any:
+        """Turns one gradient for each output into one for each input."""
+        raise NotImplementedError(f"{type(self).__name__} must define backward")
+
+    def __call__(self, *inputs: NDArray) -> Any:
+        if getattr(self, "_used", False):
+            raise AssertionError("each Function instance can be called once; create another")
+        self._used = True
+        with _Scope(False, None):
+            result = self.forward(*inputs)
+        if not is_recording():
+            return result
+        name, count = type(self).__name__, len(inputs)
+
+        def rule(_: object, gradients: list[NDArray]) -> list[NDArray | None]:
+            found = _listed(self.backward(*gradients), f"the results of {name}.backward")
+            if len(found) != count:
+                raise MXNetError(f"{name}.backward gave {len(found)} gradients for {count} inputs")
+            return [*found]
+
+        outputs = _listed(result, f"the results of {name}.forward")
+        recorded = _core.with_gradient(name, _listed(inputs, "inputs"), outputs, (), rule)
+        if not isinstance(result, Sequence):
+            return recorded[0]
+        return recorded if isinstance(result, list) else tuple(recorded)

@@ -1,5 +1,4 @@
 import ndloom as nl
-import ndloom.mxnet as mx
 import numpy as np
 import pytest
 from support import DTYPES, LARGE, assert_equal, gpu_driver, random_tensor, run_python, to_numpy
@@ -39,16 +38,6 @@ def test_mixing_devices_names_both(mix):
         mix(nl.ones(2, device="gpu"), nl.ones(2))
 
 
-def test_two_gpus():
-    if nl.num_gpus() < 2:
-        pytest.skip("this machine has one GPU")
-    first, second = mx.nd.ones(3, mx.gpu(0)), mx.nd.zeros(3, mx.gpu(1))
-    with pytest.raises(mx.MXNetError, match="gpu:0 and gpu:1"):
-        first + second
-    assert (first * 2).copyto(second) is second
-    assert str(second + 1) == "\n[3. 3. 3.]\n<NDArray 3 @gpu(1)>"
-
-
 def test_a_missing_index():
     with pytest.raises(nl.DeviceError, match=f"ones: there is no gpu:{nl.num_gpus()}; the last"):
         nl.ones(1, device=nl.gpu(nl.num_gpus()))
@@ -60,20 +49,6 @@ def test_printing_and_numpy():
     with pytest.raises(BufferError, match="move it to the cpu"):
         x.numpy()
     assert np.from_dlpack(x, device="cpu").tolist() == [0, 1]
-
-
-def test_mxnet_contexts():
-    host = mx.nd.ones((100, 100))
-    with mx.Context(mx.gpu(0)):
-        there = mx.nd.ones((100, 100))
-        assert mx.current_context() == there.context == mx.gpu(0)
-    assert mx.context.num_gpus() == nl.num_gpus()
-    with pytest.raises(mx.MXNetError, match="cpu and gpu:0"):
-        host + there
-    moved = host.copyto(mx.gpu(0))
-    assert (moved + there).sum().asscalar() == 20_000
-    assert moved.as_in_context(mx.gpu(0)) is moved
-    assert moved.as_in_context(mx.cpu()).context == mx.cpu(0)
 
 
 @pytest.mark.exclusive

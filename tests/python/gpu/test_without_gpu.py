@@ -10,7 +10,7 @@ def test_asking_for_a_gpu_fails_at_once_and_says_what_to_do():
         print(mx.context.num_gpus(), error)
     """
     output = run_python(program, NDLOOM_GPU="none")
-    assert output.startswith("0 zeros: there is no gpu:0. NDLOOM_GPU is 'none'.")
+    assert output.startswith("0 zeros: there is no gpu(0). NDLOOM_GPU is 'none'.")
     assert "install PoCL" in output
 
 

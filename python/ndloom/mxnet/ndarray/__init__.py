@@ -1,11 +1,11 @@
 """Arrays and the operators on them: `mx.nd`."""
 
-from . import random
-from ._arithmetic import *  # noqa: F403
-from ._array import NDArray as NDArray
+from . import contrib as contrib
+from . import linalg as linalg
+from . import op as op
+from . import random as random
 from ._creation import *  # noqa: F403
-from ._reductions import *  # noqa: F403
-from ._shapes import *  # noqa: F403
-
-random_normal = random.normal
-random_uniform = random.uniform
+from ._exchange import *  # noqa: F403
+from ._mixed import *  # noqa: F403
+from .ndarray import NDArray as NDArray
+from .op import *  # noqa: F403

@@ -3,83 +3,195 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
-from ... import _functions
+from ... import _core, _functions, _parts
+from ..._shortcut import shortcut
 from ..base import MXNetError
-from ._array import NDArray, also_method, deliver
+from ._operator import (
+    Axes,
+    also_method,
+    as_tuple,
+    axis_of,
+    beside,
+    cast_to,
+    filled_like,
+    is_float,
+    named,
+    operator,
+    require_choice,
+    require_count,
+    with_backward,
+)
+from .ndarray import NDArray, scalar_type
 
-__all__ = ["argmax", "argmin", "max", "mean", "min", "norm", "sum"]
+__all__ = """
+all_finite argmax argmax_channel argmin cumsum histogram max max_axis mean min min_axis moments
+multi_all_finite multi_sum_sq nanprod nansum norm prod sum sum_axis
+""".split()  # noqa: SIM905
 
-Axis = int | Sequence[int] | None
-
-
-def _chosen_axes(data: NDArray, axis: Axis, exclude: bool, name: str) -> Axis:
-    listed = axis if isinstance(axis, Sequence) else () if axis is None else (axis,)
-    if not listed:
-        return None
-    if not exclude:
-        return listed
-    if not all(-data.ndim <= entry < data.ndim for entry in listed):
-        raise MXNetError(f"{name}: axis {axis} is out of range for shape {data.shape}")
-    return [i for i in range(data.ndim) if i not in listed and i - data.ndim not in listed]
+_Operator = Callable[..., NDArray]
+_SAME_KEYWORDS = {"axis": "axis", "keepdims": "keepdims"}
 
 
-def _reduction(name: str, summary: str) -> Callable[..., NDArray]:
-    native: Callable[..., NDArray] = getattr(_functions, name)
-
-    def operator(
-        data: NDArray,
-        axis: Axis = None,
-        keepdims: bool = False,
-        exclude: bool = False,
-        out: NDArray | None = None,
+def _reduction(name: str, formula: _Operator, summary: str) -> _Operator:
+    @named(name, f"{summary} over `axis`, or with `exclude` over the others; by default over all.")
+    def function(
+        data: NDArray, axis: Axes = None, keepdims: bool = False, exclude: bool = False
     ) -> NDArray:
-        dtype = data.dtype
-        # The mean of integers is float32, which would round large ones.
-        source = data.astype("float64") if name == "mean" and "int" in dtype.__name__ else data
-        result = native(source, _chosen_axes(data, axis, exclude, name), keepdims=bool(keepdims))
-        return deliver(_functions.astype(result, dtype, copy=False), out, name)
+        axes = [axis_of(data, each, name) for each in as_tuple(axis)] or None
+        if axes and exclude:
+            axes = [each for each in range(data.ndim) if each not in axes]
+        result = formula(data, axes, keepdims=bool(keepdims))
+        return data.copy() if result is data else cast_to(result, data.dtype)
 
-    operator.__name__ = operator.__qualname__ = name
-    operator.__doc__ = f"{summary} over `axis`, or with `exclude` over all the other axes."
-    return also_method(operator)
+    return operator(function)
 
 
-sum = _reduction("sum", "The sum")
-mean = _reduction("mean", "The mean")
-max = _reduction("max", "The largest element")
-min = _reduction("min", "The smallest element")
+def _direct(native: _Operator, complete: _Operator) -> _Operator:
+    return shortcut(native, positional=2, keywords=_SAME_KEYWORDS, floats_only=True)(complete)
+
+
+def _mean(data: NDArray, axes: Axes, keepdims: bool) -> NDArray:
+    if is_float(data):
+        return _functions.mean(data, axes, keepdims=keepdims)
+    total = _functions.sum(data, axes, keepdims=keepdims, dtype="int64")
+    return total / (data.size // total.size if data.size else 1)
+
+
+def _extreme(native: _Operator) -> _Operator:
+    """A maximum or minimum that gives the whole gradient to each element that ties."""
+
+    def formula(data: NDArray, axes: Axes, keepdims: bool) -> NDArray:
+        if not (data.requires_grad and _core.is_scoped_recording()):
+            return native(data, axes, keepdims=keepdims)
+
+        def rule(g: NDArray, values: NDArray) -> list[NDArray]:
+            extremes = native(_core.detach(values), axes, keepdims=True)
+            return [_functions.where(values == extremes, _functions.reshape(g, extremes.shape), 0)]
+
+        result = native(_core.detach(data), axes, keepdims=keepdims)
+        return with_backward(native.__name__, [data], result, [data], rule)
+
+    return formula
+
+
+sum = sum_axis = also_method(_direct(_functions.sum, _reduction("sum", _functions.sum, "The sum")))
+mean = also_method(_direct(_functions.mean, _reduction("mean", _mean, "The mean")))
+prod = also_method(_direct(_functions.prod, _reduction("prod", _functions.prod, "The product")))
+nansum = also_method(_reduction("nansum", _functions.nansum, "The sum of all but NaN"))
+nanprod = also_method(_reduction("nanprod", _functions.nanprod, "The product of all but NaN"))
+max = max_axis = also_method(_reduction("max", _extreme(_functions.max), "The largest element"))
+min = min_axis = also_method(_reduction("min", _extreme(_functions.min), "The smallest element"))
+
+
+def _position(name: str, native: _Operator, extreme: str) -> _Operator:
+    summary = f"The position of the first {extreme} along `axis`, or among all elements."
+
+    @named(name, f"{summary} It has the dtype of `data`.")
+    def function(data: NDArray, axis: int | None = None, keepdims: bool = False) -> NDArray:
+        chosen = None if axis is None else axis_of(data, axis, name)
+        return cast_to(native(data, chosen, keepdims=bool(keepdims)), data.dtype)
+
+    return also_method(operator(function))
+
+
+argmax = _position("argmax", _functions.argmax, "maximum")
+argmin = _position("argmin", _functions.argmin, "minimum")
 
 
 @also_method
-def argmax(
-    data: NDArray, axis: int | None = None, keepdims: bool = False, out: NDArray | None = None
-) -> NDArray:
-    """The position of the first maximum along `axis`, or among all elements."""
-    positions = _functions.argmax(data, axis, keepdims=bool(keepdims))
-    return deliver(positions.astype(data.dtype), out, "argmax")
+@operator
+def argmax_channel(data: NDArray) -> NDArray:
+    """`argmax` along axis 1."""
+    return argmax(data, 1)
 
 
 @also_method
-def argmin(
-    data: NDArray, axis: int | None = None, keepdims: bool = False, out: NDArray | None = None
-) -> NDArray:
-    """The position of the first minimum along `axis`, or among all elements."""
-    positions = _functions.argmin(data, axis, keepdims=bool(keepdims))
-    return deliver(positions.astype(data.dtype), out, "argmin")
-
-
-@also_method
+@shortcut(_functions.norm, keywords=_SAME_KEYWORDS, floats_only=True)
+@operator
 def norm(
-    data: NDArray,
-    ord: int = 2,
-    axis: Axis = None,
-    *,
-    keepdims: bool = False,
-    out: NDArray | None = None,
+    data: NDArray, ord: int = 2, axis: Axes = None, out_dtype: Any = None, keepdims: bool = False
 ) -> NDArray:
-    """The L1 or L2 norm along `axis`, or of all elements."""
-    if ord not in (1, 2):
-        raise MXNetError(f"norm: ord must be 1 or 2, not {ord}")
-    axes = _chosen_axes(data, axis, False, "norm")
-    return deliver(_functions.norm(data, axes, ord=ord, keepdims=bool(keepdims)), out, "norm")
+    """The L1 or L2 norm of the elements along `axis`, or of all of them."""
+    require_choice(ord, (1, 2), "norm", "ord")
+    dtype = data.dtype if out_dtype is None else scalar_type(out_dtype)
+    source = data if is_float(data) and dtype is data.dtype else cast_to(data, "float64")
+    result = _functions.norm(source, as_tuple(axis) or None, ord=ord, keepdims=bool(keepdims))
+    return cast_to(result, dtype)
+
+
+@operator
+def moments(data: NDArray, axes: Axes = None, keepdims: bool = False) -> list[NDArray]:
+    """The mean and the variance, which divides by n, over `axes`; by default over all."""
+    chosen = as_tuple(axes) or None
+    source = data if is_float(data) else cast_to(data, "float64")
+    statistics = (_functions.mean, _functions.var)
+    return [cast_to(f(source, chosen, keepdims=bool(keepdims)), data.dtype) for f in statistics]
+
+
+@operator
+def cumsum(a: NDArray, axis: int | None = None, dtype: Any = None) -> NDArray:
+    """The running sum along `axis`, or through all elements; by default in the dtype of `a`."""
+    source = _functions.reshape(a, -1) if axis is None else a
+    chosen = a.dtype if dtype is None else scalar_type(dtype)
+    return _functions.cumulative_sum(source, axis or 0, dtype=chosen)
+
+
+def histogram(
+    a: NDArray, bins: int | NDArray = 10, range: Sequence[float] | None = None
+) -> Sequence[NDArray]:
+    """The counts in `bins` equal bins over `range`, or between given edges, and those edges.
+
+    The counts are int64. With neither edges nor a range, the bins span the data and both results
+    are float32.
+    """
+    if isinstance(bins, NDArray):
+        return [_parts.histogram_with_edges(a, bins, None, False), bins.copy()]
+    if not hasattr(bins, "__index__"):
+        raise ValueError(f"histogram: bins must be an integer or an NDArray, not {bins!r}")
+    if range is None:
+        both = _parts.histogram(a, bins, None, None, None, False)
+        return tuple(cast_to(each, "float32") for each in both)
+    counts, edges = _parts.histogram(a, bins, range[0], range[1], None, False)
+    return [counts, cast_to(edges, a.dtype)]
+
+
+def _all_finite(arrays: Sequence[NDArray], init_output: bool, out: NDArray | None) -> NDArray:
+    if not init_output and out is None:
+        raise MXNetError("all_finite: init_output=False needs an out to combine the result with")
+    flag = filled_like(arrays[0], 1, (1,), "float32") if init_output or out is None else out
+    for array in arrays:
+        flag = flag * cast_to(_functions.all(_functions.isfinite(array)), "float32")
+    result: NDArray = beside(arrays[0], flag) if out is None else flag.copyto(out)
+    return result
+
+
+def all_finite(
+    data: NDArray, init_output: bool = True, out: NDArray | None = None, name: str | None = None
+) -> NDArray:
+    """`[1.]` if no element is infinite or NaN, else `[0.]`.
+
+    Without `init_output`, a zero in `out` stays. `name` has no meaning for arrays.
+    """
+    return _all_finite([data], init_output, out)
+
+
+def multi_all_finite(
+    *data: NDArray,
+    num_arrays: int = 1,
+    init_output: bool = True,
+    out: NDArray | None = None,
+    name: str | None = None,
+) -> NDArray:
+    """`all_finite` for `num_arrays` arrays together."""
+    require_count(data, num_arrays, "multi_all_finite")
+    return _all_finite(data, init_output, out)
+
+
+@operator
+def multi_sum_sq(*data: NDArray, num_arrays: int) -> NDArray:
+    """The sum of the squares of each array, as one float32 vector."""
+    require_count(data, num_arrays, "multi_sum_sq")
+    squares = [_functions.square(cast_to(array, "float32")) for array in data]
+    return _functions.concat([_functions.sum(each) for each in squares])

@@ -1,0 +1,170 @@
+"""The distributions behind every spelling of the samplers, and the two ways to draw from them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from ... import _core, _functions, _parts
+from .._placement import device_of, labelled, resolve
+from .._streams import stream_of
+from ..base import MXNetError
+from ..context import Context
+from ._operator import as_tuple, beside, cast_to, deliver, require_choice, require_shape
+from .ndarray import NDArray, scalar_type
+
+FLOATS = tuple(map(scalar_type, ("float32", "float64", "float16")))
+
+
+@dataclass(frozen=True)
+class Distribution:
+    """A family of distributions."""
+
+    name: str
+    # Draws one number for each element of the parameters, which are float arrays of one shape.
+    draw: Callable[..., NDArray]
+    # Takes the parameters as numbers or as arrays, and gives each condition that they must meet.
+    conditions: Callable[..., Sequence[Any]]
+    domain: str
+    # A faster way for parameters that are numbers.
+    native: Callable[..., NDArray] | None = None
+
+
+def _standard(native: Callable[..., NDArray], like: NDArray, stream: _core.Stream) -> NDArray:
+    return native(NDArray, like.shape, 0, 1, like.dtype, like.device, stream)
+
+
+def _uniform(stream: _core.Stream, low: NDArray, high: NDArray) -> NDArray:
+    draws = low + (high - low) * _standard(_parts.uniform, low, stream)
+    return _functions.where(draws < high, draws, low)  # Rounding may reach the open end.
+
+
+def _normal(stream: _core.Stream, mean: NDArray, deviation: NDArray) -> NDArray:
+    return mean + deviation * _standard(_parts.normal, mean, stream)
+
+
+def _gamma(stream: _core.Stream, shape: NDArray, scale: NDArray) -> NDArray:
+    return _parts.standard_gamma(NDArray, shape, stream) * scale
+
+
+def _exponential(stream: _core.Stream, rate: NDArray) -> NDArray:
+    return _parts.exponential(NDArray, rate, stream)
+
+
+def _poisson(stream: _core.Stream, rate: NDArray) -> NDArray:
+    return _parts.poisson(NDArray, rate, stream)
+
+
+def _negative_binomial(stream: _core.Stream, limit: NDArray, chance: NDArray) -> NDArray:
+    return _poisson(stream, _gamma(stream, limit, (1 - chance) / chance))
+
+
+def _generalized(stream: _core.Stream, mean: NDArray, dispersion: NDArray) -> NDArray:
+    shape = _functions.where(dispersion, 1 / dispersion, 1)
+    rates = _functions.where(dispersion, _gamma(stream, shape, dispersion * mean), mean)
+    return _poisson(stream, rates)
+
+
+UNIFORM = Distribution("uniform", _uniform, lambda a, b: [a <= b], "low <= high", _parts.uniform)
+NORMAL = Distribution("normal", _normal, lambda _, b: [b > 0], "scale > 0", _parts.normal)
+GAMMA = Distribution("gamma", _gamma, lambda a, b: [a > 0, b > 0], "alpha > 0 and beta > 0")
+EXPONENTIAL = Distribution("exponential", _exponential, lambda a: [a > 0], "a positive rate")
+POISSON = Distribution("poisson", _poisson, lambda a: [a >= 0], "lam >= 0")
+NEGATIVE_BINOMIAL = Distribution(
+    "negative_binomial",
+    _negative_binomial,
+    lambda k, p: [k > 0, p > 0, p <= 1],
+    "k > 0 and 0 < p <= 1",
+)
+GENERALIZED_NEGATIVE_BINOMIAL = Distribution(
+    "generalized_negative_binomial",
+    _generalized,
+    lambda mu, alpha: [mu >= 0, alpha >= 0],
+    "mu >= 0 and alpha >= 0",
+)
+
+
+def destination(
+    shape: Any,
+    dtype: Any,
+    ctx: Context | None,
+    out: NDArray | None,
+    dtypes: Sequence[Any],
+    title: str,
+) -> tuple[tuple[int, ...], Any, Context]:
+    """The shape, dtype and context to draw in: as given, else those of `out`, else the defaults."""
+    if out is not None:
+        shape = out.shape if shape is None else shape
+        dtype = out.dtype if dtype is None else dtype
+        ctx = out.context
+    chosen = dtypes[0] if dtype is None else scalar_type(dtype)
+    require_choice(chosen, dtypes, title, "dtype")
+    return as_tuple(shape) or (1,), chosen, resolve(ctx)
+
+
+def _working_dtype(dtype: Any) -> str:
+    return "float64" if dtype is scalar_type("float64") else "float32"
+
+
+def draw_with_numbers(
+    family: Distribution,
+    parameters: Sequence[float],
+    shape: Any,
+    dtype: Any,
+    ctx: Context | None,
+    out: NDArray | None,
+) -> NDArray:
+    """An array of `shape` from the one distribution that `parameters` choose."""
+    shape, dtype, ctx = destination(shape, dtype, ctx, out, FLOATS, family.name)
+    if not all(family.conditions(*parameters)):
+        raise MXNetError(f"{family.name}: needs {family.domain}, but was given {parameters}")
+    device, stream = device_of(ctx), stream_of(ctx)
+    if family.native is not None:
+        draws = family.native(NDArray, shape, *parameters, dtype, device, stream)
+    else:
+        working = _working_dtype(dtype)
+        spread = [_parts.full(NDArray, shape, each, working, device) for each in parameters]
+        draws = cast_to(family.draw(stream, *spread), dtype)
+    delivered: NDArray = deliver(labelled(draws, ctx), out, family.name)
+    return delivered
+
+
+def draw_with_arrays(
+    family: Distribution,
+    parameters: Sequence[NDArray],
+    shape: Any,
+    dtype: Any,
+    out: NDArray | None,
+) -> NDArray:
+    """`shape` draws, along new last axes, for each element of the arrays `parameters`."""
+    for each in parameters:
+        if not isinstance(each, NDArray):
+            raise AssertionError(f"{family.name}: every parameter must be an NDArray, not {each!r}")
+        require_shape(each, parameters[0].shape, family.name, "every parameter")
+    first, extra = parameters[0], as_tuple(shape)
+    _, dtype, _ = destination(shape, dtype, None, out, FLOATS, family.name)
+    values = [cast_to(_core.detach(each), _working_dtype(dtype)) for each in parameters]
+    # Unlike a number, an array of standard deviations may hold zeros.
+    conditions = [values[1] >= 0] if family is NORMAL else family.conditions(*values)
+    if not all(_functions.all(condition) for condition in conditions):
+        raise MXNetError(f"{family.name}: needs {family.domain} in every element")
+    columns = [_functions.reshape(each, first.shape + (1,) * len(extra)) for each in values]
+    spread = [_functions.broadcast_to(each, first.shape + extra) for each in columns]
+    draws = _functions.contiguous(cast_to(family.draw(stream_of(first.context), *spread), dtype))
+    delivered: NDArray = deliver(beside(first, draws), out, family.name)
+    return delivered
+
+
+def draw(
+    family: Distribution,
+    parameters: Sequence[Any],
+    shape: Any,
+    dtype: Any,
+    ctx: Context | None,
+    out: NDArray | None,
+) -> NDArray:
+    """Draws with numbers or with arrays. Arrays decide the context themselves."""
+    if any(isinstance(each, NDArray) for each in parameters):
+        return draw_with_arrays(family, parameters, shape, dtype, out)
+    return draw_with_numbers(family, parameters, shape, dtype, ctx, out)
