@@ -37,13 +37,17 @@ Formula::Formula(std::string_view operation, std::initializer_list<Operand> oper
 }
 
 Tensor Formula::widened(const Operand& operand) const {
-  if (!operand.is_tensor()) return full({}, operand.scalar(), compute_dtype(dtype_), device_);
+  return converted(operand, compute_dtype(dtype_));
+}
+
+Tensor Formula::converted(const Operand& operand, DType dtype) const {
+  if (!operand.is_tensor()) return full({}, operand.scalar(), dtype, device_);
   const Tensor& x = operand.tensor();
   check_same_device(device_, x.device(), operation_);
-  if (is_complex(x.dtype()) && !is_complex(dtype_)) {
+  if (is_complex(x.dtype()) && !is_complex(dtype)) {
     fail(ErrorKind::DType, "{}: not defined for {}", operation_, x.dtype());
   }
-  return x.astype(compute_dtype(dtype_));
+  return x.astype(dtype);
 }
 
 void require_fits(const Tensor& part, const Shape& shape, std::string_view role,

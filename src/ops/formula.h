@@ -19,6 +19,7 @@ class Formula {
 
   /// An operand as a tensor to compute with.
   Tensor widened(const Operand& operand) const;
+  Tensor converted(const Operand& operand, DType dtype) const;
   /// The result in its own dtype, which is float32 for bools and integers.
   Tensor rounded(const Tensor& result) const { return result.astype(dtype_); }
   /// The dtype in which the operands meet, which may be an integer.

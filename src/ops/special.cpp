@@ -37,7 +37,13 @@ double largest_finite(DType dtype) {
 }
 
 /// The distance between integers, which their own dtype may be unable to hold.
-Tensor integer_distance(const Operand& a, const Operand& b) {
+Tensor integer_distance(const Operand& a, const Operand& b, const Formula& formula) {
+  const auto fits = [&](const Operand& x) {
+    return x.is_tensor() || x.scalar().fits(formula.common_dtype());
+  };
+  if (!fits(a) || !fits(b)) {
+    return abs(formula.converted(a, DType::Float64) - formula.converted(b, DType::Float64));
+  }
   return (maximum(a, b).astype(DType::UInt64) - minimum(a, b).astype(DType::UInt64))
       .astype(DType::Float64);
 }
@@ -110,7 +116,8 @@ Tensor isclose(const Operand& a, const Operand& b, double rtol, double atol, boo
   const NoGrad constant;
   const Formula formula("isclose", {a, b}, true);
   if (!is_inexact(formula.common_dtype())) {
-    return integer_distance(a, b) <= atol + rtol * abs(formula.widened(b)).astype(DType::Float64);
+    return integer_distance(a, b, formula) <=
+           atol + rtol * abs(formula.converted(b, DType::Float64));
   }
   const Tensor left = formula.widened(a);
   const Tensor right = formula.widened(b);

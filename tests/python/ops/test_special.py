@@ -130,3 +130,4 @@ def test_isclose_does_not_round_or_wrap_integers():
     assert not nl.isclose(nl.tensor(2**60 + 1), 2**60, rtol=0)
     assert not nl.isclose(nl.tensor(127, "int8"), nl.tensor(-128, "int8"), atol=2)
     assert nl.isclose(nl.tensor(3, "uint8"), nl.tensor(4, "uint8"), atol=1)
+    assert nl.isclose(nl.tensor([0, 255], "uint8"), -1, atol=1).tolist() == [True, False]
