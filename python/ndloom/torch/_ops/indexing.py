@@ -1,0 +1,337 @@
+"""Reading and writing the elements that indices or masks choose."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from ... import _functions as fn
+from .._dtypes import bool as boolean
+from .._dtypes import int32, int64, uint8
+from .._tensor import Tensor
+from ._arguments import (
+    ArgumentError,
+    Value,
+    along,
+    as_tensor,
+    at,
+    axis_of,
+    counting,
+    filled,
+    in_dtype,
+    require,
+    require_mask,
+    require_one_dtype,
+)
+from ._forms import both, function, method, named, writable
+
+_REDUCTIONS = ("sum", "prod", "mean", "amax", "amin")
+_OLD_REDUCTIONS = {"add": "sum", "multiply": "prod"}
+
+
+def _lifted(input: Tensor) -> Tensor:
+    return input if input.ndim else input[None]
+
+
+def _require_integers(index: Tensor, kind: type[Exception] = RuntimeError) -> None:
+    is_valid = index.dtype in (int64, int32)
+    require(is_valid, "indices must be of int64 or int32, not {}", index.dtype, kind=kind)
+
+
+def require_positions(index: Tensor, length: int, kind: type[Exception]) -> None:
+    """Refuses indices outside a dimension, and negative ones, which the core would take."""
+    _require_integers(index)
+    outside = (index < 0) | (index >= length)
+    if fn.any(outside):
+        message = f"index {int(index[outside][0])} is out of range for a length of {length}"
+        raise ArgumentError(message, kind)
+
+
+def _lines(input: Tensor, dim: int, index: Tensor) -> tuple[Tensor, int, Tensor]:
+    """The checked arguments of a gather or a scatter, each with at least one dimension."""
+    axis, source = axis_of(dim, input.ndim), _lifted(input)
+    if index.numel() == 0:
+        return source, axis, filled(input, [0] * source.ndim, 0, int64)
+    require_positions(index, source.shape[axis], RuntimeError)
+    return source, axis, _lifted(index)
+
+
+@both
+def gather(input: Tensor, dim: int, index: Tensor, *, sparse_grad: bool = False) -> Tensor:
+    """Each line along `dim`, read at the matching line of `index`."""
+    require(not sparse_grad, "there are no sparse gradients", kind=NotImplementedError)
+    result = fn.gather(*_lines(input, dim, index))
+    return result if result.shape == index.shape else fn.reshape(result, index.shape)
+
+
+def _scattered(
+    input: Tensor, dim: int, index: Tensor, src: Value, reduce: str | None, include_self: bool
+) -> Tensor:
+    target, axis, index = _lines(input, dim, index)
+    if index.numel() == 0:
+        return fn.copy(input)
+    if isinstance(src, Tensor):
+        require_one_dtype(input, src)
+        corner = _lifted(src)[tuple(map(slice, index.shape[: src.ndim]))]
+        message = "src of shape {} does not cover an index of shape {}"
+        require(corner.shape == index.shape, message, src.shape, index.shape)
+        src = corner
+    if reduce is None:
+        result = fn.scatter(target, axis, index, src)
+    elif reduce == "sum" and include_self:
+        result = fn.scatter_add(target, axis, index, src)
+    else:
+        result = fn.scatter_reduce(target, axis, index, src, reduce, include_self=include_self)
+    return result if input.ndim else result[0]
+
+
+@writable
+def scatter(
+    input: Tensor,
+    dim: int,
+    index: Tensor,
+    src: Value | None = None,
+    *,
+    value: complex | None = None,
+    reduce: str | None = None,
+) -> Tensor:
+    """A copy with `src` or `value` where `gather` would read; `reduce` is 'add' or 'multiply'."""
+    written = src if value is None else value
+    if written is None or (src is not None and value is not None):
+        raise ArgumentError("give either src or value", TypeError)
+    require(reduce in (None, *_OLD_REDUCTIONS), "reduce is 'add' or 'multiply', not {!r}", reduce)
+    return _scattered(input, dim, index, written, reduce and _OLD_REDUCTIONS[reduce], True)
+
+
+@writable
+def scatter_add(input: Tensor, dim: int, index: Tensor, src: Tensor) -> Tensor:
+    """A copy with `src` added where `gather` would read."""
+    return _scattered(input, dim, index, src, "sum", True)
+
+
+@writable
+def scatter_reduce(
+    input: Tensor, dim: int, index: Tensor, src: Tensor, reduce: str, *, include_self: bool = True
+) -> Tensor:
+    """`scatter`, combining what meets by 'sum', 'prod', 'mean', 'amax' or 'amin'."""
+    reduce = {"max": "amax", "min": "amin"}.get(reduce, reduce)
+    require(reduce in _REDUCTIONS, "reduce is one of {}, not {!r}", _REDUCTIONS, reduce)
+    return _scattered(input, dim, index, src, reduce, include_self)
+
+
+def _vector(index: Tensor) -> Tensor:
+    require(index.ndim <= 1, "index must be a vector, not {}", index.shape, kind=IndexError)
+    return _lifted(index)
+
+
+def _slices(input: Tensor, dim: int, index: Tensor) -> tuple[int, Tensor]:
+    """The checked axis, and the checked positions along it."""
+    axis, positions = axis_of(dim, input.ndim), _vector(index)
+    require_positions(positions, _lifted(input).shape[axis], IndexError)
+    return axis, positions
+
+
+@both
+def index_select(input: Tensor, dim: int, index: Tensor) -> Tensor:
+    """A copy of the slices at `index` along `dim`."""
+    _, positions = _slices(input, dim, index)
+    result: Tensor = along(lambda x, axis: fn.take(x, positions, axis), input, dim)
+    return result
+
+
+def _matching_slices(input: Tensor, axis: int, count: int, source: Tensor) -> Tensor:
+    require_one_dtype(input, source)
+    shape = list(_lifted(input).shape)
+    shape[axis] = count
+    message = "source must have shape {}, not {}"
+    require(list(_lifted(source).shape) == shape, message, shape, source.shape)
+    return _lifted(source)
+
+
+def _combine_slices(
+    input: Tensor, dim: int, index: Tensor, source: Tensor, reduce: str, include_self: bool
+) -> Tensor:
+    axis, positions = _slices(input, dim, index)
+    source = _matching_slices(input, axis, len(positions), source)
+    spread = fn.broadcast_to(positions[(..., *[None] * (source.ndim - 1 - axis))], source.shape)
+    return _scattered(input, dim, spread, source, reduce, include_self)
+
+
+@writable
+def index_add(
+    input: Tensor, dim: int, index: Tensor, source: Tensor, *, alpha: complex = 1
+) -> Tensor:
+    """A copy with the slices of `alpha * source` added at `index` along `dim`."""
+    scaled = source if alpha == 1 else source * filled(source, (), alpha)
+    return _combine_slices(input, dim, index, scaled, "sum", True)
+
+
+@writable
+def index_reduce(
+    input: Tensor,
+    dim: int,
+    index: Tensor,
+    source: Tensor,
+    reduce: str,
+    *,
+    include_self: bool = True,
+) -> Tensor:
+    """`index_add`, combining what meets by 'prod', 'mean', 'amax' or 'amin'."""
+    require(reduce in _REDUCTIONS[1:], "reduce is one of {}, not {!r}", _REDUCTIONS[1:], reduce)
+    return _combine_slices(input, dim, index, source, reduce, include_self)
+
+
+def _writes(write: Callable[..., Tensor]) -> Callable[..., Tensor]:
+    """Offers `Tensor.f_`, which touches only what it changes, and `f`, which works on a copy."""
+    complete = method(write)
+
+    def on_copy(input: Tensor, *args: Any, **kwargs: Any) -> Tensor:
+        return complete(fn.copy(input), *args, **kwargs)
+
+    both(named(on_copy, write.__name__[:-1], f"`{write.__name__}`, applied to a copy."))
+    return complete
+
+
+@_writes
+def index_copy_(input: Tensor, dim: int, index: Tensor, source: Tensor) -> Tensor:
+    """Writes the slices of `source` at `index` along `dim`."""
+    axis, positions = _slices(input, dim, index)
+    _lifted(input)[at(axis, positions)] = _matching_slices(input, axis, len(positions), source)
+    return input
+
+
+@_writes
+def index_fill_(input: Tensor, dim: int, index: Tensor, value: Value) -> Tensor:
+    """Fills the slices at `index` along `dim` with `value`."""
+    _require_integers(index, IndexError)
+    require(getattr(value, "ndim", 0) == 0, "value must be a number or have no dimensions")
+    _lifted(input)[at(axis_of(dim, input.ndim), _vector(index))] = value
+    return input
+
+
+@function
+@_writes
+def index_put_(
+    input: Tensor, indices: Sequence[Tensor], values: Tensor, accumulate: bool = False
+) -> Tensor:
+    """`input[indices] = values`; with `accumulate` it adds, once for each repeat of an index."""
+    require_one_dtype(input, values)
+    key = tuple(indices)
+    if not accumulate:
+        input[key] = values
+        return input
+    places = fn.reshape(counting(input, input.numel()), input.shape)[key]
+    return put_(input, places, fn.broadcast_to(values, places.shape), True)
+
+
+@_writes
+def put_(input: Tensor, index: Tensor, source: Tensor, accumulate: bool = False) -> Tensor:
+    """Writes, or adds, `source` at the row-major positions `index`."""
+    require_one_dtype(input, source)
+    _require_integers(index)
+    count = index.numel()
+    require(source.numel() == count, "source needs {} elements", count, kind=IndexError)
+    write = fn.scatter_add if accumulate else fn.scatter
+    flat = write(
+        fn.reshape(input, input.numel()), 0, fn.reshape(index, count), fn.reshape(source, count)
+    )
+    input[...] = fn.reshape(flat, input.shape)
+    return input
+
+
+@both
+def take(input: Tensor, index: Tensor) -> Tensor:
+    """The elements at the row-major positions `index`."""
+    _require_integers(index)
+    return fn.take(input, index)
+
+
+@both
+def take_along_dim(input: Tensor, indices: Tensor, dim: int | None = None) -> Tensor:
+    """`gather`, with the other dimensions broadcast; without `dim`, on the flattened tensors."""
+    if dim is None:
+        return take(input, fn.reshape(indices, indices.numel()))
+    _require_integers(indices)
+    return fn.take_along_axis(input, indices, dim)
+
+
+@writable
+def masked_fill(input: Tensor, mask: Tensor, value: Value) -> Tensor:
+    """A copy with `value` wherever `mask` is true."""
+    require_mask(mask)
+    if not isinstance(value, Tensor):
+        return fn.where(mask, filled(input, (), value), input)
+    require(value.ndim == 0, "value must have no dimensions, not shape {}", value.shape)
+    return fn.where(mask, fn.to_device(in_dtype(value, input.dtype), input.device), input)
+
+
+def _under_mask(input: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
+    require_mask(mask)
+    shape = fn.logical_and(input, mask).shape if input.shape != mask.shape else mask.shape
+    return fn.broadcast_to(input, shape), fn.broadcast_to(mask, shape)
+
+
+@both
+def masked_select(input: Tensor, mask: Tensor) -> Tensor:
+    """A vector of the elements where `mask` is true."""
+    input, mask = _under_mask(input, mask)
+    return input[mask]
+
+
+@writable
+def masked_scatter(input: Tensor, mask: Tensor, source: Tensor) -> Tensor:
+    """A copy with the first elements of `source`, in order, wherever `mask` is true."""
+    require_one_dtype(input, source)
+    input, mask = _under_mask(input, mask)
+    count = int(fn.count_nonzero(mask))
+    require(count <= source.numel(), "source needs {} elements, not {}", count, source.numel())
+    result = fn.copy(input)
+    result[mask] = fn.reshape(source, source.numel())[:count]
+    return result
+
+
+@both
+def nonzero(input: Tensor, *, as_tuple: bool = False) -> Any:
+    """One row of coordinates for each element that is not zero, or one vector per dimension."""
+    coordinates = fn.nonzero(_lifted(input))
+    if as_tuple:
+        return coordinates
+    rows = fn.stack(coordinates, 1)
+    return rows if input.ndim else rows[:, :0]
+
+
+@both
+def argwhere(input: Tensor) -> Tensor:
+    """One row of coordinates for each element that is not zero."""
+    rows: Tensor = nonzero(input)
+    return rows
+
+
+@both
+def nonzero_static(input: Tensor, *, size: int, fill_value: int = -1) -> Tensor:
+    """`nonzero`, cut or padded to `size` rows."""
+    require(size >= 0, "size must not be negative, not {}", size)
+    rows = argwhere(input)[:size]
+    return fn.pad(rows, [(0, size - len(rows)), (0, 0)], value=fill_value)
+
+
+@function
+def where(condition: Tensor, input: Value | None = None, other: Value | None = None) -> Any:
+    """`input` where `condition` holds, else `other`; with neither, the places where it does."""
+    if input is None and other is None:
+        return nonzero(condition, as_tuple=True)
+    if input is None or other is None:
+        raise ArgumentError("give both input and other, or neither", TypeError)
+    is_mask = condition.dtype in (boolean, uint8)
+    require(is_mask, "the condition must be of torch.bool, not {}", condition.dtype)
+    if not isinstance(other, Tensor):
+        input = as_tensor(input, condition)
+    return fn.where(condition, input, other)
+
+
+def _where_method(input: Tensor, condition: Tensor, other: Value) -> Tensor:
+    result: Tensor = where(condition, input, other)
+    return result
+
+
+method(named(_where_method, "where", "This tensor where `condition` holds, else `other`."))

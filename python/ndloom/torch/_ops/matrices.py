@@ -1,0 +1,139 @@
+"""The linear algebra that `torch` itself offers, much of it older than `torch.linalg`."""
+
+# ruff: noqa: N803
+from __future__ import annotations
+
+from ... import _functions as fn
+from ... import _parts
+from .. import return_types
+from .._tensor import Tensor
+from . import decompositions, solvers
+from ._arguments import Parts, filled, require, require_rank
+from ._forms import both, function
+from .complex_numbers import adjoint
+from .decompositions import nothing
+
+for _shared in (solvers.det, solvers.matrix_power, solvers.matrix_exp):
+    both(_shared)
+
+
+def _identity(peer: Tensor, rows: int, columns: int) -> Tensor:
+    return _parts.eye(Tensor, rows, columns, 0, peer.dtype, peer.device)
+
+
+@both
+def inverse(input: Tensor) -> Tensor:
+    """The inverse. Raises `LinAlgError` for a singular matrix, and warns for one nearly so."""
+    return solvers.inv(input)
+
+
+@both
+def pinverse(input: Tensor, rcond: float = 1e-15) -> Tensor:
+    """The pseudo-inverse, without the singular values up to `rcond` times the largest."""
+    return solvers.pinv(input, rcond)
+
+
+@both
+def slogdet(input: Tensor) -> Parts:
+    """The determinant as a sign and a logarithm, which do not overflow."""
+    return return_types.slogdet(solvers.slogdet(input))
+
+
+@both
+def logdet(input: Tensor) -> Tensor:
+    """The logarithm of the determinant; NaN where a real one is negative."""
+    sign, magnitude = solvers.slogdet(input)
+    result: Tensor = fn.log(sign) + magnitude
+    return result
+
+
+@both
+def svd(input: Tensor, some: bool = True, compute_uv: bool = True) -> Parts:
+    """The factors of `U @ diag(S) @ V.mH`. Unless `compute_uv`, U and V hold zeros."""
+    if compute_uv:
+        left, values, right = decompositions.svd(input, not some)
+        return return_types.svd((left, values, adjoint(right)))
+    values = decompositions.svdvals(input)
+    left, right = (filled(input, (*input.shape[:-2], n, n), 0) for n in input.shape[-2:])
+    return return_types.svd((left, values, right))
+
+
+@both
+def eig(input: Tensor, eigenvectors: bool = False) -> Parts:
+    """A real matrix's eigenvalues as rows (real, imaginary), and if asked its eigenvectors.
+
+    Those are real columns: a conjugate pair's two hold the first vector's real and imaginary parts.
+    """
+    require_rank(input, 2)
+    require(not input.dtype.is_complex, "use torch.linalg.eig for {}", input.dtype)
+    if eigenvectors:
+        values, vectors = decompositions.eig(input)
+        columns = fn.where(fn.imag(values) < 0, -fn.imag(vectors), fn.real(vectors))
+    else:
+        values, columns = decompositions.eigvals(input), nothing(input)
+    return return_types.eig((fn.stack([fn.real(values), fn.imag(values)], 1), columns))
+
+
+@both
+def qr(input: Tensor, some: bool = True) -> Parts:
+    """Orthonormal columns and an upper triangle. Unless `some`, Q is square."""
+    return return_types.qr(decompositions.qr(input, "reduced" if some else "complete"))
+
+
+@both
+def cholesky(input: Tensor, upper: bool = False) -> Tensor:
+    """The triangular factor of each positive definite matrix."""
+    return decompositions.cholesky(input, upper=upper)
+
+
+@both
+def cholesky_solve(input: Tensor, input2: Tensor, upper: bool = False) -> Tensor:
+    """The X for which `A @ X` is `input`, where `input2` is the Cholesky factor of A."""
+    lower = adjoint(input2) if upper else input2
+    partial = solvers.solve_triangular(lower, input, upper=False)
+    return solvers.solve_triangular(adjoint(lower), partial, upper=True)
+
+
+@both
+def cholesky_inverse(input: Tensor, upper: bool = False) -> Tensor:
+    """The inverse of the matrix whose Cholesky factor is `input`."""
+    decompositions.require_matrices(input, square=True)
+    return cholesky_solve(_identity(input, *input.shape[-2:]), input, upper)
+
+
+@both
+def triangular_solve(
+    input: Tensor,
+    A: Tensor,
+    upper: bool = True,
+    transpose: bool = False,
+    unitriangular: bool = False,
+) -> Parts:
+    """The X for which a triangle of A, or its transpose, times X is `input`; and a copy of A."""
+    solution = solvers.solve_triangular(
+        A.mT if transpose else A, input, upper=upper != transpose, unitriangular=unitriangular
+    )
+    coefficients = fn.broadcast_to(A, (*solution.shape[:-2], *A.shape[-2:]))
+    return return_types.triangular_solve((solution, fn.copy(coefficients)))
+
+
+@both
+def lu_solve(input: Tensor, LU_data: Tensor, LU_pivots: Tensor) -> Tensor:
+    """`torch.linalg.lu_solve`, with the right-hand side first."""
+    return solvers.lu_solve(LU_data, LU_pivots, input)
+
+
+@function
+def lu_unpack(
+    LU_data: Tensor, LU_pivots: Tensor, unpack_data: bool = True, unpack_pivots: bool = True
+) -> Parts:
+    """P, L and U from the results of `torch.linalg.lu_factor`; empty where they are not asked."""
+    decompositions.require_matrices(LU_data)
+    permutation = lower = upper = nothing(LU_data)
+    if unpack_pivots:
+        permutation = decompositions.permutation_of(LU_data, LU_pivots)
+    if unpack_data:
+        rows, inner = LU_data.shape[-2], min(LU_data.shape[-2:])
+        lower = fn.tril(LU_data[..., :inner], -1) + _identity(LU_data, rows, inner)
+        upper = fn.triu(LU_data[..., :inner, :])
+    return return_types.lu_unpack((permutation, lower, upper))

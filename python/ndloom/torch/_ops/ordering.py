@@ -1,0 +1,224 @@
+"""Sorting, selection by rank, sets and searches."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+from ... import _functions as fn
+from ... import _parts
+from .. import return_types
+from .._dtypes import bool as boolean
+from .._dtypes import int32, int64, result_type
+from .._tensor import Tensor
+from ._arguments import (
+    Parts,
+    Value,
+    along,
+    at,
+    axis_of,
+    counting,
+    filled,
+    in_dtype,
+    require,
+    require_rank,
+)
+from ._forms import both, function
+from .reductions import chosen, occupied_axes
+
+
+@both
+def argsort(
+    input: Tensor, dim: int = -1, descending: bool = False, *, stable: bool | None = False
+) -> Tensor:
+    """The indices that sort along `dim`. Every sort is stable, whatever `stable` says."""
+    order: Tensor = along(lambda x, axis: fn.argsort(x, axis, descending=descending), input, dim)
+    return fn.contiguous(order)
+
+
+def _read(input: Tensor, indices: Tensor, dim: int) -> tuple[Tensor, Tensor]:
+    """The elements at `indices` along `dim`, and those indices."""
+    return (fn.gather(input, dim, indices) if input.ndim else fn.copy(input)), indices
+
+
+@both
+def sort(
+    input: Tensor, dim: int = -1, descending: bool = False, *, stable: bool | None = False
+) -> Parts:
+    """The values in order along `dim`, and their indices. Every sort is stable."""
+    return return_types.sort(_read(input, argsort(input, dim, descending), dim))
+
+
+@both
+def msort(input: Tensor) -> Tensor:
+    """The values in order along the first dimension."""
+    values: Tensor = sort(input, 0)[0]
+    return values
+
+
+@both
+def topk(input: Tensor, k: int, dim: int = -1, largest: bool = True, sorted: bool = True) -> Parts:
+    """The `k` most extreme elements along `dim` and their indices, in order even if not asked."""
+    parts = along(lambda x, axis: _parts.topk(x, k, axis, largest), input, dim)
+    return return_types.topk(map(fn.contiguous, parts))
+
+
+def _ranked(input: Tensor, indices: Tensor, axis: int, keepdim: bool) -> Parts:
+    """Values and indices, given indices that keep `axis` with length one."""
+    parts = _read(input, indices, axis)
+    return parts if keepdim or not input.ndim else tuple(fn.squeeze(x, axis) for x in parts)
+
+
+@both
+def kthvalue(input: Tensor, k: int, dim: int = -1, keepdim: bool = False) -> Parts:
+    """The `k`-th smallest element along `dim`, counting from one, and its index."""
+    occupied_axes(input, dim)
+    length = input.shape[dim] if input.ndim else 1
+    require(1 <= k <= length, "k must lie from 1 to {}, not {}", length, k)
+    last = along(
+        lambda x, axis: _parts.topk(x, k, axis, False)[1][at(axis, slice(-1, None))], input, dim
+    )
+    return return_types.kthvalue(_ranked(input, fn.copy(last), dim, keepdim))
+
+
+def _whole_median(input: Tensor, keepdim: bool) -> Tensor:
+    require(not keepdim, "keepdim needs dim", kind=TypeError)
+    if input.numel() == 0:
+        require(input.dtype.is_floating_point, "there are no elements")
+        return filled(input, (), math.nan)
+    middle = _parts.median_with_indices(input)[0]
+    if not input.requires_grad:
+        return middle
+    # Elements that tie share the gradient, as they do for `max`.
+    ties = (input == middle) | fn.isnan(input)
+    return fn.max(input[ties])
+
+
+@both
+def median(input: Tensor, dim: int | None = None, keepdim: bool = False) -> Any:
+    """The lower middle element of all; with `dim`, values and indices along it."""
+    if dim is None:
+        return _whole_median(input, keepdim)
+    return return_types.median(chosen(_parts.median_with_indices, input, dim, keepdim))
+
+
+@both
+def nanmedian(input: Tensor, dim: int | None = None, keepdim: bool = False) -> Any:
+    """`median` of the elements that are not NaN."""
+    numbers = ~fn.isnan(input)
+    if dim is None:
+        return _whole_median(input[numbers], keepdim)
+    middle = fn.relu(fn.sum(numbers, occupied_axes(input, dim), keepdims=True) - 1) // 2
+    indices = _read(argsort(input, dim), middle, dim)[0]
+    return return_types.nanmedian(_ranked(input, indices, dim, keepdim))
+
+
+@both
+def mode(input: Tensor, dim: int = -1, keepdim: bool = False) -> Parts:
+    """The smallest of the most frequent values along `dim`, and where it last occurs."""
+    axes = occupied_axes(input, axis_of(dim, input.ndim))
+    values, from_end = _parts.mode(fn.flip(input, axes), axes, keepdims=keepdim)
+    return return_types.mode((values, (input.shape[dim] - 1 if axes else 0) - from_end))
+
+
+def _runs(items: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """For the runs of equal slices along axis 0: one of each, each slice's run, and the lengths."""
+    starts = filled(items, (len(items),), True, boolean)
+    starts[1:] = fn.any(items[1:] != items[:-1], range(1, items.ndim))
+    (positions,) = fn.nonzero(starts)
+    lengths = fn.diff(positions, append=filled(positions, (1,), len(items)))
+    return items[positions], fn.cumulative_sum(starts) - 1, lengths
+
+
+def _requested(parts: Parts, return_inverse: bool, return_counts: bool) -> Any:
+    wanted = zip(parts, (True, return_inverse, return_counts), strict=True)
+    kept = tuple(part for part, is_wanted in wanted if is_wanted)
+    return kept if len(kept) > 1 else kept[0]
+
+
+@both
+def unique(
+    input: Tensor,
+    sorted: bool = True,
+    return_inverse: bool = False,
+    return_counts: bool = False,
+    dim: int | None = None,
+) -> Any:
+    """The distinct elements, or slices along `dim`, in order even if that is not asked.
+
+    It can add the indices that rebuild `input` from them, and how often each occurs.
+    """
+    if dim is None:
+        values, _, inverse, counts = _parts.unique_all(input)
+        return _requested((values, inverse, counts), return_inverse, return_counts)
+    items = fn.moveaxis(input, dim, 0)
+    order = counting(input, len(items))
+    keys = fn.reshape(items, (len(items), math.prod(items.shape[1:])))
+    for column in reversed(fn.unstack(keys, 1)):
+        order = order[fn.argsort(column[order])]
+    values, runs, counts = _runs(items[order])
+    parts = fn.moveaxis(values, 0, dim), runs[fn.argsort(order)], counts
+    return _requested(parts, return_inverse, return_counts)
+
+
+@both
+def unique_consecutive(
+    input: Tensor, return_inverse: bool = False, return_counts: bool = False, dim: int | None = None
+) -> Any:
+    """`unique`, but it merges only equal neighbours, and does not sort."""
+    if dim is None:
+        values, inverse, counts = _runs(fn.reshape(input, input.numel()))
+        inverse = fn.reshape(inverse, input.shape)
+    else:
+        values, inverse, counts = _runs(fn.moveaxis(input, dim, 0))
+        values = fn.moveaxis(values, 0, dim)
+    return _requested((values, inverse, counts), return_inverse, return_counts)
+
+
+def _search_rows(rows: Tensor, values: Tensor, right: bool) -> Tensor:
+    """A binary search in every row at once."""
+    length = rows.shape[-1]
+    places = filled(values, values.shape, 0, int64)
+    for bit in reversed(range(length.bit_length())):
+        further = fn.minimum(places + (1 << bit), length)
+        probe = fn.gather(rows, -1, further - 1)
+        places = fn.where(probe > values if right else probe >= values, places, further)
+    return places
+
+
+@function
+def searchsorted(
+    sorted_sequence: Tensor,
+    input: Value,
+    *,
+    out_int32: bool = False,
+    right: bool = False,
+    side: str | None = None,
+    sorter: Tensor | None = None,
+) -> Tensor:
+    """Where each of `input` would go in the last dimension: to the left or right of its equals."""
+    require(side in (None, "left", "right"), "side is 'left' or 'right', not {!r}", side)
+    require(side != "left" or not right, "side and right contradict each other")
+    right = right or side == "right"
+    rows = in_dtype(sorted_sequence, result_type(sorted_sequence, input))
+    if sorter is not None:
+        require(sorter.shape == rows.shape, "sorter must have shape {}", rows.shape)
+        rows = fn.gather(rows, -1, sorter)
+    if isinstance(input, Tensor) and rows.dtype.is_floating_point:
+        input = in_dtype(input, rows.dtype)
+    if rows.ndim > 1 and isinstance(input, Tensor):
+        message = "shapes {} and {} may differ only in the last dimension"
+        require(rows.shape[:-1] == input.shape[:-1], message, rows.shape, input.shape)
+        places = _search_rows(rows, input, right)
+    else:
+        places = fn.searchsorted(rows, input, side="right" if right else "left")
+    return in_dtype(places, int32 if out_int32 else None)
+
+
+@function
+def bucketize(
+    input: Value, boundaries: Tensor, *, out_int32: bool = False, right: bool = False
+) -> Tensor:
+    """The bucket between the ascending `boundaries` into which each element falls."""
+    require_rank(boundaries, 1, "boundaries")
+    return searchsorted(boundaries, input, out_int32=out_int32, right=right)

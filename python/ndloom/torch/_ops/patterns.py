@@ -1,0 +1,168 @@
+"""Grids, combinations, tables of indices and window functions."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from ... import _functions as fn
+from ... import _parts
+from .._creation import ones
+from .._dtypes import bool as boolean
+from .._dtypes import float64, get_default_dtype, int64
+from .._tensor import Tensor
+from ._arguments import (
+    DType,
+    counting,
+    filled,
+    in_dtype,
+    is_inexact,
+    listed,
+    require,
+    require_one_dtype,
+    require_rank,
+    total_dtype,
+    unpacked,
+)
+from ._forms import function, named
+
+
+@function
+def meshgrid(*tensors: Any, indexing: str | None = None) -> tuple[Tensor, ...]:
+    """For each vector, a view of the grid of its coordinates. 'xy' swaps the first two of 'ij'."""
+    vectors = [x[None] if x.ndim == 0 else x for x in unpacked(tensors)]
+    require(vectors, "expected at least one tensor")
+    require_one_dtype(*vectors)
+    indexing = "ij" if indexing is None else indexing
+    require(indexing in ("ij", "xy"), "indexing is 'ij' or 'xy', not {!r}", indexing)
+    places = list(range(len(vectors)))
+    if indexing == "xy":
+        places[:2] = reversed(places[:2])
+    for vector in vectors:
+        require_rank(vector, 1, "each tensor")
+    last = len(vectors) - 1
+    return _parts.broadcast_arrays(
+        [x[(..., *[None] * (last - place))] for x, place in zip(vectors, places, strict=True)]
+    )
+
+
+@function
+def cartesian_prod(*tensors: Tensor) -> Tensor:
+    """One row for each way to take an element from every vector."""
+    grids = meshgrid(*tensors)
+    if len(grids) == 1:
+        return tensors[0]
+    return fn.reshape(fn.stack(grids, -1), (grids[0].numel(), len(grids)))
+
+
+@function
+def combinations(input: Tensor, r: int = 2, with_replacement: bool = False) -> Tensor:
+    """One row for each way to choose `r` elements of a vector."""
+    require_rank(input, 1)
+    require(r >= 0, "r must not be negative, not {}", r)
+    if r == 0:
+        return filled(input, (0,), 0)
+    choose = itertools.combinations_with_replacement if with_replacement else itertools.combinations
+    positions = list(itertools.chain.from_iterable(choose(range(len(input)), r)))
+    return fn.reshape(input[positions], (len(positions) // r, r))
+
+
+@function
+def vander(x: Tensor, N: int | None = None, increasing: bool = False) -> Tensor:  # noqa: N803
+    """The first `N` powers of each element as a row, highest first unless `increasing`."""
+    require_rank(x, 1, "x")
+    powers = rising_powers(x, len(x) if N is None else N)
+    return powers if increasing else fn.copy(fn.flip(powers, -1))
+
+
+def rising_powers(x: Tensor, count: int) -> Tensor:
+    """The powers from zero up to but without `count`, along a new last dimension."""
+    require(count >= 0, "N must not be negative, not {}", count)
+    factors = fn.where(counting(x, count) == 0, True, x[..., None])
+    return fn.cumulative_prod(factors, -1, dtype=total_dtype(x, None))
+
+
+@function
+def unravel_index(indices: Tensor, shape: int | Sequence[int]) -> tuple[Tensor, ...]:
+    """For each dimension of `shape`, the coordinates of the given row-major positions."""
+    is_integer = not is_inexact(indices.dtype) and indices.dtype is not boolean
+    require(is_integer, "indices must be integers, not {}", indices.dtype, kind=TypeError)
+    lengths = listed(shape)
+    require(min(lengths, default=0) >= 0, "{} has a negative length", shape, kind=ValueError)
+    return tuple(
+        in_dtype(indices, int64) // math.prod(lengths[axis + 1 :]) % length
+        for axis, length in enumerate(lengths)
+    )
+
+
+def _offer_triangle_indices(name: str, triangle: Callable[..., Tensor], side: str) -> None:
+    def indices(
+        row: int, col: int, offset: int = 0, *, dtype: DType | None = None, **placement: Any
+    ) -> Tensor:
+        inside = triangle(ones(row, col, dtype=boolean, **placement), offset)
+        return in_dtype(fn.stack(fn.nonzero(inside)), dtype)
+
+    doc = f"The rows, and below them the columns, of the places on and {side} a diagonal."
+    function(named(indices, name, doc))
+
+
+_offer_triangle_indices("tril_indices", fn.tril, "below")
+_offer_triangle_indices("triu_indices", fn.triu, "above")
+
+
+def _window(
+    curve: Callable[[Tensor], Tensor],
+    length: int,
+    periodic: bool,
+    *,
+    dtype: DType | None = None,
+    requires_grad: bool = False,
+    **placement: Any,
+) -> Tensor:
+    """`curve` at evenly spaced points from zero to one; a periodic window leaves out the last."""
+    kind = dtype or get_default_dtype()
+    require(kind.is_floating_point, "expected a floating-point dtype, not {}", kind)
+    values = ones(length, dtype=float64, **placement)
+    if length > 1:
+        values = curve((fn.cumulative_sum(values) - 1) / (length if periodic else length - 1))
+    result = fn.astype(values, kind)
+    result.requires_grad = requires_grad
+    return result
+
+
+def _wave(points: Tensor, cycles: int = 1) -> Tensor:
+    return fn.cos(2 * math.pi * cycles * points)
+
+
+@function
+def hamming_window(
+    window_length: int,
+    periodic: bool = True,
+    alpha: float = 0.54,
+    beta: float = 0.46,
+    **options: Any,
+) -> Tensor:
+    """The window `alpha - beta * cos` over one cycle. The options are those of `ones`."""
+    return _window(lambda x: alpha - beta * _wave(x), window_length, periodic, **options)
+
+
+@function
+def hann_window(window_length: int, periodic: bool = True, **options: Any) -> Tensor:
+    """The raised cosine window. The options are those of `ones`."""
+    return hamming_window(window_length, periodic, 0.5, 0.5, **options)
+
+
+@function
+def blackman_window(window_length: int, periodic: bool = True, **options: Any) -> Tensor:
+    """Blackman's window of three cosine terms. The options are those of `ones`."""
+    return _window(
+        lambda x: 0.42 - 0.5 * _wave(x) + 0.08 * _wave(x, 2), window_length, periodic, **options
+    )
+
+
+@function
+def bartlett_window(window_length: int, periodic: bool = True, **options: Any) -> Tensor:
+    """The triangular window. The options are those of `ones`."""
+    return _window(lambda x: 1 - fn.abs(2 * x - 1), window_length, periodic, **options)

@@ -1,0 +1,194 @@
+"""The inverses, linear systems and determinants of `torch.linalg`."""
+
+# ruff: noqa: N803
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+
+from ... import _functions as fn
+from ... import _parts
+from .. import return_types
+from .._dtypes import finfo, int64
+from .._tensor import Tensor
+from ._arguments import Parts, Value, as_tensor, require, require_one_dtype
+from ._forms import checked
+from .complex_numbers import adjoint
+from .decompositions import nothing, permutation_of, require_matrices
+
+_LEAST_SQUARES_DRIVERS = ("gels", "gelsy", "gelsd", "gelss")
+
+
+@checked
+def inv(A: Tensor) -> Tensor:
+    """The inverse. Raises `LinAlgError` for a singular matrix, and warns for one nearly so."""
+    require_matrices(A, square=True)
+    return _parts.inv(A)
+
+
+def _holds_vectors(A: Tensor, B: Tensor) -> bool:
+    return B.ndim == 1 or B.shape == A.shape[:-1]
+
+
+def _from_side(solver: Callable[..., Tensor], A: Tensor, B: Tensor, left: bool) -> Tensor:
+    """`solver(A, B)`, or the X for which `X @ A` is B."""
+    require_matrices(A, square=True)
+    require_matrices(B)
+    require_one_dtype(A, B)
+    return solver(A, B) if left else solver(A.mT, B.mT).mT
+
+
+@checked
+def solve(A: Tensor, B: Tensor, *, left: bool = True) -> Tensor:
+    """The X for which `A @ X` is B, or `X @ A` unless `left`. B holds vectors or matrices."""
+    if _holds_vectors(A, B):
+        require(left, "from the right, B must hold matrices, not shape {}", B.shape)
+        return _from_side(_parts.solve, A, B[..., None], left)[..., 0]
+    return _from_side(_parts.solve, A, B, left)
+
+
+@checked
+def solve_triangular(
+    A: Tensor, B: Tensor, *, upper: bool, left: bool = True, unitriangular: bool = False
+) -> Tensor:
+    """`solve` with one triangle of A, whose diagonal counts as ones if `unitriangular`."""
+    return _from_side(
+        lambda a, b: _parts.solve_triangular(a, b, upper == left, unitriangular), A, B, left
+    )
+
+
+@checked
+def lu_solve(
+    LU: Tensor, pivots: Tensor, B: Tensor, *, left: bool = True, adjoint: bool = False
+) -> Tensor:
+    """`solve` with the matrix that `lu_factor` took apart, or with its conjugate transpose."""
+    require_matrices(LU, square=True)
+    require(pivots.shape == LU.shape[:-1], "pivots must have shape {}", LU.shape[:-1])
+    permutation = permutation_of(LU, pivots)
+
+    def solver(packed: Tensor, b: Tensor) -> Tensor:
+        if left != adjoint:
+            partial = _parts.solve_triangular(packed, permutation.mT @ b, False, True)
+            return _parts.solve_triangular(packed, partial, True, False)
+        partial = _parts.solve_triangular(packed, b, False, False)
+        return permutation @ _parts.solve_triangular(packed, partial, True, True)
+
+    return _from_side(solver, fn.conj(LU).mT if adjoint else LU, B, left)
+
+
+@checked
+def lstsq(A: Tensor, B: Tensor, rcond: float | None = None, *, driver: str | None = None) -> Parts:
+    """The shortest X that brings `A @ X` nearest to B.
+
+    `driver` decides only which of the residuals, rank and singular values are filled in.
+    """
+    driver = "gelsy" if driver is None else driver.lower()
+    require(driver in _LEAST_SQUARES_DRIVERS, "there is no driver {!r}", driver)
+    require_matrices(A)
+    require_one_dtype(A, B)
+    vectors = _holds_vectors(A, B)
+    solution, residuals, rank, values = _parts.lstsq(A, B[..., None] if vectors else B, rcond)
+    rows, columns = A.shape[-2:]
+    has_residuals = driver != "gelsy" and rows > columns and bool(fn.all(rank == columns))
+    return return_types.linalg_lstsq(
+        (
+            solution[..., 0] if vectors else solution,
+            residuals if has_residuals else nothing(values),
+            nothing(rank) if driver == "gels" else rank,
+            values if driver in ("gelsd", "gelss") else nothing(values),
+        )
+    )
+
+
+def _mirrored(A: Tensor, hermitian: bool) -> Tensor:
+    require_matrices(A, square=hermitian)
+    return fn.tril(A) + adjoint(fn.tril(A, -1)) if hermitian else A
+
+
+def _cutoff(A: Tensor, values: Tensor, atol: Value | None, rtol: Value | None) -> Tensor:
+    """For each matrix, the size up to which a singular value counts as zero."""
+    absolute = as_tensor(0.0 if atol is None else atol, A)
+    if rtol is None:
+        rtol = fn.where(absolute > 0, 0.0, finfo(values.dtype).eps * max(A.shape[-2:]))
+    return fn.maximum(fn.sum(values[..., :1], -1) * rtol, 0.0 if atol is None else atol)
+
+
+@checked
+def pinv(
+    A: Tensor,
+    rcond: Value | None = None,
+    hermitian: bool = False,
+    *,
+    atol: Value | None = None,
+    rtol: Value | None = None,
+) -> Tensor:
+    """The pseudo-inverse, without singular values up to `atol`, or `rtol` times the largest."""
+    require(rcond is None or rtol is None, "rcond is another name for rtol", kind=TypeError)
+    matrices, rtol = _mirrored(A, hermitian), rtol if rcond is None else rcond
+    if atol is not None and A.numel():
+        values = _parts.svdvals(matrices.detach())
+        largest = values[..., 0]
+        rtol = _cutoff(A, values, atol, rtol) / fn.where(largest == 0, 1, largest)
+    return _parts.pinv(matrices, rtol)
+
+
+@checked
+def matrix_rank(
+    A: Tensor,
+    tol: Value | None = None,
+    hermitian: bool = False,
+    *,
+    atol: Value | None = None,
+    rtol: Value | None = None,
+) -> Tensor:
+    """How many singular values exceed both `atol`, and `rtol` times the largest."""
+    require(tol is None or atol is None, "tol is another name for atol", kind=TypeError)
+    values = _parts.svdvals(_mirrored(A.detach(), hermitian))
+    cutoff = _cutoff(A, values, atol if tol is None else tol, rtol)
+    return fn.sum(values > cutoff[..., None], -1, dtype=int64)
+
+
+@checked
+def det(A: Tensor) -> Tensor:
+    """The determinant."""
+    require_matrices(A, square=True)
+    return _parts.det(A)
+
+
+@checked
+def slogdet(A: Tensor) -> Parts:
+    """The determinant as a sign and a logarithm, which do not overflow."""
+    require_matrices(A, square=True)
+    return return_types.linalg_slogdet(_parts.slogdet(A))
+
+
+@checked
+def matrix_power(input: Tensor, n: int) -> Tensor:
+    """The product of `n` copies of each matrix, or of its inverse."""
+    if n < 0:
+        require_matrices(input)
+    return _parts.matrix_power(input, n)
+
+
+@checked
+def matrix_exp(A: Tensor) -> Tensor:
+    """The exponential of each square matrix."""
+    require_matrices(A, square=True)
+    return _parts.matrix_exp(A)
+
+
+@checked
+def tensorinv(A: Tensor, ind: int = 2) -> Tensor:
+    """The inverse under `tensordot` over `ind` dimensions."""
+    require(ind > 0, "ind must be positive, not {}", ind)
+    matrix = fn.reshape(A, (math.prod(A.shape[:ind]), math.prod(A.shape[ind:])))
+    return fn.reshape(inv(matrix), (*A.shape[ind:], *A.shape[:ind]))
+
+
+@checked
+def tensorsolve(A: Tensor, B: Tensor, dims: Sequence[int] | None = None) -> Tensor:
+    """The X whose `tensordot` with A is B, after A's dimensions `dims` have moved to the end."""
+    moved = fn.moveaxis(A, dims, range(-len(dims), 0)) if dims else A
+    shape = moved.shape[B.ndim :]
+    matrix = fn.reshape(moved, (B.numel(), math.prod(shape)))
+    return fn.reshape(solve(matrix, fn.reshape(B, B.numel())), shape)

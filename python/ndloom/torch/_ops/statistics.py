@@ -1,0 +1,160 @@
+"""Spread, quantiles and histograms."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from ... import _functions as fn
+from ... import _parts
+from .. import return_types
+from .._dtypes import float32, float64
+from .._tensor import Tensor
+from ._arguments import (
+    Parts,
+    Value,
+    as_inexact,
+    filled,
+    in_dtype,
+    is_inexact,
+    reduced_axes,
+    require,
+    require_inexact,
+    require_one_dtype,
+    require_rank,
+)
+from ._forms import both, function, named
+
+
+def _offer_spread(name: str, native: Callable[..., Tensor], what: str, with_mean: bool) -> None:
+    def spread(
+        input: Tensor,
+        dim: Any = None,
+        unbiased: bool | None = None,
+        keepdim: bool = False,
+        *,
+        correction: float | None = None,
+    ) -> Any:
+        require_inexact(input)
+        if isinstance(dim, bool) and unbiased is None:
+            dim, unbiased = None, dim
+        if correction is None:
+            correction = 1 if unbiased is None else int(unbiased)
+        else:
+            require(unbiased is None, "unbiased and correction exclude each other", kind=TypeError)
+        axes = reduced_axes(input, dim)
+        result = native(input, axes, keepdims=keepdim, correction=correction)
+        return (result, fn.mean(input, axes, keepdims=keepdim)) if with_mean else result
+
+    doc = f"{what} over `dim`. The divisor is the count less `correction`, by default one."
+    (function if with_mean else both)(named(spread, name, doc))
+
+
+_offer_spread("var", fn.var, "The variance", False)
+_offer_spread("std", fn.std, "The standard deviation", False)
+_offer_spread("var_mean", fn.var, "The variance and the mean", True)
+_offer_spread("std_mean", fn.std, "The standard deviation and the mean", True)
+
+
+def _offer_quantile(name: str, doc: str, skip_nan: bool) -> None:
+    def quantile(
+        input: Tensor,
+        q: Value,
+        dim: int | None = None,
+        keepdim: bool = False,
+        *,
+        interpolation: str = "linear",
+    ) -> Tensor:
+        require(input.dtype in (float32, float64), "not defined for {}", input.dtype)
+        require(input.numel(), "there are no elements")
+        if isinstance(q, Tensor):
+            require(q.ndim <= 1, "q must be a number or a vector, not of shape {}", q.shape)
+            require_one_dtype(input, q)
+        axes = reduced_axes(input, dim)
+        return fn.quantile(
+            input, q, axes, keepdims=keepdim, interpolation=interpolation, skip_nan=skip_nan
+        )
+
+    both(named(quantile, name, doc))
+
+
+_offer_quantile("quantile", "The values below which the fractions `q` of elements lie.", False)
+_offer_quantile("nanquantile", "`quantile` of the elements that are not NaN.", True)
+
+
+@both
+def cov(
+    input: Tensor,
+    *,
+    correction: int = 1,
+    fweights: Tensor | None = None,
+    aweights: Tensor | None = None,
+) -> Tensor:
+    """The covariances of the rows. The weights count each column, or say how much it matters."""
+    require(input.ndim <= 2, "expected at most two dimensions, not shape {}", input.shape)
+    rows = as_inexact(input if input.ndim == 2 else fn.reshape(input, (1, -1)))
+    require(fweights is None or not is_inexact(fweights.dtype), "fweights must be integers")
+    weights = filled(rows, rows.shape[1:], 1)
+    for given in (fweights, aweights):
+        if given is not None:
+            require(given.shape == weights.shape, "expected {} weights", len(weights))
+            require(fn.all(given >= 0), "weights must not be negative")
+            weights = weights * given
+    total = fn.sum(weights)
+    lost = correction if aweights is None else correction * fn.sum(weights * aweights) / total
+    centered = rows - fn.sum(rows * weights, 1, keepdims=True) / total
+    products = centered @ fn.conj(centered * weights).mT
+    return fn.squeeze(products / fn.relu(fn.real(total - lost)))
+
+
+@both
+def corrcoef(input: Tensor) -> Tensor:
+    """Pearson's correlation between each two rows."""
+    covariances = cov(input)
+    if covariances.ndim == 0:
+        return covariances / covariances
+    deviations = fn.sqrt(fn.real(fn.diagonal(covariances)))
+    result = covariances / deviations[:, None] / deviations
+    return result if result.dtype.is_complex else fn.clamp(result, -1, 1)
+
+
+@both
+def bincount(input: Tensor, weights: Tensor | None = None, minlength: int = 0) -> Tensor:
+    """How often each integer from zero up occurs, or the sum of its weights."""
+    require_rank(input, 1)
+    if weights is not None and weights.dtype is not float32:
+        weights = in_dtype(weights, float64)
+    return fn.bincount(input, weights, minlength)
+
+
+@both
+def histc(input: Tensor, bins: int = 100, min: float = 0, max: float = 0) -> Tensor:
+    """The counts in equal bins from `min` to `max`, or over the data if those are equal."""
+    require_inexact(input, NotImplementedError)
+    low, high = float(min), float(max)
+    if low == high and input.numel():
+        low, high = float(fn.min(input.detach())), float(fn.max(input.detach()))
+    if low == high:
+        low, high = low - 1, high + 1
+    return in_dtype(_parts.histogram(input, bins, low, high, None, False)[0], input.dtype)
+
+
+@both
+def histogram(
+    input: Tensor,
+    bins: int | Tensor = 100,
+    *,
+    range: Sequence[float] | None = None,
+    weight: Tensor | None = None,
+    density: bool = False,
+) -> Parts:
+    """The counts in `bins` equal bins, or between the edges `bins`, and those edges."""
+    require_inexact(input, NotImplementedError)
+    if isinstance(bins, Tensor):
+        require(range is None, "range and edges exclude each other", kind=TypeError)
+        require_one_dtype(input, bins)
+        counts, edges = _parts.histogram_with_edges(input, bins, weight, density), fn.copy(bins)
+    else:
+        low, high = (None, None) if range is None else range
+        counts, edges = _parts.histogram(input, bins, low, high, weight, density)
+    return return_types.histogram((in_dtype(counts, input.dtype), in_dtype(edges, input.dtype)))

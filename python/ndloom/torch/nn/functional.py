@@ -1,0 +1,94 @@
+"""Activations, losses and the functions behind layers."""
+
+# ruff: noqa: F401
+from .._ops._forms import FUNCTIONS
+from .._ops.neural import (
+    bilinear,
+    cosine_similarity,
+    group_norm,
+    hardshrink,
+    layer_norm,
+    pairwise_distance,
+    pdist,
+    prelu,
+    rms_norm,
+)
+from ._activations import (
+    alpha_dropout,
+    celu,
+    dropout,
+    dropout1d,
+    dropout2d,
+    dropout3d,
+    elu,
+    elu_,
+    feature_alpha_dropout,
+    gelu,
+    glu,
+    gumbel_softmax,
+    hardsigmoid,
+    hardswish,
+    hardtanh,
+    hardtanh_,
+    leaky_relu,
+    leaky_relu_,
+    log_softmax,
+    logsigmoid,
+    mish,
+    relu,
+    relu6,
+    rrelu,
+    selu,
+    silu,
+    softmax,
+    softmin,
+    softplus,
+    softshrink,
+    softsign,
+    tanhshrink,
+    threshold,
+)
+from ._layers import (
+    batch_norm,
+    embedding,
+    instance_norm,
+    linear,
+    normalize,
+    one_hot,
+    pad,
+    scaled_dot_product_attention,
+)
+from ._losses import (
+    binary_cross_entropy,
+    binary_cross_entropy_with_logits,
+    cross_entropy,
+    gaussian_nll_loss,
+    huber_loss,
+    kl_div,
+    l1_loss,
+    mse_loss,
+    nll_loss,
+    poisson_nll_loss,
+    smooth_l1_loss,
+)
+from ._margins import (
+    cosine_embedding_loss,
+    hinge_embedding_loss,
+    margin_ranking_loss,
+    multi_margin_loss,
+    multilabel_margin_loss,
+    multilabel_soft_margin_loss,
+    soft_margin_loss,
+    triplet_margin_loss,
+    triplet_margin_with_distance_loss,
+)
+
+celu_ = FUNCTIONS["celu_"]
+relu_ = FUNCTIONS["relu_"]
+rrelu_ = FUNCTIONS["rrelu_"]
+selu_ = FUNCTIONS["selu_"]
+sigmoid = FUNCTIONS["sigmoid"]
+tanh = FUNCTIONS["tanh"]
+threshold_ = FUNCTIONS["threshold_"]
+
+__all__ = [name for name in dir() if name[0].islower()]

@@ -1,0 +1,33 @@
+"""Tensors that a model learns."""
+
+from __future__ import annotations
+
+from typing import Any, Self
+
+from ... import _core, _functions, _parts
+from .._dtypes import get_default_dtype
+from .._tensor import Tensor
+
+__all__ = ["Parameter"]
+
+
+class Parameter(Tensor):
+    """A leaf over the memory of `data`, which by default requires a gradient.
+
+    Operations on it give plain tensors.
+    """
+
+    def __new__(cls, data: Tensor | None = None, requires_grad: bool = True) -> Self:
+        if data is None:
+            data = _parts.empty(Tensor, (0,), get_default_dtype(), None)
+        if not isinstance(data, Tensor):
+            raise TypeError(f"Parameter: data must be a Tensor, not {type(data).__name__}")
+        result = _core.TensorBase.__new__(cls, _core.detach(data))
+        result.requires_grad = requires_grad
+        return result
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        return type(self)(_functions.copy(_core.detach(self)), self.requires_grad)
+
+    def __repr__(self) -> str:
+        return f"Parameter containing:\n{super().__repr__()}"
