@@ -1,11 +1,25 @@
 """MindSpore's tensors, operators and gradients: `import ndloom.mindspore as ms`."""
 
+from .._importer import finish_dialect as _finish_dialect
+from . import _overloads as _overloads
 from . import common as common
+from . import context as context
+from . import numpy as numpy
+from . import ops as ops
 from .common import dtype as dtype
 from .common.api import *  # noqa: F403
 from .common.dtype import *  # noqa: F403
 from .common.parameter import *  # noqa: F403
 from .common.seed import *  # noqa: F403
 from .common.tensor import *  # noqa: F403
+from .common.tensor import Tensor
+from .context import *  # noqa: F403
+from .ops.function.create_func import is_tensor as is_tensor
+from .ops.function.grad_func import *  # noqa: F403
+
+from_numpy = Tensor.from_numpy
+from_dlpack = Tensor.from_dlpack
 
 __version__ = "2.10.0"
+
+_finish_dialect(__name__)

@@ -65,7 +65,7 @@ class _Table:
                 shown = _functions.concat((head, tail), axis)
         self._shape = shown.shape
         self._words = _words(_core.tolist(_functions.reshape(shown, -1)), x.dtype)
-        self._per_line = 24 if x.dtype in (*mstype.int_type, *mstype.uint_type) else 12
+        self._per_line = 12 if x.dtype in (*_FIXED_FORMATS, mstype.bool_) else 24
 
     def rows(self, axis: int) -> str:
         if axis == len(self._shape) - 1:

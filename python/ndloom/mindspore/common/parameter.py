@@ -83,14 +83,14 @@ class Parameter(Tensor):
         _core.rebind(self, _functions.copy(_core.detach(Tensor(data, self.dtype))))
         return self
 
-    def clone(self, init: Any = "same") -> Self:  # type: ignore[override]
+    def clone(self, init: Any = "same") -> Self:
         """A parameter like this one, with the same elements or with those that `init` makes."""
         is_same = isinstance(init, str) and init == "same"
         twin = type(self)(self if is_same else initializer(init, self.shape, self.dtype))
         vars(twin).update(vars(self))
         return twin
 
-    def copy(self) -> Self:  # type: ignore[override]
+    def copy(self) -> Self:
         """A parameter like this one, with its own elements."""
         return self.clone()
 

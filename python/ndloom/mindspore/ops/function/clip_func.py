@@ -1,0 +1,58 @@
+"""Limits on the size of gradients."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from .... import _functions as fn
+from ..._arguments import Operand, converted, require_tensor
+from ...common import dtype as mstype
+from ...common.tensor import Tensor
+from .math_func import clamp
+
+__all__ = ["clip_by_global_norm", "clip_by_norm", "clip_by_value"]
+
+
+def _joint_norm(tensors: Sequence[Tensor], order: float) -> Tensor:
+    wide = (converted(x, mstype.float32 if x.itemsize < 4 else None) for x in tensors)
+    return fn.norm(fn.stack([fn.norm(x, ord=order) for x in wide]), ord=order)
+
+
+def clip_by_value(
+    x: Any, clip_value_min: Operand | None = None, clip_value_max: Operand | None = None
+) -> Any:
+    """A tensor, or each in a list or tuple, limited to a range and kept in its dtype."""
+    if not isinstance(x, Tensor):
+        return tuple(
+            clip_by_value(require_tensor("clip_by_value", y), clip_value_min, clip_value_max)
+            for y in x
+        )
+    return converted(clamp(x, clip_value_min, clip_value_max), x.dtype)
+
+
+def clip_by_global_norm(
+    x: Sequence[Tensor], clip_norm: float = 1.0, use_norm: None = None
+) -> tuple[Tensor, ...]:
+    """The tensors, scaled alike so that their joint Euclidean norm is at most `clip_norm`."""
+    if use_norm is not None or clip_norm <= 0:
+        raise ValueError("clip_by_global_norm: clip_norm must be positive, and use_norm None")
+    scale = clip_norm / fn.maximum(_joint_norm(x, 2), clip_norm)
+    return tuple(converted(y * scale, y.dtype) for y in x)
+
+
+def clip_by_norm(
+    x: Tensor | Sequence[Tensor],
+    max_norm: float,
+    norm_type: float = 2.0,
+    error_if_nonfinite: bool = False,
+) -> Tensor | tuple[Tensor, ...]:
+    """The tensors, scaled alike so that their joint `norm_type`-norm is at most `max_norm`."""
+    tensors = [x] if isinstance(x, Tensor) else x
+    norm = _joint_norm(tensors, norm_type)
+    if error_if_nonfinite and not math.isfinite(norm):
+        raise RuntimeError(f"clip_by_norm: a norm of {float(norm)} cannot be scaled down")
+    scale = fn.minimum(max_norm / (norm + 1e-6), 1)
+    clipped = tuple(converted(y * scale, y.dtype) for y in tensors)
+    return clipped[0] if isinstance(x, Tensor) else clipped
