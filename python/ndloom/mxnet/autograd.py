@@ -6,7 +6,7 @@ import threading
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from .. import _core, _parts
+from .. import _core, _functions, _parts
 from .base import MXNetError
 
 if TYPE_CHECKING:
@@ -111,9 +111,23 @@ def _listed(arrays: Any, role: str) -> list[NDArray]:
     return listed
 
 
-def _is_in_graph(array: NDArray) -> bool:
-    node = _core.node_of(array)
-    return node is not None and (node.is_leaf or bool(node.inputs))
+def _reaches_a_variable(array: NDArray) -> bool:
+    waiting, seen = [_core.node_of(array)], set()
+    while waiting:
+        node = waiting.pop()
+        if node is None or node.sequence in seen:
+            continue
+        if node.is_leaf:
+            return True
+        seen.add(node.sequence)
+        waiting += node.inputs
+    return False
+
+
+def _seed_for(head: NDArray, given: NDArray | None) -> NDArray:
+    if given is None:
+        return _parts.ones(type(head), head.shape, head.dtype, head.device)
+    return _functions.reshape(given, head.shape) if given.size == head.size else given
 
 
 def _seeds(heads: list[NDArray], head_grads: Any) -> list[NDArray]:
@@ -122,21 +136,20 @@ def _seeds(heads: list[NDArray], head_grads: Any) -> list[NDArray]:
     given = head_grads if isinstance(head_grads, Sequence) else [head_grads]
     if len(given) != len(heads):
         raise AssertionError(f"{len(heads)} heads were given {len(given)} head_grads")
-    if not all(map(_is_in_graph, heads)):
+    if not all(map(_reaches_a_variable, heads)):
         raise MXNetError(
             "cannot differentiate an array that is in no graph: compute it inside "
             "autograd.record() from an array that had attach_grad(), and pass retain_graph=True "
             "to go backward more than once"
         )
-    return [
-        _parts.ones(type(head), head.shape, head.dtype, head.device) if seed is None else seed
-        for head, seed in zip(heads, given, strict=True)
-    ]
+    return list(map(_seed_for, heads, given))
 
 
 def _start_variable(variable: NDArray, grad_req: str) -> None:
     if grad_req not in _ACCUMULATES:
         raise KeyError(f"grad_req must be 'write', 'add' or 'null', not {grad_req!r}")
+    # Views that were taken earlier share the memory, but must not join the variable's graphs.
+    _core.rebind(variable, _core.detach(variable))
     _core.restart_as_leaf(variable, _ACCUMULATES[grad_req])
 
 

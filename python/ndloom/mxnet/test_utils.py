@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy
 
+from .. import _functions
 from . import ndarray as nd
 from .base import MXNetError
 from .context import Context, current_context, num_gpus
@@ -327,4 +328,4 @@ def create_vector(size: int, dtype: Any = numpy.int64) -> NDArray:
 
 def create_2d_tensor(rows: int, columns: int, dtype: Any = numpy.int64) -> NDArray:
     """A matrix in which each element is the number of its row."""
-    return nd.reshape(nd.arange(rows, repeat=columns, dtype=dtype), (rows, columns))
+    return _functions.reshape(nd.arange(rows, repeat=columns, dtype=dtype), (rows, columns))

@@ -72,11 +72,12 @@ def test_probabilities_are_normalised():
     ("function", "point"),
     [
         (lambda x: nd.LeakyReLU(x, act_type="selu"), [-2, -1, 1]),
+        (lambda x: nd.elemwise_mul(*nd.split(x, 2, axis=0)), [1, 2, 3, 4]),
         (nd.prod, [0, 2, 3]),
         (lambda x: nd.sort(x) * nd.arange(3, dtype="float64"), [3, 1, 2]),
     ],
 )
-def test_gradients_that_mxnet_gets_wrong(function, point):
+def test_gradients_that_mxnet_gets_wrong_or_fails_on(function, point):
     def total(at):
         return function(nd.array(at, dtype="float64")).sum().asscalar()
 
@@ -110,9 +111,17 @@ def test_batch_norm_updates_its_statistics_on_the_way_forward():
     assert (values(mean), values(variance)) == ([2], [5])
 
 
-def test_a_comparison_leaves_the_graph():
+@pytest.mark.parametrize("function", [lambda x: x > 0, lambda x: x.astype("int32")])
+def test_comparisons_and_integers_leave_the_graph(function):
     with pytest.raises(mx.MXNetError, match="in no graph"):
-        gradient(lambda x: x > 0, [1])
+        gradient(function, [1])
+
+
+def test_second_derivatives_of_any_operator():
+    def slope(x):
+        return autograd.grad(x * x * x, [x], create_graph=True)[0]
+
+    assert gradient(slope, [2]).tolist() == [12]
 
 
 def test_results_stay_in_pinned_contexts():

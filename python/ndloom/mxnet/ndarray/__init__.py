@@ -4,6 +4,7 @@ from . import contrib as contrib
 from . import linalg as linalg
 from . import op as op
 from . import random as random
+from . import utils as utils
 from ._creation import *  # noqa: F403
 from ._exchange import *  # noqa: F403
 from ._mixed import *  # noqa: F403

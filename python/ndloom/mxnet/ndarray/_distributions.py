@@ -1,7 +1,9 @@
-"""The distributions behind every spelling of the samplers, and the two ways to draw from them."""
+"""The distributions behind every spelling of the samplers, and the ways to draw from them."""
 
 from __future__ import annotations
 
+import functools
+import inspect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -9,7 +11,7 @@ from typing import Any
 from ... import _core, _functions, _parts
 from .._placement import device_of, labelled, resolve
 from .._streams import stream_of
-from ..base import MXNetError
+from ..base import MXNetError, numeric_types
 from ..context import Context
 from ._operator import as_tuple, beside, cast_to, deliver, require_choice, require_shape
 from .ndarray import NDArray, scalar_type
@@ -107,7 +109,7 @@ def _working_dtype(dtype: Any) -> str:
     return "float64" if dtype is scalar_type("float64") else "float32"
 
 
-def draw_with_numbers(
+def _draw_with_numbers(
     family: Distribution,
     parameters: Sequence[float],
     shape: Any,
@@ -130,7 +132,7 @@ def draw_with_numbers(
     return delivered
 
 
-def draw_with_arrays(
+def _draw_with_arrays(
     family: Distribution,
     parameters: Sequence[NDArray],
     shape: Any,
@@ -156,15 +158,40 @@ def draw_with_arrays(
     return delivered
 
 
-def draw(
-    family: Distribution,
-    parameters: Sequence[Any],
-    shape: Any,
-    dtype: Any,
-    ctx: Context | None,
-    out: NDArray | None,
-) -> NDArray:
-    """Draws with numbers or with arrays. Arrays decide the context themselves."""
+def sampler(
+    family: Distribution, *settings: str
+) -> Callable[[Callable[..., Sequence[Any]]], Callable[..., NDArray]]:
+    """Makes a sampler out of a function that returns the parameters of `family`.
+
+    After that function's own arguments it takes `settings`, which are "shape", "dtype" and "ctx" in
+    some order, then `out` and `name`. Parameters that are arrays decide the context themselves.
+    """
+    keys = (*settings, "out", "name")
+
+    def decorate(parameters_of: Callable[..., Sequence[Any]]) -> Callable[..., NDArray]:
+        own = list(inspect.signature(parameters_of).parameters.values())
+        shared = [inspect.Parameter(key, own[0].kind, default=None) for key in keys]
+        signature = inspect.Signature(own + shared)
+
+        @functools.wraps(parameters_of)
+        def function(*args: Any, **kwargs: Any) -> NDArray:
+            positional = dict(zip(signature.parameters, args, strict=False))
+            given = positional | kwargs
+            if len(given) != len(args) + len(kwargs) or given.keys() - signature.parameters.keys():
+                raise MXNetError(f"{family.name}: the arguments do not fit {signature}")
+            chosen = {key: given.pop(key, None) for key in keys}
+            return _draw(family, parameters_of(**given), chosen)
+
+        function.__signature__ = signature  # type: ignore[attr-defined]
+        return function
+
+    return decorate
+
+
+def _draw(family: Distribution, parameters: Sequence[Any], settings: dict[str, Any]) -> NDArray:
+    shape, dtype, out = settings["shape"], settings["dtype"], settings["out"]
     if any(isinstance(each, NDArray) for each in parameters):
-        return draw_with_arrays(family, parameters, shape, dtype, out)
-    return draw_with_numbers(family, parameters, shape, dtype, ctx, out)
+        return _draw_with_arrays(family, parameters, shape, dtype, out)
+    if not all(isinstance(each, numeric_types) for each in parameters):
+        raise ValueError(f"{family.name}: parameters must be numbers or NDArrays, not {parameters}")
+    return _draw_with_numbers(family, parameters, shape, dtype, settings.get("ctx"), out)

@@ -8,7 +8,7 @@ from typing import Any
 
 from ..context import Context
 from . import _distributions, random
-from ._distributions import draw_with_arrays, draw_with_numbers
+from ._distributions import Distribution, sampler
 from ._operator import named
 from .ndarray import NDArray
 from .random import sample_multinomial, shuffle  # noqa: F401
@@ -20,123 +20,61 @@ sample_generalized_negative_binomial sample_multinomial sample_negative_binomial
 sample_poisson sample_uniform shuffle uniform
 """.split()  # noqa: SIM905
 
-
-def _context_first(sampler: Callable[..., NDArray], count: int) -> Callable[..., NDArray]:
-    """`sampler`, which has `count` parameters, with `ctx` before `dtype`."""
-    parameters = list(inspect.signature(sampler).parameters.values())
-    parameters.insert(count + 1, parameters.pop(count + 2))
-    signature = inspect.Signature(parameters)
-
-    @named(f"random_{sampler.__name__}", str(sampler.__doc__))
-    def function(*args: Any, **kwargs: Any) -> NDArray:
-        if len(args) <= count + 1:
-            return sampler(*args, **kwargs)
-        return sampler(**signature.bind(*args, **kwargs).arguments)
-
-    function.__signature__ = signature  # type: ignore[attr-defined]
-    return function
+_CONTEXT_FIRST = ("shape", "ctx", "dtype")
 
 
-uniform = random_uniform = _context_first(random.uniform, 2)
-normal = random_normal = _context_first(random.normal, 2)
-random_gamma = _context_first(random.gamma, 2)
-random_poisson = _context_first(random.poisson, 1)
-random_negative_binomial = _context_first(random.negative_binomial, 2)
-random_generalized_negative_binomial = _context_first(random.generalized_negative_binomial, 2)
-random_randint = _context_first(random.randint, 2)
+def _of_numbers(family: Distribution) -> Callable[..., NDArray]:
+    """The sampler of `nd.random`, with `ctx` before `dtype`."""
+    function = sampler(family, *_CONTEXT_FIRST)(getattr(random, family.name).__wrapped__)
+    return named(f"random_{family.name}", str(function.__doc__))(function)
 
 
-def random_exponential(
-    lam: float = 1,
+def _of_arrays(family: Distribution, *names: str) -> Callable[..., NDArray]:
+    summary = f"`random_{family.name}` with arrays, each of whose elements gives `shape` draws."
+
+    @named(f"sample_{family.name}", summary)
+    def parameters_of(**given: NDArray) -> list[NDArray]:
+        if not all(isinstance(given.get(name), NDArray) for name in names):
+            raise AssertionError(f"sample_{family.name}: expected an NDArray for each of {names}")
+        return [given[name] for name in names]
+
+    own = [inspect.Parameter(name, inspect.Parameter.POSITIONAL_OR_KEYWORD) for name in names]
+    parameters_of.__signature__ = inspect.Signature(own)  # type: ignore[attr-defined]
+    return sampler(family, "shape", "dtype")(parameters_of)
+
+
+@sampler(_distributions.EXPONENTIAL, *_CONTEXT_FIRST)
+def random_exponential(lam: float = 1) -> tuple[float]:
+    """Draws from the exponential distribution with the rate `lam`, whose mean is `1 / lam`."""
+    return (lam,)
+
+
+def random_randint(
+    low: int,
+    high: int,
     shape: Any = None,
     ctx: Context | None = None,
     dtype: Any = None,
     out: NDArray | None = None,
     name: str | None = None,
 ) -> NDArray:
-    """Draws from the exponential distribution with the rate `lam`, whose mean is `1 / lam`."""
-    return draw_with_numbers(_distributions.EXPONENTIAL, (lam,), shape, dtype, ctx, out)
+    """`random.randint`, with `ctx` before `dtype`."""
+    return random.randint(low, high, shape, dtype, ctx, out, name)
 
 
-def sample_uniform(
-    low: NDArray,
-    high: NDArray,
-    shape: Any = (),
-    dtype: Any = None,
-    out: NDArray | None = None,
-    name: str | None = None,
-) -> NDArray:
-    """`random.uniform` with arrays: each element gives `shape` draws."""
-    return draw_with_arrays(_distributions.UNIFORM, (low, high), shape, dtype, out)
+uniform = random_uniform = _of_numbers(_distributions.UNIFORM)
+normal = random_normal = _of_numbers(_distributions.NORMAL)
+random_gamma = _of_numbers(_distributions.GAMMA)
+random_poisson = _of_numbers(_distributions.POISSON)
+random_negative_binomial = _of_numbers(_distributions.NEGATIVE_BINOMIAL)
+random_generalized_negative_binomial = _of_numbers(_distributions.GENERALIZED_NEGATIVE_BINOMIAL)
 
-
-def sample_normal(
-    mu: NDArray,
-    sigma: NDArray,
-    shape: Any = (),
-    dtype: Any = None,
-    out: NDArray | None = None,
-    name: str | None = None,
-) -> NDArray:
-    """`random.normal` with arrays: each element gives `shape` draws."""
-    return draw_with_arrays(_distributions.NORMAL, (mu, sigma), shape, dtype, out)
-
-
-def sample_gamma(
-    alpha: NDArray,
-    beta: NDArray,
-    shape: Any = (),
-    dtype: Any = None,
-    out: NDArray | None = None,
-    name: str | None = None,
-) -> NDArray:
-    """`random.gamma` with arrays: each element gives `shape` draws."""
-    return draw_with_arrays(_distributions.GAMMA, (alpha, beta), shape, dtype, out)
-
-
-def sample_exponential(
-    lam: NDArray,
-    shape: Any = (),
-    dtype: Any = None,
-    out: NDArray | None = None,
-    name: str | None = None,
-) -> NDArray:
-    """`random.exponential` with arrays of rates: each element gives `shape` draws."""
-    return draw_with_arrays(_distributions.EXPONENTIAL, (lam,), shape, dtype, out)
-
-
-def sample_poisson(
-    lam: NDArray,
-    shape: Any = (),
-    dtype: Any = None,
-    out: NDArray | None = None,
-    name: str | None = None,
-) -> NDArray:
-    """`random.poisson` with arrays: each element gives `shape` draws."""
-    return draw_with_arrays(_distributions.POISSON, (lam,), shape, dtype, out)
-
-
-def sample_negative_binomial(
-    k: NDArray,
-    p: NDArray,
-    shape: Any = (),
-    dtype: Any = None,
-    out: NDArray | None = None,
-    name: str | None = None,
-) -> NDArray:
-    """`random.negative_binomial` with arrays: each element gives `shape` draws."""
-    return draw_with_arrays(_distributions.NEGATIVE_BINOMIAL, (k, p), shape, dtype, out)
-
-
-def sample_generalized_negative_binomial(
-    mu: NDArray,
-    alpha: NDArray,
-    shape: Any = (),
-    dtype: Any = None,
-    out: NDArray | None = None,
-    name: str | None = None,
-) -> NDArray:
-    """`random.generalized_negative_binomial` with arrays: each element gives `shape` draws."""
-    return draw_with_arrays(
-        _distributions.GENERALIZED_NEGATIVE_BINOMIAL, (mu, alpha), shape, dtype, out
-    )
+sample_uniform = _of_arrays(_distributions.UNIFORM, "low", "high")
+sample_normal = _of_arrays(_distributions.NORMAL, "mu", "sigma")
+sample_gamma = _of_arrays(_distributions.GAMMA, "alpha", "beta")
+sample_exponential = _of_arrays(_distributions.EXPONENTIAL, "lam")
+sample_poisson = _of_arrays(_distributions.POISSON, "lam")
+sample_negative_binomial = _of_arrays(_distributions.NEGATIVE_BINOMIAL, "k", "p")
+sample_generalized_negative_binomial = _of_arrays(
+    _distributions.GENERALIZED_NEGATIVE_BINOMIAL, "mu", "alpha"
+)

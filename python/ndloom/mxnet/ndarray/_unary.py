@@ -6,6 +6,8 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy
+
 from ... import _core, _functions
 from ..._shortcut import shortcut
 from ..base import MXNetError
@@ -121,6 +123,9 @@ def logical_not(data: NDArray) -> NDArray:
 @operator
 def clip(data: NDArray, a_min: float, a_max: float) -> NDArray:
     """Each element, limited to the range from `a_min` to `a_max`."""
+    if not is_float(data):
+        limits = numpy.iinfo(data.dtype)
+        a_min, a_max = (min(max(bound, limits.min), limits.max) for bound in (a_min, a_max))
     if a_min > a_max:
         return _functions.where(data > a_max, filled_like(data, a_max), a_min)
     return _functions.clamp(data, a_min, a_max)

@@ -15,9 +15,10 @@ from typing import Any
 from ... import _core, _functions, _parts
 from .._placement import device_of, labelled
 from .._streams import stream_of
+from ..base import MXNetError
 from ..context import Context
 from . import _distributions
-from ._distributions import destination, draw
+from ._distributions import destination, sampler
 from ._operator import (
     as_tuple,
     cast_to,
@@ -36,105 +37,59 @@ normal_like poisson poisson_like randint randn shuffle uniform uniform_like
 """.split()  # noqa: SIM905
 
 _Parameter = float | NDArray
+_Parameters = tuple[_Parameter, ...]
+_SETTINGS = ("shape", "dtype", "ctx")
 _INTEGERS = tuple(map(scalar_type, ("int32", "int64")))
 
 
-def uniform(
-    low: _Parameter = 0,
-    high: _Parameter = 1,
-    shape: Any = None,
-    dtype: Any = None,
-    ctx: Context | None = None,
-    out: NDArray | None = None,
-    name: str | None = None,
-) -> NDArray:
+@sampler(_distributions.UNIFORM, *_SETTINGS)
+def uniform(low: _Parameter = 0, high: _Parameter = 1) -> _Parameters:
     """Draws numbers evenly from `[low, high)`.
 
     The parameters are numbers, or arrays that each give `shape` draws. `shape` is an int or a
     tuple, and defaults to that of `out`, else to `(1,)`. The dtype is float32 by default.
     """
-    return draw(_distributions.UNIFORM, (low, high), shape, dtype, ctx, out)
+    return low, high
 
 
-def normal(
-    loc: _Parameter = 0,
-    scale: _Parameter = 1,
-    shape: Any = None,
-    dtype: Any = None,
-    ctx: Context | None = None,
-    out: NDArray | None = None,
-    name: str | None = None,
-) -> NDArray:
+@sampler(_distributions.NORMAL, *_SETTINGS)
+def normal(loc: _Parameter = 0, scale: _Parameter = 1) -> _Parameters:
     """Draws numbers from the normal distribution with mean `loc` and standard deviation `scale`.
 
     The parameters are numbers, or arrays that each give `shape` draws. `shape` is an int or a
     tuple, and defaults to that of `out`, else to `(1,)`. The dtype is float32 by default.
     """
-    return draw(_distributions.NORMAL, (loc, scale), shape, dtype, ctx, out)
+    return loc, scale
 
 
-def gamma(
-    alpha: _Parameter = 1,
-    beta: _Parameter = 1,
-    shape: Any = None,
-    dtype: Any = None,
-    ctx: Context | None = None,
-    out: NDArray | None = None,
-    name: str | None = None,
-) -> NDArray:
+@sampler(_distributions.GAMMA, *_SETTINGS)
+def gamma(alpha: _Parameter = 1, beta: _Parameter = 1) -> _Parameters:
     """Draws from the gamma distribution with shape `alpha` and scale `beta`."""
-    return draw(_distributions.GAMMA, (alpha, beta), shape, dtype, ctx, out)
+    return alpha, beta
 
 
-def poisson(
-    lam: _Parameter = 1,
-    shape: Any = None,
-    dtype: Any = None,
-    ctx: Context | None = None,
-    out: NDArray | None = None,
-    name: str | None = None,
-) -> NDArray:
+@sampler(_distributions.POISSON, *_SETTINGS)
+def poisson(lam: _Parameter = 1) -> _Parameters:
     """Draws counts, as floats, from the Poisson distribution with mean `lam`."""
-    return draw(_distributions.POISSON, (lam,), shape, dtype, ctx, out)
+    return (lam,)
 
 
-def exponential(
-    scale: _Parameter = 1,
-    shape: Any = None,
-    dtype: Any = None,
-    ctx: Context | None = None,
-    out: NDArray | None = None,
-    name: str | None = None,
-) -> NDArray:
+@sampler(_distributions.EXPONENTIAL, *_SETTINGS)
+def exponential(scale: _Parameter = 1) -> _Parameters:
     """Draws from the exponential distribution with mean `scale`."""
-    mean = cast_to(scale, "float64") if isinstance(scale, NDArray) else scale
-    return draw(_distributions.EXPONENTIAL, (1 / mean,), shape, dtype, ctx, out)
+    return (1 / (cast_to(scale, "float64") if isinstance(scale, NDArray) else scale),)
 
 
-def negative_binomial(
-    k: _Parameter = 1,
-    p: _Parameter = 1,
-    shape: Any = None,
-    dtype: Any = None,
-    ctx: Context | None = None,
-    out: NDArray | None = None,
-    name: str | None = None,
-) -> NDArray:
+@sampler(_distributions.NEGATIVE_BINOMIAL, *_SETTINGS)
+def negative_binomial(k: _Parameter = 1, p: _Parameter = 1) -> _Parameters:
     """Draws the number of failures before `k` successes, each of which has probability `p`."""
-    return draw(_distributions.NEGATIVE_BINOMIAL, (k, p), shape, dtype, ctx, out)
+    return k, p
 
 
-def generalized_negative_binomial(
-    mu: _Parameter = 1,
-    alpha: _Parameter = 1,
-    shape: Any = None,
-    dtype: Any = None,
-    ctx: Context | None = None,
-    out: NDArray | None = None,
-    name: str | None = None,
-) -> NDArray:
+@sampler(_distributions.GENERALIZED_NEGATIVE_BINOMIAL, *_SETTINGS)
+def generalized_negative_binomial(mu: _Parameter = 1, alpha: _Parameter = 1) -> _Parameters:
     """Draws negative binomial counts with mean `mu` and variance `mu + alpha * mu ** 2`."""
-    return draw(_distributions.GENERALIZED_NEGATIVE_BINOMIAL, (mu, alpha), shape, dtype, ctx, out)
+    return mu, alpha
 
 
 def randn(*shape: int, loc: _Parameter = 0, scale: _Parameter = 1, **keywords: Any) -> NDArray:
@@ -200,16 +155,16 @@ def shuffle(data: NDArray) -> NDArray:
     return _functions.take(data, order, 0)
 
 
-def _like(sampler: Callable[..., NDArray]) -> Callable[..., NDArray]:
-    title = sampler.__name__
+def _like(draw: Callable[..., NDArray]) -> Callable[..., NDArray]:
+    title = draw.__name__
 
     @named(f"{title}_like", f"`{title}` with the shape, dtype and context of `data`.")
     def function(data: NDArray, *args: float, **parameters: float) -> NDArray:
-        return sampler(*args, **parameters, shape=data.shape, dtype=data.dtype, ctx=data.context)
+        return draw(*args, **parameters, shape=data.shape, dtype=data.dtype, ctx=data.context)
 
     first = next(iter(inspect.signature(function).parameters.values()))
-    shared = ("shape", "dtype", "ctx", "out", "name")
-    own = [each for key, each in inspect.signature(sampler).parameters.items() if key not in shared]
+    shared = (*_SETTINGS, "out", "name")
+    own = [each for key, each in inspect.signature(draw).parameters.items() if key not in shared]
     function.__signature__ = inspect.Signature([first, *own])  # type: ignore[attr-defined]
     return operator(function)
 
@@ -217,7 +172,9 @@ def _like(sampler: Callable[..., NDArray]) -> Callable[..., NDArray]:
 @operator
 def exponential_like(data: NDArray, lam: float = 1) -> NDArray:
     """Exponential draws at the rate `lam`, with the shape, dtype and context of `data`."""
-    return draw(_distributions.EXPONENTIAL, (lam,), data.shape, data.dtype, data.context, None)
+    if lam <= 0:
+        raise MXNetError(f"exponential_like: the rate must be positive, not {lam}")
+    return exponential(1 / lam, data.shape, data.dtype, data.context)
 
 
 uniform_like = _like(uniform)
