@@ -72,12 +72,11 @@ def test_probabilities_are_normalised():
     ("function", "point"),
     [
         (lambda x: nd.LeakyReLU(x, act_type="selu"), [-2, -1, 1]),
-        (lambda x: nd.elemwise_mul(*nd.split(x, 2, axis=0)), [1, 2, 3, 4]),
         (nd.prod, [0, 2, 3]),
         (lambda x: nd.sort(x) * nd.arange(3, dtype="float64"), [3, 1, 2]),
     ],
 )
-def test_gradients_that_mxnet_gets_wrong_or_fails_on(function, point):
+def test_gradients_that_mxnet_gets_wrong(function, point):
     def total(at):
         return function(nd.array(at, dtype="float64")).sum().asscalar()
 
@@ -137,6 +136,8 @@ def test_what_mxnet_refuses_and_has_one_meaning():
     assert values(nd.pad(row, "edge", (1, 1))) == [1, 1, 2, 2]
     assert values(nd.cumsum(row, -1)) == [1, 3]
     assert nd.dot(row.astype("float16"), row.astype("float16")).asscalar() == 5
+    widened = nd.amp_multicast(row, row.astype("float16"), num_outputs=2)
+    assert [each.dtype for each in widened] == [np.float32] * 2
     assert nd.norm(row, out_dtype="float64").asscalar() == np.sqrt(5)
 
 

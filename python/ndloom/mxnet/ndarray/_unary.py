@@ -10,7 +10,6 @@ import numpy
 
 from ... import _core, _functions
 from ..._shortcut import shortcut
-from ..base import MXNetError
 from ._operator import (
     also_method,
     cast_to,
@@ -164,15 +163,21 @@ def cast(data: NDArray, dtype: Any) -> NDArray:
 
 
 @operator
+def amp_cast(data: NDArray, dtype: Any) -> NDArray:
+    """`cast` for floats; a plain copy of anything else."""
+    return cast(data, dtype if is_float(data) else data.dtype)
+
+
+@operator
 def amp_multicast(
     *data: NDArray, num_outputs: int, cast_narrow: bool = False
 ) -> NDArray | Sequence[NDArray]:
-    """Copies of float arrays in the widest of their dtypes, or with `cast_narrow` the narrowest."""
+    """`amp_cast` of each array to the widest float dtype among them, or to the narrowest."""
     require_count(data, num_outputs, "amp_multicast")
-    if not all(map(is_float, data)):
-        raise MXNetError("amp_multicast: only floats are supported")
-    by_width = sorted(map(_core.native_dtype, data), key=lambda dtype: dtype.itemsize)
-    copies = [_functions.astype(array, by_width[0 if cast_narrow else -1]) for array in data]
+    floats = [_core.native_dtype(array) for array in data if is_float(array)]
+    choose = min if cast_narrow else max
+    dtype = choose(floats, key=lambda each: each.itemsize, default=None)
+    copies = [amp_cast(array, dtype) for array in data]
     return copies if len(copies) > 1 else copies[0]
 
 
@@ -184,4 +189,4 @@ def cast_storage(data: NDArray, stype: str) -> NDArray:
 
 
 BlockGrad = stop_gradient
-Cast = amp_cast = cast
+Cast = cast
