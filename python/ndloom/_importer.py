@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import importlib
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
 from typing import Any
@@ -16,14 +16,15 @@ PREFIX = "ndloom."
 class _Alias:
     """Loads a name as a module that has another."""
 
-    def __init__(self, target: str) -> None:
+    def __init__(self, target: ModuleType | str) -> None:
         self._target = target
 
     def create_module(self, spec: ModuleSpec) -> None:
         return None
 
     def exec_module(self, module: ModuleType) -> None:
-        sys.modules[module.__name__] = importlib.import_module(self._target)
+        target = self._target
+        sys.modules[module.__name__] = import_module(target) if isinstance(target, str) else target
         if _finder.stands_in:
             _use_original_names()
 
@@ -43,8 +44,8 @@ class _Finder:
             return None
         own_name = f"{parent.__name__}.{child}"
         if isinstance(attribute := vars(parent).get(child), ModuleType):
-            own_name = attribute.__name__
-        elif PathFinder.find_spec(own_name, path) is None:
+            return None if target else _alias(name, attribute)  # A reload has a target.
+        if PathFinder.find_spec(own_name, path) is None:
             from . import _missing
 
             if _missing.is_original(parent, child):
@@ -57,7 +58,7 @@ class _Finder:
 _finder = _Finder()
 
 
-def _alias(name: str, target: str) -> ModuleSpec:
+def _alias(name: str, target: ModuleType | str) -> ModuleSpec:
     loader: Any = _Alias(target)
     return ModuleSpec(name, loader, is_package=True)
 
