@@ -16,6 +16,7 @@ from .common.tensor import Tensor
 from .context import *  # noqa: F403
 from .ops.function.create_func import is_tensor as is_tensor
 from .ops.function.grad_func import *  # noqa: F403
+from .ops.function.vmap_func import vmap as vmap
 
 from_numpy = Tensor.from_numpy
 from_dlpack = Tensor.from_dlpack

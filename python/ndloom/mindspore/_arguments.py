@@ -71,8 +71,8 @@ def unpacked(values: tuple[Any, ...]) -> tuple[int, ...]:
 
 
 def as_axes(x: Tensor, axis: Axes | Tensor) -> tuple[int, ...] | None:
-    """The axes to reduce, or None for all, which an empty sequence means too."""
-    require_tensor("reduce", x)
+    """The axes to work on, or None for all, which an empty sequence means too."""
+    require_tensor("operator", x)
     axes = () if axis is None else as_ints(axis)
     return None if not axes or (x.ndim == 0 and axes in ((0,), (-1,))) else axes
 

@@ -32,17 +32,17 @@ _AS_THEY_ARE = """
     cummin cumprod deg2rad det diagflat diagonal_scatter diff digamma div divide dot dsplit eigvals
     eq equal erf erfc erfinv exp expand_as expand_dims expm1 flip fliplr flipud floor floor_divide
     fmax fmin fmod frac gather_elements gather_nd gcd ge ger greater greater_equal gt hardshrink
-    heaviside histc hsplit hypot imag index_fill inner inv inverse invert is_complex
+    heaviside histc hsplit hypot imag index_fill inner inplace_update inv inverse invert is_complex
     is_floating_point isfinite isinf isnan isneginf isposinf isreal lcm ldexp le lerp less
-    less_equal lgamma log log10 log1p log2 log_matrix_determinant logaddexp logaddexp2 logdet
-    logical_and logical_not logical_or logical_xor logit logsumexp lt masked_fill masked_select
-    matrix_determinant matrix_power maximum minimum mm moveaxis movedim msort mul multinomial
-    multiply nan_to_num nanmean nanquantile ne neg negative nextafter nonzero norm not_equal numel
-    outer positive pow quantile rad2deg ravel real reciprocal renorm reverse roll rot90 rsqrt
-    select_scatter sgn sigmoid sign signbit sin sinc sinh slice_scatter slogdet soft_shrink sqrt
-    square subtract svd swapaxes swapdims t tan tanh tensor_split top_k topk tril triu trunc type_as
-    unbind unique_consecutive unsorted_segment_max unsorted_segment_min unsorted_segment_prod
-    unsqueeze view_as vsplit xdivy xlogy
+    less_equal lgamma log log10 log1p log2 log_matrix_determinant logaddexp logaddexp2 logcumsumexp
+    logdet logical_and logical_not logical_or logical_xor logit logsumexp lstsq lt masked_fill
+    masked_select matrix_determinant matrix_power maximum minimum mm moveaxis movedim msort mul
+    multinomial multiply mvlgamma nan_to_num nanmean nanmedian nanquantile ne neg negative nextafter
+    nonzero norm not_equal numel outer positive pow quantile rad2deg ravel real reciprocal renorm
+    reverse roll rot90 rsqrt select_scatter sgn sigmoid sign signbit sin sinc sinh slice_scatter
+    slogdet soft_shrink sqrt square subtract svd swapaxes swapdims t tan tanh tensor_split top_k
+    topk tril triu trunc type_as unbind unique_consecutive unsorted_segment_max unsorted_segment_min
+    unsorted_segment_prod unsqueeze view_as vsplit xdivy xlogy
 """
 _WITH_SYNONYMS = """
     all any approximate_equal argmax argmin chunk count_nonzero index_select isclose median

@@ -5,6 +5,7 @@ Many have two forms: an older one after NumPy, and a newer one after PyTorch.
 
 from __future__ import annotations
 
+import numbers
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -34,6 +35,11 @@ _AXIS = {"axis": "axis", "dim": "axis"}
 _REDUCING = _AXIS | dict.fromkeys(("keepdims", "keep_dims", "keepdim"), "keepdims")
 
 
+def _names_dim(args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool:
+    """Whether a call starts with one axis, as the forms after PyTorch do."""
+    return isinstance(args[0], numbers.Integral) if args else "dim" in kwargs
+
+
 def _extreme(values: Callable[..., Tensor], pairs: Callable[..., Any], native: Any) -> Any:
     def by_axis(
         self: Tensor,
@@ -51,8 +57,9 @@ def _extreme(values: Callable[..., Tensor], pairs: Callable[..., Any], native: A
         return pairs(self, dim, keepdim)
 
     def method(self: Tensor, *args: Any, **kwargs: Any) -> Any:
-        names_dim = isinstance(args[0], int) if args else "dim" in kwargs
-        form = by_dim if names_dim and kwargs.keys() <= {"dim", "keepdim"} else by_axis
+        form = (
+            by_dim if _names_dim(args, kwargs) and kwargs.keys() <= {"dim", "keepdim"} else by_axis
+        )
         return form(self, *args, **kwargs)
 
     method.__name__ = pairs.__name__
@@ -291,8 +298,7 @@ class Overloads(Tensor):
 
     def gather(self, *args: Any, **kwargs: Any) -> Tensor:
         """With `(dim, index)`, `gather_elements`; with `(input_indices, axis)`, `ops.gather`."""
-        by_dim = isinstance(args[0], int) if args else "dim" in kwargs
-        return (f.gather_elements if by_dim else f.gather)(self, *args, **kwargs)
+        return (f.gather_elements if _names_dim(args, kwargs) else f.gather)(self, *args, **kwargs)
 
     def take(self, indices: Tensor, axis: int | None = None, mode: str = "clip") -> Tensor:
         """The slices along `axis`, or elements; `mode` says what an index out of range does."""
@@ -305,13 +311,15 @@ class Overloads(Tensor):
 
     def scatter_add(self, *args: Any, **kwargs: Any) -> Tensor:
         """A copy with additions: at `(dim, index, src)`, or at `(indices, updates)`."""
-        by_dim = isinstance(args[0], int) if args else "dim" in kwargs
-        return (_added_along if by_dim else f.tensor_scatter_add)(self, *args, **kwargs)
+        return (_added_along if _names_dim(args, kwargs) else f.tensor_scatter_add)(
+            self, *args, **kwargs
+        )
 
     def index_add(self, *args: Any, **kwargs: Any) -> Tensor:
         """A copy with slices added: `(dim, index, source, alpha=1)`, or `(indices, y, axis)`."""
-        by_dim = isinstance(args[0], int) if args else "dim" in kwargs
-        return (_added_slices if by_dim else f.index_add)(fn.copy(self), *args, **kwargs)
+        return (_added_slices if _names_dim(args, kwargs) else f.index_add)(
+            fn.copy(self), *args, **kwargs
+        )
 
     def index_put(
         self, indices: Sequence[Tensor], values: Tensor, accumulate: bool = False

@@ -76,7 +76,10 @@ def _device_for(target: str, index: int) -> _device.Device:
         raise RuntimeError("set_context: ndloom does not run on Ascend; use 'GPU' or 'CPU'")
     if target == "CPU":
         return _device.cpu
-    _parts.empty(Tensor, 1, None, _device.gpu(index))  # Raises, with advice, if there is none.
+    try:
+        _parts.empty(Tensor, 1, None, _device.gpu(index))
+    except RuntimeError as missing:
+        raise RuntimeError(f"set_context: {str(missing).removeprefix('empty: ')}") from None
     return _device.gpu(index)
 
 

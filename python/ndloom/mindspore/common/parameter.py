@@ -74,14 +74,18 @@ class Parameter(Tensor):
         self._requires_grad = wanted
 
     def set_data(self, data: Tensor | float, slice_shape: bool = False) -> Self:
-        """Replaces the elements with a copy of `data`, converted to this parameter's dtype.
+        """Takes over the elements of `data`, which are shared if they have this parameter's dtype.
 
         The shape becomes that of `data`, with or without `slice_shape`.
         """
         if not isinstance(data, _core.TensorBase | int | float):
             raise TypeError(f"set_data: expected a tensor or a number, not a {type(data).__name__}")
-        _core.rebind(self, _functions.copy(_core.detach(Tensor(data, self.dtype))))
+        _core.rebind(self, _functions.contiguous(_core.detach(Tensor(data, self.dtype))))
         return self
+
+    def value(self) -> Tensor:
+        """A plain tensor with the present elements, which later updates leave alone."""
+        return _functions.copy(self)
 
     def clone(self, init: Any = "same") -> Self:
         """A parameter like this one, with the same elements or with those that `init` makes."""

@@ -71,6 +71,9 @@ class Tensor(AnyTensor):
             return _core.TensorBase.__new__(cls, _parts.zeros(cls, shape, dtype, _target.device()))
         return _core.TensorBase.__new__(cls, init.make(tuple(shape), dtype))
 
+    # NumPy's lowest, so that `array + tensor` is an array.
+    __array_priority__ = -1_000_000
+
     __invert__ = _functions.logical_not
 
     item = _core.function(_core.item)
@@ -137,7 +140,7 @@ class Tensor(AnyTensor):
 
     def asnumpy(self) -> Any:
         """A NumPy array over the same memory, or a copy of a tensor that lives on a GPU."""
-        return AnyTensor.__array__(_functions.to_device(_core.detach(self), "cpu"))
+        return self.__array__()
 
     numpy = asnumpy
 
@@ -211,6 +214,8 @@ def _with_dtype(data: Any, dtype: Type) -> Tensor:
 
 
 def _with_python_dtype(data: Any) -> Tensor:
+    if type(data) is int and -(2**31) <= data < 2**31:
+        return _parse(data, mstype.int32)
     found = _parse(data, None)
     if found.dtype is mstype.float64:
         return _functions.astype(found, mstype.float32)

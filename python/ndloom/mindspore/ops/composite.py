@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from ..common.tensor import Tensor
 from .function.grad_func import differentiate, without_sens
 
-__all__ = ["GradOperation"]
+__all__ = ["GradOperation", "HyperMap", "Map"]
 
 
 class GradOperation:
@@ -43,3 +44,31 @@ class GradOperation:
             return of_weights if self.get_by_list else found.get(0, ())
 
         return transformed
+
+
+class Map:
+    """Applies a function, given now or with the call, to the matching items of sequences.
+
+    With `reverse`, the calls are made from last to first.
+    """
+
+    def __init__(self, ops: Callable[..., Any] | None = None, reverse: bool = False) -> None:
+        self.ops = ops
+        self.reverse = reverse
+
+    def __call__(self, *args: Any) -> Any:
+        function, *sequences = args if self.ops is None else (self.ops, *args)
+        return self._each(function, *sequences)
+
+    def _each(self, function: Callable[..., Any], *sequences: Any) -> tuple[Any, ...]:
+        order = slice(None, None, -1 if self.reverse else 1)
+        return tuple(function(*items) for items in list(zip(*sequences, strict=True))[order])[order]
+
+
+class HyperMap(Map):
+    """`Map`, which also descends into nested sequences."""
+
+    def _each(self, function: Callable[..., Any], *sequences: Any) -> Any:
+        if not isinstance(sequences[0], list | tuple):
+            return function(*sequences)
+        return super()._each(functools.partial(self._each, function), *sequences)

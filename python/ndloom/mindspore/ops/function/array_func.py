@@ -14,6 +14,7 @@ from ..._arguments import (
     Axes,
     Shape,
     along,
+    as_axes,
     as_ints,
     as_number,
     choose,
@@ -81,8 +82,8 @@ def unsqueeze(input: Tensor, dim: int) -> Tensor:
 
 def squeeze(input: Tensor, axis: Axes = None) -> Tensor:
     """A view without those of the axes, or of all axes, that have length one."""
-    axes = () if axis is None else as_ints(axis)
-    if not axes:
+    axes = as_axes(input, axis)
+    if axes is None:
         return fn.squeeze(input)
     chosen = (from_start("squeeze", each, input.ndim) for each in axes)
     return fn.squeeze(input, [each for each in chosen if input.shape[each] == 1])

@@ -130,7 +130,7 @@ class _Trace:
 
 
 def _snapshot(x: Any) -> Any:
-    return x.value() if isinstance(x, Tensor) else x
+    return Tensor.value(x) if isinstance(x, Tensor) else x
 
 
 @contextlib.contextmanager
@@ -151,12 +151,12 @@ def _listed(grad_position: Positions) -> tuple[int, ...]:
     return positions
 
 
-def _differentiable(positions: Sequence[int], args: Sequence[Any]) -> list[int]:
+def _differentiable(positions: Sequence[int], args: Sequence[Any], weights: Weights) -> list[int]:
     """Those of `positions` that hold tensors. Other arguments are constants."""
     if any(position >= len(args) for position in positions):
         raise RuntimeError(f"grad: positions {positions} exceed the {len(args)} arguments")
     chosen = [position for position in positions if isinstance(args[position], Tensor)]
-    if chosen and all(is_exact(args[position]) for position in chosen):
+    if chosen and weights is None and all(is_exact(args[position]) for position in chosen):
         raise TypeError(f"grad: a tensor of dtype {args[chosen[0]].dtype} has no gradient")
     return chosen
 
@@ -171,7 +171,7 @@ def differentiate(
     sens: Any = None,
 ) -> tuple[Any, dict[int, Tensor], Any]:
     """What `function` returns, its gradients by argument position, and those of its weights."""
-    chosen = _differentiable(positions, args)
+    chosen = _differentiable(positions, args, weights)
     trace = _Trace(functools.partial(function, **kwargs), args, chosen, weights, has_aux)
     of_arguments, of_weights = trace.pull_back(sens)
     return trace.result, dict(zip(chosen, of_arguments, strict=True)), of_weights
@@ -259,7 +259,9 @@ def get_grad(gradients: tuple[Any, ...], identifier: int | Parameter) -> Tensor:
 
 
 def _traced(fn: Function, inputs: Sequence[Any], weights: Weights, has_aux: bool) -> _Trace:
-    return _Trace(fn, inputs, _differentiable(range(len(inputs)), inputs), weights, has_aux)
+    return _Trace(
+        fn, inputs, _differentiable(range(len(inputs)), inputs, weights), weights, has_aux
+    )
 
 
 def _primal_and_aux(trace: _Trace, has_aux: bool) -> tuple[Any, tuple[Any, ...]]:
@@ -311,7 +313,7 @@ def jacrev(fn: Function, grad_position: Positions = 0, has_aux: bool = False) ->
     positions = _listed(grad_position)
 
     def transformed(*args: Any) -> Any:
-        trace = _Trace(fn, args, _differentiable(positions, args), None, has_aux)
+        trace = _Trace(fn, args, _differentiable(positions, args, None), None, has_aux)
         found = _alone([_alone(_jacobians(trace, index)) for index in range(len(trace.outputs))])
         return _alone([found, *_primal_and_aux(trace, has_aux)[1]])
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import builtins
+import itertools
 from typing import Any
 
 from .... import _functions as fn
@@ -26,13 +27,14 @@ from .create_func import arange, full, zeros
 from .math_func import tensor_div
 
 __all__ = [
-    "argwhere", "diagonal_scatter", "gather", "gather_d", "gather_elements", "gather_nd",
-    "index_fill", "index_select", "masked_fill", "masked_select", "narrow", "nonzero",
-    "reverse_sequence", "scatter", "scatter_nd", "select", "select_scatter", "slice",
-    "slice_scatter", "strided_slice", "take", "tensor_scatter_add", "tensor_scatter_div",
-    "tensor_scatter_elements", "tensor_scatter_max", "tensor_scatter_min", "tensor_scatter_mul",
-    "tensor_scatter_sub", "tensor_scatter_update", "tensor_slice", "unsorted_segment_max",
-    "unsorted_segment_min", "unsorted_segment_prod", "unsorted_segment_sum", "where",
+    "argwhere", "combinations", "diagonal_scatter", "gather", "gather_d", "gather_elements",
+    "gather_nd", "index_fill", "index_select", "inplace_add", "inplace_sub", "inplace_update",
+    "masked_fill", "masked_select", "narrow", "nonzero", "reverse_sequence", "scatter",
+    "scatter_nd", "select", "select_scatter", "slice", "slice_scatter", "strided_slice", "take",
+    "tensor_scatter_add", "tensor_scatter_div", "tensor_scatter_elements", "tensor_scatter_max",
+    "tensor_scatter_min", "tensor_scatter_mul", "tensor_scatter_sub", "tensor_scatter_update",
+    "tensor_slice", "unsorted_segment_max", "unsorted_segment_min", "unsorted_segment_prod",
+    "unsorted_segment_sum", "where",
 ]  # fmt: skip
 
 
@@ -308,3 +310,25 @@ def reverse_sequence(x: Tensor, seq_lengths: Tensor, seq_dim: int, batch_dim: in
     sources = fn.where(positions < lengths, lengths - 1 - positions, positions)
     turned = fn.take_along_axis(sequences, fn.broadcast_to(sources, sequences.shape))
     return fn.moveaxis(turned, (-2, -1), (batch_dim, seq_dim))
+
+
+def inplace_update(x: Tensor, v: Tensor, indices: Shape) -> Tensor:
+    """Despite its name, a copy with `v` as the rows that `indices` names."""
+    return tensor_scatter_update(x, Tensor(as_ints(indices))[:, None], v)
+
+
+def inplace_add(x: Tensor, v: Tensor, indices: Shape) -> Tensor:
+    """Despite its name, a copy with `v` added to the rows that `indices` names."""
+    return tensor_scatter_add(x, Tensor(as_ints(indices))[:, None], v)
+
+
+def inplace_sub(x: Tensor, v: Tensor, indices: Shape) -> Tensor:
+    """Despite its name, a copy with `v` subtracted from the rows that `indices` names."""
+    return inplace_add(x, -v, indices)
+
+
+def combinations(input: Tensor, r: int = 2, with_replacement: bool = False) -> Tensor:
+    """Every way to choose `r` of a vector's elements, as rows."""
+    ways = itertools.combinations_with_replacement if with_replacement else itertools.combinations
+    chosen = list(ways(range(len(require_rank("combinations", input, 1, 1))), r))
+    return input[fn.reshape(Tensor(chosen, mstype.int64), (len(chosen), r))]

@@ -30,9 +30,9 @@ __all__ = [
     "addbmm", "addmm", "addmv", "addr", "baddbmm", "batch_dot", "bmm", "cdist", "cholesky",
     "cholesky_inverse", "cholesky_solve", "cond", "cosine_similarity", "cov", "cross", "det",
     "dist", "dot", "eig", "eigvals", "einsum", "ger", "inner", "inverse", "kron",
-    "log_matrix_determinant", "logdet", "matmul", "matrix_determinant", "matrix_exp", "matrix_norm",
-    "matrix_power", "matrix_solve", "mm", "mv", "norm", "outer", "pdist", "pinv", "qr", "renorm",
-    "slogdet", "svd", "tensor_dot", "trace", "vander", "vecdot", "vector_norm",
+    "log_matrix_determinant", "logdet", "lstsq", "matmul", "matrix_determinant", "matrix_exp",
+    "matrix_norm", "matrix_power", "matrix_solve", "mm", "mv", "norm", "outer", "pdist", "pinv",
+    "qr", "renorm", "slogdet", "svd", "tensor_dot", "trace", "vander", "vecdot", "vector_norm",
 ]  # fmt: skip
 
 DType = mstype.Type | None
@@ -321,6 +321,11 @@ def matrix_exp(input: Tensor) -> Tensor:
 def matrix_solve(matrix: Tensor, rhs: Tensor, adjoint: bool = False) -> Tensor:
     """The `x` for which `matrix @ x`, or its adjoint times `x`, is `rhs`."""
     return _parts.solve(fn.conj(matrix.mT) if adjoint else matrix, rhs)
+
+
+def lstsq(input: Tensor, A: Tensor) -> Tensor:  # noqa: N803
+    """The smallest `x` that brings `input @ x` nearest to `A`."""
+    return _parts.lstsq(input, A, None)[0]
 
 
 def cholesky(input_x: Tensor, upper: bool = False) -> Tensor:

@@ -35,13 +35,14 @@ __all__ = [
     "gt", "heaviside", "hypot", "imag", "inv", "invert", "isclose", "isfinite", "isinf", "isnan",
     "isneginf", "isposinf", "isreal", "lcm", "ldexp", "le", "lerp", "less", "less_equal", "lgamma",
     "log", "log1p", "log2", "log10", "logaddexp", "logaddexp2", "logical_and", "logical_not",
-    "logical_or", "logical_xor", "logit", "lt", "maximum", "minimum", "mul", "multiply",
-    "nan_to_num", "ne", "neg", "negative", "nextafter", "not_equal", "polar", "positive", "pow",
-    "pows", "rad2deg", "real", "reciprocal", "remainder", "round", "rsqrt", "sgn", "sigmoid",
-    "sign", "signbit", "sin", "sinc", "sinh", "sqrt", "square", "sub", "subtract", "tan", "tanh",
-    "tensor_add", "tensor_div", "tensor_exp", "tensor_expm1", "tensor_floordiv", "tensor_ge",
-    "tensor_gt", "tensor_le", "tensor_lt", "tensor_mod", "tensor_mul", "tensor_pow", "tensor_sub",
-    "true_divide", "trunc", "truncate_div", "truncate_mod", "xdivy", "xlogy",
+    "logical_or", "logical_xor", "logit", "lt", "maximum", "minimum", "mul", "multiply", "mvlgamma",
+    "nan_to_num", "ne", "neg", "negative", "nextafter", "not_equal", "polar", "polygamma",
+    "positive", "pow", "pows", "rad2deg", "real", "reciprocal", "remainder", "round", "rsqrt",
+    "sgn", "sigmoid", "sign", "signbit", "sin", "sinc", "sinh", "sqrt", "square", "sub", "subtract",
+    "tan", "tanh", "tensor_add", "tensor_div", "tensor_exp", "tensor_expm1", "tensor_floordiv",
+    "tensor_ge", "tensor_gt", "tensor_le", "tensor_lt", "tensor_mod", "tensor_mul", "tensor_pow",
+    "tensor_sub", "true_divide", "trunc", "truncate_div", "truncate_mod", "view_as_real", "xdivy",
+    "xlogy",
 ]  # fmt: skip
 
 
@@ -345,3 +346,19 @@ def clamp(input: Tensor, min: Operand | None = None, max: Operand | None = None)
 
 
 clip = clamp
+
+
+def polygamma(n: int | Tensor, input: Tensor) -> Tensor:
+    """The `n`-th derivative of `digamma`."""
+    return fn.polygamma(int(n), input)
+
+
+def mvlgamma(input: Tensor, p: int) -> Tensor:
+    """The logarithm of the multivariate gamma function of dimension `p`."""
+    terms = [fn.lgamma(input - step / 2) for step in range(p)]
+    return addn(terms) + p * (p - 1) / 4 * math.log(math.pi)
+
+
+def view_as_real(input: Tensor) -> Tensor:
+    """The real and imaginary parts of complex numbers, along a new last axis."""
+    return fn.stack((real(input), imag(input)), -1)

@@ -1,25 +1,25 @@
-"""Activations, normalization and losses."""
+"""Activations, normalization and dropout."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
+from .... import _core, _parts
 from .... import _functions as fn
-from .... import _parts
 from ...._shortcut import shortcut
-from ..._arguments import Axes, as_ints, choose, converted, require_rank, require_tensor
+from ..._arguments import Axes, as_ints, converted, require_rank, require_tensor
 from ...common import dtype as mstype
 from ...common.seed import stream
 from ...common.tensor import Tensor
+from .create_func import one_hot, ones_like
 
 __all__ = [
-    "bias_add", "binary_cross_entropy", "binary_cross_entropy_with_logits", "celu", "cross_entropy",
-    "dense", "dropout", "dropout1d", "dropout2d", "dropout3d", "elu", "fast_gelu", "gelu", "glu",
-    "hardshrink", "hardsigmoid", "hardswish", "hardtanh", "hinge_embedding_loss", "huber_loss",
-    "kl_div", "l1_loss", "layer_norm", "leaky_relu", "log_softmax", "logsigmoid",
-    "margin_ranking_loss", "mish", "mse_loss", "nll_loss", "prelu", "relu", "relu6", "selu", "silu",
-    "smooth_l1_loss", "soft_margin_loss", "soft_shrink", "softmax", "softmin", "softplus",
-    "softshrink", "softsign", "tanhshrink", "threshold",
+    "bias_add", "celu", "channel_shuffle", "dense", "dropout", "dropout1d", "dropout2d",
+    "dropout3d", "elu", "fast_gelu", "gelu", "glu", "group_norm", "gumbel_softmax", "hardshrink",
+    "hardsigmoid", "hardswish", "hardtanh", "layer_norm", "leaky_relu", "log_softmax", "logsigmoid",
+    "mish", "pixel_shuffle", "pixel_unshuffle", "prelu", "relu", "relu6", "selu", "silu",
+    "soft_shrink", "softmax", "softmin", "softplus", "softshrink", "softsign", "tanhshrink",
+    "threshold",
 ]  # fmt: skip
 
 DType = mstype.Type | None
@@ -211,112 +211,58 @@ def dropout3d(input: Tensor, p: float = 0.5, training: bool = True) -> Tensor:
     return _parts.dropout(Tensor, input, p, (-3, -2, -1), stream()) if training else input
 
 
-def _reduced(operation: str, losses: Tensor, reduction: str) -> Tensor:
-    if choose(operation, "reduction", reduction, "none", "mean", "sum") == "none":
-        return losses
-    return fn.mean(losses) if reduction == "mean" else fn.sum(losses)
-
-
-def mse_loss(input: Tensor, target: Tensor, reduction: str = "mean") -> Tensor:
-    """The squared differences."""
-    return _reduced("mse_loss", fn.square(input - target), reduction)
-
-
-def l1_loss(input: Tensor, target: Tensor, reduction: str = "mean") -> Tensor:
-    """The absolute differences."""
-    return _reduced("l1_loss", fn.abs(input - target), reduction)
-
-
-def smooth_l1_loss(
-    input: Tensor, target: Tensor, beta: float = 1.0, reduction: str = "none"
-) -> Tensor:
-    """The absolute differences, rounded off to a parabola below `beta`."""
-    return fn.smooth_l1(input, target, beta=beta, reduction=reduction)
-
-
-def huber_loss(
-    input: Tensor, target: Tensor, reduction: str = "mean", delta: float = 1.0
-) -> Tensor:
-    """Half the squared differences up to `delta`, and growing linearly beyond."""
-    return delta * fn.smooth_l1(input, target, beta=delta, reduction=reduction)
-
-
-def soft_margin_loss(input: Tensor, target: Tensor, reduction: str = "mean") -> Tensor:
-    """The logistic loss for targets of 1 and -1."""
-    return _reduced("soft_margin_loss", fn.softplus(-input * target), reduction)
-
-
-def margin_ranking_loss(
-    input1: Tensor, input2: Tensor, target: Tensor, margin: float = 0.0, reduction: str = "mean"
-) -> Tensor:
-    """How far the first falls short of leading by `margin`; the second, where `target` is -1."""
-    return _reduced("margin_ranking_loss", fn.relu(margin - target * (input1 - input2)), reduction)
-
-
-def hinge_embedding_loss(
-    inputs: Tensor, targets: Tensor, margin: float = 1.0, reduction: str = "mean"
-) -> Tensor:
-    """The distances where the target is 1, and their shortfall from `margin` where it is -1."""
-    losses = fn.where(targets == 1, inputs, fn.where(targets == -1, fn.relu(margin - inputs), 0))
-    return _reduced("hinge_embedding_loss", losses, reduction)
-
-
-def kl_div(logits: Tensor, labels: Tensor, reduction: str = "mean") -> Tensor:
-    """The divergence of probabilities `labels` from those whose logarithms are `logits`."""
-    losses = fn.xlogy(labels, labels) - labels * logits
-    if reduction == "batchmean":
-        return fn.sum(losses) / (len(logits) if logits.ndim else 1)
-    return _reduced("kl_div", losses, reduction)
-
-
-def binary_cross_entropy(
-    logits: Tensor, labels: Tensor, weight: Tensor | None = None, reduction: str = "mean"
-) -> Tensor:
-    """The cross-entropy of two classes, where `logits` holds probabilities despite its name."""
-    return fn.binary_cross_entropy(logits, labels, weight=weight, reduction=reduction)
-
-
-def binary_cross_entropy_with_logits(
+def group_norm(
     input: Tensor,
-    target: Tensor,
+    num_groups: int,
     weight: Tensor | None = None,
-    pos_weight: Tensor | None = None,
-    reduction: str = "mean",
+    bias: Tensor | None = None,
+    eps: float = 1e-05,
 ) -> Tensor:
-    """`binary_cross_entropy` of the sigmoid, in which `pos_weight` scales the positive class."""
-    return fn.binary_cross_entropy_with_logits(
-        input, target, weight=weight, positive_weight=pos_weight, reduction=reduction
-    )
+    """A mean of zero and a variance of one in each group of channels, then scaled and shifted."""
+    if require_rank("group_norm", input, 2).shape[1] % num_groups:
+        raise ValueError(f"group_norm: {input.shape[1]} channels form no {num_groups} equal groups")
+    groups = fn.reshape(input, (len(input), num_groups, -1))
+    result = fn.reshape(fn.layer_norm(groups, -1, None, None, eps), input.shape)
+    if weight is not None:
+        result = result * _per_channel(weight, input)
+    return result if bias is None else bias_add(result, bias)
 
 
-def nll_loss(
-    inputs: Tensor,
-    target: Tensor,
-    weight: Tensor | None = None,
-    ignore_index: int = -100,
-    reduction: str = "mean",
-    label_smoothing: float = 0.0,
-) -> Tensor:
-    """The negated log-probability of each target class. The classes lie along the second axis."""
-    return fn.nll_loss(
-        inputs,
-        target,
-        axis=1 if inputs.ndim > 1 else 0,
-        weight=weight,
-        ignore_index=ignore_index,
-        label_smoothing=label_smoothing,
-        reduction=reduction,
-    )
+def gumbel_softmax(logits: Tensor, tau: float = 1.0, hard: bool = False, dim: int = -1) -> Tensor:
+    """A random point near a corner of the simplex; with `hard` the corner, with its gradient."""
+    if tau <= 0:
+        raise ValueError(f"gumbel_softmax: tau must be positive, not {tau}")
+    noise = -fn.log(_parts.exponential(Tensor, ones_like(logits), stream()))
+    soft = fn.softmax((logits + noise) / tau, dim)
+    if not hard:
+        return soft
+    return one_hot(fn.argmax(soft, dim), logits.shape[dim], axis=dim) + (soft - _core.detach(soft))
 
 
-def cross_entropy(
-    input: Tensor,
-    target: Tensor,
-    weight: Tensor | None = None,
-    ignore_index: int = -100,
-    reduction: str = "mean",
-    label_smoothing: float = 0.0,
-) -> Tensor:
-    """`nll_loss` of the log-softmax. A float target holds the probability of each class."""
-    scores = fn.log_softmax(input, 1 if input.ndim > 1 else 0)
-    return nll_loss(scores, target, weight, ignore_index, reduction, label_smoothing)
+def _regrouped(x: Tensor, split: Sequence[int], order: Sequence[int]) -> Tensor:
+    """The last three axes of `x` split into five, which are then put in `order`."""
+    parts = fn.reshape(x, (*x.shape[:-3], *split))
+    return fn.moveaxis(parts, [axis - 5 for axis in order], range(-5, 0))
+
+
+def pixel_shuffle(input: Tensor, upscale_factor: int) -> Tensor:
+    """Channels moved into blocks of pixels, so that an image grows by the factor."""
+    *batch, _, height, width = require_rank("pixel_shuffle", input, 3).shape
+    side = upscale_factor
+    blocks = _regrouped(input, (-1, side, side, height, width), (0, 3, 1, 4, 2))
+    return fn.reshape(blocks, (*batch, -1, height * side, width * side))
+
+
+def pixel_unshuffle(input: Tensor, downscale_factor: int) -> Tensor:
+    """The inverse of `pixel_shuffle`."""
+    *batch, channels, height, width = require_rank("pixel_unshuffle", input, 3).shape
+    side = downscale_factor
+    rows, columns = height // side, width // side
+    blocks = _regrouped(input, (channels, rows, side, columns, side), (0, 2, 4, 1, 3))
+    return fn.reshape(blocks, (*batch, -1, rows, columns))
+
+
+def channel_shuffle(x: Tensor, groups: int) -> Tensor:
+    """The channels, which are the second axis, dealt out from `groups` piles in turn."""
+    piles = fn.reshape(require_rank("channel_shuffle", x, 3), (len(x), groups, -1, *x.shape[2:]))
+    return fn.reshape(fn.swapaxes(piles, 1, 2), x.shape)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -13,7 +14,7 @@ from ...common.tensor import Tensor
 from . import index_func
 
 __all__ = [
-    "assign", "assign_add", "assign_sub", "depend", "index_add", "print_", "scatter_add",
+    "assign", "assign_add", "assign_sub", "depend", "index_add", "partial", "print_", "scatter_add",
     "scatter_div", "scatter_max", "scatter_min", "scatter_mul", "scatter_nd_add", "scatter_nd_div",
     "scatter_nd_max", "scatter_nd_min", "scatter_nd_mul", "scatter_nd_sub", "scatter_nd_update",
     "scatter_sub", "scatter_update", "stop_gradient",
@@ -30,6 +31,11 @@ def stop_gradient(value: Any) -> Any:
 def depend(value: Any, expr: Any) -> Any:
     """`value`. Operations keep their order, so `expr` has already had its effect."""
     return value
+
+
+def partial(function: Callable[..., Any], *args: Any) -> Callable[..., Any]:
+    """`function` with its first arguments fixed."""
+    return functools.partial(function, *args)
 
 
 def print_(*input_x: Any) -> None:

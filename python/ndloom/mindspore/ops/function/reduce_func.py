@@ -1,39 +1,31 @@
-"""Reductions, scans and order."""
+"""Reductions and scans."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from typing import Any
 
 from .... import _functions as fn
 from .... import _parts
 from ...._shortcut import shortcut
-from ... import _target
 from ..._arguments import (
     Axes,
     Operand,
     Pair,
-    along,
     as_axes,
-    choose,
     converted,
-    from_start,
     inexact,
     is_exact,
-    require_rank,
     require_tensor,
 )
 from ...common import dtype as mstype
 from ...common.tensor import Tensor
 
 __all__ = [
-    "all", "amax", "amin", "aminmax", "any", "argmax", "argmin", "argsort", "bincount", "bucketize",
-    "count_nonzero", "cummax", "cummin", "cumprod", "cumsum", "diff", "histc", "intopk",
-    "logsumexp", "max", "mean", "median", "min", "msort", "nanmean", "nanquantile", "nansum",
-    "prod", "quantile", "reduce_max", "reduce_mean", "reduce_min", "reduce_sum", "searchsorted",
-    "sort", "std", "std_mean", "sum", "top_k", "topk", "trapz", "unique", "unique_consecutive",
-    "var", "var_mean",
+    "all", "amax", "amin", "aminmax", "any", "argmax", "argmin", "count_nonzero", "cummax",
+    "cummin", "cumprod", "cumsum", "diff", "logcumsumexp", "logsumexp", "max", "mean", "median",
+    "min", "nanmean", "nanmedian", "nanquantile", "nansum", "prod", "quantile", "reduce_max",
+    "reduce_mean", "reduce_min", "reduce_sum", "std", "std_mean", "sum", "trapz", "var", "var_mean",
 ]  # fmt: skip
 
 DType = mstype.Type | None
@@ -237,6 +229,14 @@ def median(input: Tensor, axis: int = -1, keepdims: bool = False) -> tuple[Tenso
     return _parts.median_with_indices(input, as_axes(input, axis), keepdims=keepdims)
 
 
+def nanmedian(input: Tensor, axis: int = -1, keepdims: bool = False) -> Pair:
+    """`median` of the elements that are not NaN."""
+    present = fn.count_nonzero(input == input, axis, keepdims=True)
+    indices = fn.take_along_axis(fn.argsort(input, axis), fn.relu(present - 1) // 2, axis)
+    values = fn.take_along_axis(input, indices, axis)
+    return (values, indices) if keepdims else (fn.squeeze(values, axis), fn.squeeze(indices, axis))
+
+
 def quantile(input: Tensor, q: Operand, axis: int | None = None, keepdims: bool = False) -> Tensor:
     """The values below which the fractions `q` of the elements lie, interpolated linearly."""
     return fn.quantile(input, q, as_axes(input, axis), keepdims=keepdims)
@@ -257,6 +257,16 @@ def cumsum(x: Tensor, axis: int, dtype: DType = None) -> Tensor:
 def cumprod(input: Tensor, dim: int, dtype: DType = None) -> Tensor:
     """The running product along `dim`, in the dtype that `prod` would have."""
     return fn.cumulative_prod(input, dim, dtype=_total_dtype(input, dtype))
+
+
+def logcumsumexp(input: Tensor, axis: int) -> Tensor:
+    """The logarithm of the running sum of exponentials, without overflow."""
+    totals = fn.moveaxis(inexact(input), axis, 0)
+    # Each round doubles how far back a total reaches.
+    for power in range((len(totals) - 1).bit_length()):
+        reach = 2**power
+        totals = fn.concat((totals[:reach], fn.logaddexp(totals[reach:], totals[:-reach])))
+    return fn.copy(fn.moveaxis(totals, 0, axis))
 
 
 def cummax(input: Tensor, axis: int) -> tuple[Tensor, ...]:
@@ -286,107 +296,3 @@ def trapz(y: Tensor, x: Tensor | None = None, *, dx: float = 1.0, dim: int = -1)
     heights = fn.moveaxis(inexact(y), dim, -1)
     widths = dx if x is None else fn.diff(x if x.ndim == 1 else fn.moveaxis(x, dim, -1))
     return fn.sum((heights[..., 1:] + heights[..., :-1]) * widths, -1) / 2
-
-
-def sort(input_x: Tensor, axis: int = -1, descending: bool = False) -> Pair:
-    """The elements in order along `axis`, and their int32 indices. Equal ones keep their order."""
-    order = fn.argsort(input_x, axis, descending=descending)
-    return fn.take_along_axis(input_x, order, axis), _int32(order)
-
-
-def argsort(input: Tensor, axis: int = -1, descending: bool = False) -> Tensor:
-    """The indices that `sort` gives."""
-    return _int32(fn.argsort(input, axis, descending=descending))
-
-
-def msort(input: Tensor) -> Tensor:
-    """The elements in order along the first axis."""
-    return fn.sort(input, 0)
-
-
-def topk(
-    input: Tensor, k: int, dim: int | None = None, largest: bool = True, sorted: bool = True
-) -> Pair:
-    """The `k` largest or smallest along `dim` or the last axis, and their int32 indices.
-
-    They are in order even if `sorted` does not ask for it.
-    """
-    values, indices = _parts.topk(input, int(k), -1 if dim is None else dim, largest)
-    return values, _int32(indices)
-
-
-def top_k(input_x: Tensor, k: int, sorted: bool = True) -> Pair:
-    """`topk` along the last axis."""
-    return topk(input_x, k, sorted=sorted)
-
-
-def intopk(x1: Tensor, x2: Tensor, k: int) -> Tensor:
-    """For each row of scores, whether fewer than `k` exceed the score of the class in `x2`."""
-    score = fn.take_along_axis(require_rank("intopk", x1, 2, 2), x2[:, None], 1)
-    return fn.sum(x1 > score, 1) < k
-
-
-def searchsorted(
-    sorted_sequence: Tensor,
-    values: Operand,
-    *,
-    out_int32: bool = False,
-    right: bool = False,
-    side: str | None = None,
-    sorter: Tensor | None = None,
-) -> Tensor:
-    """Where `values` would go in the matching rows of `sorted_sequence`."""
-    choose("searchsorted", "side", side, None, "right", *([] if right else ["left"]))
-    side = side or ("right" if right else "left")
-
-    def search(rows: Tensor, wanted: Any, order: Any) -> Tensor:
-        if rows.ndim <= 1:
-            return fn.searchsorted(rows, wanted, side=side, sorter=order)
-        orders = [None] * len(rows) if order is None else order
-        return fn.stack([search(*each) for each in zip(rows, wanted, orders, strict=True)])
-
-    return converted(search(sorted_sequence, values, sorter), mstype.int32 if out_int32 else None)
-
-
-def bucketize(input: Tensor, boundaries: list[float], *, right: bool = False) -> Tensor:
-    """For each element, how many `boundaries` lie below it; with `right`, or at it."""
-    edges = Tensor(boundaries, inexact(input).dtype)
-    return searchsorted(edges, input, out_int32=True, right=right)
-
-
-def unique(input: Tensor) -> Pair:
-    """The distinct elements in order of first occurrence, and each element's place among them."""
-    values, firsts, places, _ = _parts.unique_all(fn.reshape(input, -1))
-    order = fn.argsort(firsts)
-    indices = fn.reshape(fn.argsort(order)[places], input.shape)
-    return values[order], converted(indices, None if input.dtype is mstype.int64 else mstype.int32)
-
-
-def unique_consecutive(
-    input: Tensor, return_inverse: bool = False, return_counts: bool = False, dim: int | None = None
-) -> Tensor | tuple[Tensor, ...]:
-    """One of each run of equal elements, or of equal slices along `dim`.
-
-    On request, also each element's run and the length of each run.
-    """
-    axis = 0 if dim is None else from_start("unique_consecutive", dim, input.ndim)
-    source = fn.reshape(input, -1) if dim is None else input
-    starts = _parts.ones(Tensor, source.shape[axis], mstype.bool_, _target.device())
-    differs = source[along(axis, slice(1, None))] != source[along(axis, slice(None, -1))]
-    starts[1:] = fn.any(differs, [other for other in range(source.ndim) if other != axis])
-    runs = fn.cumulative_sum(starts, dtype=mstype.int64) - 1
-    extras = [fn.reshape(runs, input.shape if dim is None else -1)] if return_inverse else []
-    extras += [fn.bincount(runs)] if return_counts else []
-    values = source[along(axis, starts)]
-    return (values, *extras) if extras else values
-
-
-def bincount(input: Tensor, weights: Tensor | None = None, minlength: int = 0) -> Tensor:
-    """How often each non-negative integer occurs, or the sum of its `weights`."""
-    return inexact(fn.bincount(input, weights, minlength))
-
-
-def histc(input: Tensor, bins: int = 100, min: float = 0.0, max: float = 0.0) -> Tensor:
-    """Counts in `bins` equal intervals from `min` to `max`; if those are equal, over the data."""
-    low, high = (None, None) if min == max else (min, max)
-    return converted(_parts.histogram(input, bins, low, high, None, False)[0], input.dtype)

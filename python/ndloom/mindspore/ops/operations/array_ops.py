@@ -20,10 +20,10 @@ __all__ = [
     "ExpandDims", "Eye", "Fill", "FillV2", "Flatten", "Gather", "GatherD", "GatherNd", "GatherV2",
     "Identity", "InTopK", "IndexAdd", "IndexFill", "InvertPermutation", "MaskedFill",
     "MaskedSelect", "MatrixBandPart", "Meshgrid", "MirrorPad", "NonZero", "OneHot", "Ones",
-    "OnesLike", "Pack", "Pad", "Print", "Range", "Rank", "Reshape", "ReverseSequence", "ReverseV2",
-    "Roll", "ScalarToArray", "ScalarToTensor", "ScatterAdd", "ScatterDiv", "ScatterMax",
-    "ScatterMin", "ScatterMul", "ScatterNd", "ScatterNdAdd", "ScatterNdDiv", "ScatterNdMax",
-    "ScatterNdMin", "ScatterNdMul", "ScatterNdSub", "ScatterNdUpdate", "ScatterSub",
+    "OnesLike", "Pack", "Pad", "Partial", "Print", "Range", "Rank", "Reshape", "ReverseSequence",
+    "ReverseV2", "Roll", "ScalarToArray", "ScalarToTensor", "ScatterAdd", "ScatterDiv",
+    "ScatterMax", "ScatterMin", "ScatterMul", "ScatterNd", "ScatterNdAdd", "ScatterNdDiv",
+    "ScatterNdMax", "ScatterNdMin", "ScatterNdMul", "ScatterNdSub", "ScatterNdUpdate", "ScatterSub",
     "ScatterUpdate", "SearchSorted", "Select", "Shape", "Size", "Slice", "Sort", "Split", "Squeeze",
     "Stack", "StopGradient", "StridedSlice", "TensorScatterAdd", "TensorScatterDiv",
     "TensorScatterElements", "TensorScatterMax", "TensorScatterMin", "TensorScatterMul",
@@ -53,6 +53,7 @@ MatrixBandPart = plain("MatrixBandPart", f.matrix_band_part)
 NonZero = plain("NonZero", f.argwhere)
 Ones = plain("Ones", f.ones)
 OnesLike = plain("OnesLike", f.ones_like)
+Partial = plain("Partial", f.partial)
 Print = plain("Print", f.print_)
 Rank = plain("Rank", f.rank)
 Reshape = plain("Reshape", f.reshape)

@@ -12,7 +12,7 @@ from ..primitive import plain, primitive
 __all__ = [
     "GLU", "BCEWithLogitsLoss", "BiasAdd", "BinaryCrossEntropy", "CeLU", "Dense", "Elu", "FastGeLU",
     "GeLU", "Gelu", "HShrink", "HSigmoid", "HSwish", "KLDivLoss", "L2Loss", "L2Normalize",
-    "LogSoftmax", "Mish", "PReLU", "ReLU", "ReLU6", "SeLU", "Sigmoid",
+    "LayerNorm", "LogSoftmax", "Mish", "NLLLoss", "PReLU", "ReLU", "ReLU6", "SeLU", "Sigmoid",
     "SigmoidCrossEntropyWithLogits", "SmoothL1Loss", "SoftMarginLoss", "SoftShrink", "Softmax",
     "SoftmaxCrossEntropyWithLogits", "Softplus", "Softsign", "SparseSoftmaxCrossEntropyWithLogits",
     "Tanh",
@@ -168,3 +168,35 @@ def SparseSoftmaxCrossEntropyWithLogits(
     if is_grad:
         return (fn.softmax(rows) - fn.one_hot(labels, rows.shape[1], rows.dtype)) / len(rows)
     return fn.cross_entropy(rows, labels)
+
+
+@primitive
+def NLLLoss(
+    logits: Tensor,
+    labels: Tensor,
+    weight: Tensor,
+    *,
+    reduction: str = "mean",
+    ignore_index: int = -100,
+) -> Pair:
+    """The weighted negated log-probability of each label, and the total of the weights used."""
+    total = fn.sum(weight[labels[labels != ignore_index]])
+    return f.nll_loss(logits, labels, weight, ignore_index, reduction), total
+
+
+@primitive
+def LayerNorm(
+    x: Tensor,
+    gamma: Tensor,
+    beta: Tensor,
+    *,
+    begin_norm_axis: int = 1,
+    begin_params_axis: int = 1,
+    epsilon: float = 1e-07,
+) -> tuple[Tensor, Tensor, Tensor]:
+    """`x` normalized from one axis on, then scaled and shifted; also its mean and variance."""
+    if not gamma.shape == beta.shape == x.shape[begin_params_axis:]:
+        raise ValueError(f"LayerNorm: gamma and beta must have shape {x.shape[begin_params_axis:]}")
+    axes = tuple(range(x.ndim))[begin_norm_axis:]
+    variance, mean = f.var_mean(x, axes, keepdims=True)
+    return fn.layer_norm(x, axes, gamma, beta, epsilon), mean, variance

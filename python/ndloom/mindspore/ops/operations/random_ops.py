@@ -10,8 +10,8 @@ from .. import function as f
 from ..primitive import Primitive
 
 __all__ = [
-    "Gamma", "Multinomial", "RandomGamma", "RandomPoisson", "RandomShuffle", "StandardLaplace",
-    "StandardNormal", "UniformInt", "UniformReal",
+    "Dropout", "Gamma", "Multinomial", "RandomGamma", "RandomPoisson", "RandomShuffle",
+    "StandardLaplace", "StandardNormal", "UniformInt", "UniformReal",
 ]  # fmt: skip
 
 
@@ -93,3 +93,17 @@ class Multinomial(_Sampler):
 
     def __call__(self, x: Tensor, num_samples: int) -> Tensor:
         return f.cast(f.multinomial(x, as_number(num_samples), True, self._stream), self.dtype)
+
+
+class Dropout(_Sampler):
+    """Each element kept with probability `keep_prob` and scaled up; also the mask of those."""
+
+    def __init__(self, keep_prob: float = 0.5, Seed0: int = 0, Seed1: int = 0) -> None:  # noqa: N803
+        super().__init__(Seed0, Seed1)
+        if not 0 < keep_prob <= 1:
+            raise ValueError(f"Dropout: keep_prob must lie in (0, 1], not be {keep_prob}")
+        self.keep_prob = keep_prob
+
+    def __call__(self, x: Tensor) -> tuple[Tensor, Tensor]:
+        mask = f.bernoulli(x, self.keep_prob, self._stream)
+        return x * mask / self.keep_prob, mask
