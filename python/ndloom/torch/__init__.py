@@ -11,11 +11,14 @@ from . import accelerator as accelerator
 from . import autograd as autograd
 from . import backends as backends
 from . import cuda as cuda
+from . import func as func
 from . import linalg as linalg
 from . import nn as nn
 from . import random as random
 from . import return_types as return_types
 from . import special as special
+from . import testing as testing
+from . import utils as utils
 from ._creation import *  # noqa: F403
 from ._creation import inclusive_range as range  # noqa: F401
 from ._device import device as device
@@ -35,9 +38,11 @@ from ._tensor import Tensor as Tensor
 from ._typed import set_default_tensor_type as set_default_tensor_type
 from .autograd.grad_mode import *  # noqa: F403
 from .autograd.grad_mode import is_inference_mode_enabled as is_inference_mode_enabled
+from .func import vmap as vmap
 from .random import *  # noqa: F403
 from .storage import *  # noqa: F403
 from .torch_version import __version__ as __version__
+from .utils.dlpack import to_dlpack as to_dlpack
 
 newaxis = None
 

@@ -105,6 +105,7 @@ def cond(A: Tensor, p: float | str | None = None) -> Tensor:
     """The condition number in the `matrix_norm` of order `p`, by default 2."""
     if p in (None, 2, -2):
         values = svdvals(A)
+        require(values.shape[-1], "a matrix with no elements has no condition number")
         return values[..., -1] / values[..., 0] if p == -2 else values[..., 0] / values[..., -1]
     require_matrices(A, square=True)
     singular = _parts.slogdet(A.detach())[0] == 0

@@ -9,7 +9,7 @@ from .. import _functions as fn
 from ._dtypes import float64
 from ._ops._arguments import Value, as_inexact, in_dtype
 from ._ops._forms import FUNCTIONS, checked
-from ._ops.pointwise import operands
+from ._ops.pointwise import promoted
 from ._tensor import Tensor
 
 __all__ = """
@@ -62,4 +62,4 @@ def ndtri(input: Tensor) -> Tensor:
 @checked
 def xlog1py(input: Value, other: Value) -> Tensor:
     """`input * log1p(other)`, which is zero where `input` is, unless `other` is NaN."""
-    return fn.xlog1py(*operands(input, other))
+    return fn.xlog1py(*promoted(input, other))

@@ -61,7 +61,9 @@ def require_rank(input: Tensor, rank: int, name: str = "input") -> None:
 
 def in_dtype(input: Tensor, kind: DType | None) -> Tensor:
     """`input`, converted only if `kind` names another dtype."""
-    return input if kind is None else fn.astype(input, checked(kind, "dtype"), copy=False)
+    if kind is None or kind is input.dtype:
+        return input
+    return fn.astype(input, checked(kind, "dtype"), copy=False)
 
 
 def as_inexact(input: Tensor) -> Tensor:
@@ -114,7 +116,7 @@ def axis_of(dim: int, rank: int) -> int:
 
 def listed(dims: int | Sequence[int]) -> Sequence[int]:
     """One integer, or several, as a sequence."""
-    return dims if isinstance(dims, Sequence) else (dims,)
+    return (dims,) if isinstance(dims, int) or not isinstance(dims, Sequence) else dims
 
 
 def unpacked(arguments: tuple[Any, ...]) -> Sequence[Any]:

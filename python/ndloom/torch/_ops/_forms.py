@@ -10,9 +10,10 @@ from typing import Any, TypeVar, cast
 from ... import _core
 from ... import _functions as fn
 from ..._shortcut import shortcut
-from .. import return_types
+from .. import _graph, return_types
 from .._tensor import Tensor, also_method, deliver
 from ._arguments import ArgumentError
+from ._labels import LABELS
 
 Definition = TypeVar("Definition", bound=Callable[..., Any])
 
@@ -39,6 +40,12 @@ def _deliver_parts(result: Any, out: Any, name: str) -> Any:
     return getattr(return_types, f"{type(result).__name__}_out", tuple)(written)
 
 
+def _relabel(result: Any, label: str, arguments: tuple[Any, ...]) -> None:
+    first = result if isinstance(result, Tensor) else result[0]
+    if first.requires_grad and not any(first is argument for argument in arguments):
+        _graph.named(first, label)
+
+
 def checked(definition: Definition) -> Definition:
     """Adds what every function does beyond its definition.
 
@@ -48,6 +55,7 @@ def checked(definition: Definition) -> Definition:
     if not isinstance(definition, FunctionType) or hasattr(definition, "__wrapped__"):
         return definition
     name, code = definition.__name__, definition.__code__
+    label = LABELS.get(name)
     parameters = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
     tensors = [
         (position, parameter)
@@ -74,6 +82,8 @@ def checked(definition: Definition) -> Definition:
             result = definition(*args, **kwargs)
         except ArgumentError as error:
             raise error.kind(f"{name}: {error}") from None
+        if label:
+            _relabel(result, label, (*args, *kwargs.values()))
         return result if out is None else _deliver_parts(result, out, name)
 
     return cast(Definition, call)
@@ -81,7 +91,7 @@ def checked(definition: Definition) -> Definition:
 
 def fast(native: Callable[..., Any], **conditions: Any) -> Callable[[Definition], Definition]:
     """Sends simple calls straight to `native`, under the conditions that `shortcut` takes."""
-    return lambda definition: cast(Definition, shortcut(native, **conditions)(checked(definition)))
+    return lambda definition: shortcut(native, **conditions)(checked(definition))
 
 
 def named(definition: Definition, name: str, doc: str | None) -> Definition:
@@ -94,15 +104,14 @@ def named(definition: Definition, name: str, doc: str | None) -> Definition:
 def function(definition: Definition) -> Definition:
     """Offers `torch.f`."""
     complete = checked(definition)
-    if isinstance(complete, FunctionType):
-        complete.__module__ = "ndloom.torch"
+    complete.__module__ = "ndloom.torch"
     FUNCTIONS[complete.__name__] = complete
     return complete
 
 
 def method(definition: Definition) -> Definition:
     """Offers `Tensor.f`."""
-    return cast(Definition, also_method(checked(definition)))
+    return also_method(checked(definition))
 
 
 def both(definition: Definition) -> Definition:
@@ -125,7 +134,9 @@ def overwrite(
         raise ArgumentError(
             f"a result of shape {list(result.shape)} cannot replace shape {list(input.shape)}"
         )
-    return fn.positive(result, out=input)
+    fn.positive(result, out=input)
+    node = _core.node_of(result)
+    return input if node is None else _graph.named(input, node.label)
 
 
 def in_place_form(definition: Callable[..., Tensor]) -> Callable[..., Tensor]:
@@ -134,7 +145,7 @@ def in_place_form(definition: Callable[..., Tensor]) -> Callable[..., Tensor]:
     def write(input: Tensor, *args: Any, **kwargs: Any) -> Tensor:
         return overwrite(input, definition, *args, **kwargs)
 
-    name = definition.__name__
+    name, write.__module__ = definition.__name__, definition.__module__
     return checked(named(write, f"{name}_", f"`{name}`, in place."))
 
 

@@ -7,6 +7,7 @@ import operator
 from typing import Any
 
 from ... import _functions as fn
+from ... import _parts
 from .._dtypes import bool as boolean
 from .._dtypes import complex128, float64, result_type
 from .._tensor import Tensor
@@ -32,28 +33,44 @@ def _term(input: Value, other: Value, older: tuple[Tensor, ...], alpha: Any) -> 
         is_old_form = len(older) == 1 and isinstance(older[0], Tensor)
         require(is_old_form, "alpha must be given by name", kind=TypeError)
         alpha, other = other, older[0]
-    kind = result_type(input, other)
-    if not is_inexact(kind):
-        require(not isinstance(alpha, float), "alpha must be an integer for {}", kind)
-    if type(alpha) in (int, float) and alpha == 1:
+    if type(alpha) is int and alpha == 1:
         return other
+    if isinstance(other, Tensor) and other.dtype is getattr(input, "dtype", None):
+        kind = other.dtype
+    else:
+        kind = result_type(input, other)
+    require(is_inexact(kind) or not isinstance(alpha, float), "{} needs an integer alpha", kind)
     if not isinstance(other, Tensor):
         return other * alpha  # type: ignore[no-any-return]
     return in_dtype(in_dtype(other, kind) * alpha, kind)
 
 
-@writable
+@both
 @fast(fn.add, positional=2)
 def add(input: Value, other: Value, *older: Tensor, alpha: Value = 1) -> Tensor:
     """`input + alpha * other`."""
     return fn.add(*operands(input, _term(input, other, older, alpha)))
 
 
-@writable
+@both
 @fast(fn.subtract, positional=2)
 def sub(input: Value, other: Value, *older: Tensor, alpha: Value = 1) -> Tensor:
     """`input - alpha * other`."""
     return fn.subtract(*operands(input, _term(input, other, older, alpha)))
+
+
+@method
+@fast(operator.iadd, positional=2)
+def add_(input: Tensor, other: Value, *older: Tensor, alpha: Value = 1) -> Tensor:
+    """`add`, in place."""
+    return fn.add(input, _term(input, other, older, alpha), out=input)
+
+
+@method
+@fast(operator.isub, positional=2)
+def sub_(input: Tensor, other: Value, *older: Tensor, alpha: Value = 1) -> Tensor:
+    """`sub`, in place."""
+    return fn.subtract(input, _term(input, other, older, alpha), out=input)
 
 
 @function
@@ -96,12 +113,7 @@ def float_power(input: Value, exponent: Value) -> Tensor:
 
 
 # The operators in place skip the temporary result.
-for _name, _operator in (
-    ("add_", operator.iadd),
-    ("sub_", operator.isub),
-    ("mul_", operator.imul),
-    ("div_", operator.itruediv),
-):
+for _name, _operator in (("mul_", operator.imul), ("div_", operator.itruediv)):
     method(fast(_operator, positional=2)(getattr(Tensor, _name)))
 
 
@@ -142,7 +154,8 @@ def clamp(input: Tensor, min: Value | None = None, max: Value | None = None) -> 
     bounds = [bound for bound in (min, max) if bound is not None]
     require(bounds, "at least one of min and max must be given")
     for bound in bounds:
-        input = in_dtype(input, result_type(input, bound))
+        if isinstance(bound, Tensor) or not input.dtype.is_floating_point:
+            input = in_dtype(input, result_type(input, bound))
     if not input.dtype.is_floating_point:
         return fn.clip(input, min, max)
     return fn.clamp(input, -math.inf if min is None else min, math.inf if max is None else max)
@@ -185,7 +198,7 @@ def gcd(input: Tensor, other: Tensor) -> Tensor:
     kind = result_type(input, other)
     is_integer = not is_inexact(kind) and kind is not boolean
     require(is_integer, "not defined for {}", kind, kind=NotImplementedError)
-    divisor, rest = input + 0 * other, other + 0 * input
+    divisor, rest = _parts.broadcast_arrays([in_dtype(input, kind), in_dtype(other, kind)])
     while fn.any(rest):
         done = rest == 0
         divisor, rest = fn.where(done, divisor, rest), fn.fmod(divisor, fn.where(done, 1, rest))
@@ -196,7 +209,7 @@ def gcd(input: Tensor, other: Tensor) -> Tensor:
 def lcm(input: Tensor, other: Tensor) -> Tensor:
     """The least common multiple of each pair of integers."""
     divisor = gcd(input, other)
-    return fn.abs(input // fn.where(divisor == 0, 1, divisor) * other)
+    return in_dtype(fn.abs(input // fn.where(divisor == 0, 1, divisor) * other), divisor.dtype)
 
 
 @function

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 
 from ... import _core, _parts
@@ -11,6 +12,7 @@ from .._tensor import Tensor
 from ._arguments import Value, as_inexact, in_dtype, require, require_one_dtype
 from ._forms import both, function, writable_function
 from .pointwise import offer_unary
+from .views import offer_copying_form
 
 offer_unary(writable_function, "conj_physical", fn.conj)
 
@@ -87,6 +89,18 @@ def resolve_neg(input: Tensor) -> Tensor:
 
 
 @both
+def is_conj(input: Tensor) -> bool:
+    """False, since conjugates are never left pending."""
+    return False
+
+
+@both
+def is_neg(input: Tensor) -> bool:
+    """False, since negations are never left pending."""
+    return False
+
+
+@both
 def angle(input: Tensor) -> Tensor:
     """The angle of each element in the complex plane, in radians."""
     if input.dtype.is_complex:
@@ -108,15 +122,7 @@ def _hermitian(input: Tensor) -> Tensor:
     return adjoint(input)
 
 
-def _set_real(input: Tensor, value: Value) -> None:
-    _set_part(input, 0, value)
-
-
-def _set_imag(input: Tensor, value: Value) -> None:
-    _set_part(input, 1, value)
-
-
-def _set_part(input: Tensor, part: int, value: Value) -> None:
+def _set_part(part: int, input: Tensor, value: Value) -> None:
     if part == 0 and not input.dtype.is_complex:
         input[...] = value
         return
@@ -126,9 +132,12 @@ def _set_part(input: Tensor, part: int, value: Value) -> None:
     input[...] = view_as_complex(pairs)
 
 
+offer_copying_form(view_as_real)
+offer_copying_form(view_as_complex)
+
 for _name, _property in (
-    ("real", property(real, _set_real)),
-    ("imag", property(imag, _set_imag)),
+    ("real", property(real, functools.partial(_set_part, 0))),
+    ("imag", property(imag, functools.partial(_set_part, 1))),
     ("H", property(_hermitian)),
     ("mH", property(adjoint)),
 ):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from ... import _core
 from ... import _functions as fn
 from .._dtypes import bool as boolean
 from .._dtypes import int32, int64, uint8
@@ -41,10 +42,10 @@ def _require_integers(index: Tensor, kind: type[Exception] = RuntimeError) -> No
 def require_positions(index: Tensor, length: int, kind: type[Exception]) -> None:
     """Refuses indices outside a dimension, and negative ones, which the core would take."""
     _require_integers(index)
-    outside = (index < 0) | (index >= length)
-    if fn.any(outside):
-        message = f"index {int(index[outside][0])} is out of range for a length of {length}"
-        raise ArgumentError(message, kind)
+    for extreme in (fn.min, fn.max) if index.numel() else ():
+        position = _core.item(extreme(index))
+        if not 0 <= position < length:
+            raise ArgumentError(f"index {position} is out of range for a length of {length}", kind)
 
 
 def _lines(input: Tensor, dim: int, index: Tensor) -> tuple[Tensor, int, Tensor]:
@@ -259,10 +260,12 @@ def take_along_dim(input: Tensor, indices: Tensor, dim: int | None = None) -> Te
 def masked_fill(input: Tensor, mask: Tensor, value: Value) -> Tensor:
     """A copy with `value` wherever `mask` is true."""
     require_mask(mask)
-    if not isinstance(value, Tensor):
-        return fn.where(mask, filled(input, (), value), input)
-    require(value.ndim == 0, "value must have no dimensions, not shape {}", value.shape)
-    return fn.where(mask, fn.to_device(in_dtype(value, input.dtype), input.device), input)
+    if isinstance(value, Tensor):
+        require(value.ndim == 0, "value must have no dimensions, not shape {}", value.shape)
+        filler = fn.to_device(in_dtype(value, input.dtype), input.device)
+    else:
+        filler = filled(input, (), value)
+    return fn.contiguous(fn.where(mask, filler, input))
 
 
 def _under_mask(input: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:

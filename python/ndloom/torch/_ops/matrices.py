@@ -8,7 +8,7 @@ from ... import _parts
 from .. import return_types
 from .._tensor import Tensor
 from . import decompositions, solvers
-from ._arguments import Parts, filled, require, require_rank
+from ._arguments import Parts, as_inexact, filled, require, require_rank
 from ._forms import both, function
 from .complex_numbers import adjoint
 from .decompositions import nothing
@@ -56,6 +56,22 @@ def svd(input: Tensor, some: bool = True, compute_uv: bool = True) -> Parts:
     values = decompositions.svdvals(input)
     left, right = (filled(input, (*input.shape[:-2], n, n), 0) for n in input.shape[-2:])
     return return_types.svd((left, values, right))
+
+
+@function
+def svd_lowrank(A: Tensor, q: int | None = 6, niter: int = 2, M: Tensor | None = None) -> Parts:
+    """The `q` leading parts of the `svd` of `A - M`. They are exact, so `niter` is only a hint."""
+    count = 6 if q is None else q
+    return tuple(part[..., :count] for part in svd(A if M is None else A - M))
+
+
+@function
+def pca_lowrank(A: Tensor, q: int | None = None, center: bool = True, niter: int = 2) -> Parts:
+    """`svd_lowrank` of A, if `center` with the mean of each column taken off."""
+    most = min(A.shape[-2:], default=0)
+    require(q is None or 0 <= q <= most, "q must lie from 0 to {}", most, kind=ValueError)
+    rows = as_inexact(A)
+    return svd_lowrank(rows, q, niter, fn.mean(rows, -2, keepdims=True) if center else None)
 
 
 @both

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
+from ... import _core, _parts
 from ... import _functions as fn
-from ... import _parts
-from .._dtypes import finfo, result_type
+from .._dtypes import finfo, promote_types
 from .._tensor import Tensor
 from ..random import stream_of
 from ._arguments import (
@@ -22,11 +22,9 @@ from ._arguments import (
     require_rank,
     widened,
 )
-from ._forms import both, fast, function, in_place_form
+from ._forms import both, function, in_place_form
 from .indexing import require_positions
 from .reductions import renorm
-
-_KEYWORDS = {"dim": "axis", "axis": "axis"}
 
 
 def require_floats(input: Tensor) -> None:
@@ -36,21 +34,19 @@ def require_floats(input: Tensor) -> None:
 
 
 def _normalized(native: Callable[..., Tensor], x: Tensor, dim: int, dtype: DType | None) -> Tensor:
-    converted = in_dtype(x, dtype)
+    converted = fn.contiguous(in_dtype(x, dtype))
     require_floats(converted)
     result: Tensor = along(native, converted, dim)
     return result
 
 
 @both
-@fast(fn.softmax, positional=2, keywords=_KEYWORDS, floats_only=True)
 def softmax(input: Tensor, dim: int, dtype: DType | None = None) -> Tensor:
     """The exponentials, scaled to add up to one along `dim`."""
     return _normalized(fn.softmax, input, dim, dtype)
 
 
 @both
-@fast(fn.log_softmax, positional=2, keywords=_KEYWORDS, floats_only=True)
 def log_softmax(input: Tensor, dim: int, dtype: DType | None = None) -> Tensor:
     """The logarithm of `softmax`, without underflow."""
     return _normalized(fn.log_softmax, input, dim, dtype)
@@ -126,7 +122,10 @@ def dropped(input: Tensor, p: float, train: bool, shared_axes: Sequence[int] = (
     if not train or p == 0:
         return input
     require_inexact(input)
-    return _parts.dropout(Tensor, input, p, shared_axes, stream_of(None))
+    if _core.is_contiguous(input):
+        return _parts.dropout(Tensor, input, p, shared_axes, stream_of(None))
+    # A product keeps the layout of its first factor, which a later `view` may rely on.
+    return input * dropped(filled(input, input.shape, 1), p, train, shared_axes)
 
 
 @function
@@ -169,7 +168,7 @@ def layer_norm(
 ) -> Tensor:
     """Gives the last dimensions a mean of zero and a variance of one, then scales and shifts."""
     axes = _last_axes(input, normalized_shape, weight, bias)
-    return in_dtype(fn.layer_norm(input, axes, weight, bias, eps), input.dtype)
+    return in_dtype(fn.layer_norm(fn.contiguous(input), axes, weight, bias, eps), input.dtype)
 
 
 @function
@@ -205,7 +204,9 @@ def group_norm(
     divides = input.ndim >= 2 and num_groups > 0 and input.shape[1] % num_groups == 0
     require(divides, "the channels of shape {} do not make {} groups", input.shape, num_groups)
     samples, channels, *rest = input.shape
-    groups = fn.reshape(widened(input), (samples, num_groups, channels // num_groups, *rest))
+    groups = fn.reshape(
+        fn.contiguous(widened(input)), (samples, num_groups, channels // num_groups, *rest)
+    )
     result = fn.reshape(fn.layer_norm(groups, range(2, groups.ndim), eps=eps), input.shape)
     return in_dtype(scaled_channels(result, weight, bias), input.dtype)
 
@@ -219,9 +220,10 @@ def unit_vectors(input: Tensor, p: float, dim: int | Sequence[int], eps: float) 
 @function
 def cosine_similarity(x1: Tensor, x2: Tensor, dim: int = 1, eps: float = 1e-8) -> Tensor:
     """The cosine of the angle between the vectors along `dim`; lengths count as `eps` at least."""
-    kind = result_type(x1, x2)
+    kind = promote_types(x1.dtype, x2.dtype)
     require(kind.is_floating_point, "expected a floating-point dtype, not {}", kind)
-    first, second = (unit_vectors(x, 2, dim, eps) for x in _parts.broadcast_arrays([x1, x2]))
+    pair = _parts.broadcast_arrays([in_dtype(x1, kind), in_dtype(x2, kind)])
+    first, second = (unit_vectors(x, 2, dim, eps) for x in pair)
     return in_dtype(fn.sum(first * second, dim), kind)
 
 

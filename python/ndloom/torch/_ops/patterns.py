@@ -124,7 +124,7 @@ def _window(
     """`curve` at evenly spaced points from zero to one; a periodic window leaves out the last."""
     kind = dtype or get_default_dtype()
     require(kind.is_floating_point, "expected a floating-point dtype, not {}", kind)
-    values = ones(length, dtype=float64, **placement)
+    values: Tensor = ones(length, dtype=float64, **placement)
     if length > 1:
         values = curve((fn.cumulative_sum(values) - 1) / (length if periodic else length - 1))
     result = fn.astype(values, kind)

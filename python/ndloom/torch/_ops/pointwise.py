@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from ... import _functions as fn
 from .._dtypes import bool as boolean
-from .._dtypes import float64, int32
+from .._dtypes import complex128, float64, int32, int64, result_type
 from .._tensor import Tensor
 from ..return_types import frexp as frexp_result
 from ._arguments import Parts, Value, as_inexact, as_tensor, in_dtype, require, widened
@@ -46,6 +46,13 @@ def operands(input: Value, other: Value) -> tuple[Value, Value]:
     return (input if isinstance(other, Tensor) else as_tensor(input)), other
 
 
+def promoted(input: Value, other: Value) -> tuple[Value, Value]:
+    """`operands` in the dtype of their arithmetic, for formulas that know only the core's rule."""
+    kind = result_type(input, other)
+    first, second = (in_dtype(x, kind) if isinstance(x, Tensor) else x for x in (input, other))
+    return operands(first, second)
+
+
 def offer_binary(offer: Offer, name: str, native: Native) -> None:
     """Offers a native function of two tensors or numbers under PyTorch's names."""
 
@@ -57,7 +64,7 @@ def offer_binary(offer: Offer, name: str, native: Native) -> None:
 
 
 for _name in (
-    *("abs", "ceil", "floor", "trunc", "frac", "reciprocal", "sqrt", "rsqrt", "square"),
+    *("abs", "ceil", "floor", "trunc", "frac", "reciprocal", "sqrt", "rsqrt"),
     *("exp", "expm1", "log", "log2", "log10", "log1p", "exp2", "erf", "erfc", "sigmoid", "relu"),
     *("sin", "cos", "tan", "asin", "acos", "atan"),
     *("sinh", "cosh", "tanh", "asinh", "acosh", "atanh"),
@@ -82,6 +89,13 @@ def positive(input: Tensor) -> Tensor:
     """`input` itself."""
     require(input.dtype is not boolean, "not defined for bools")
     return input
+
+
+@writable_function
+@fast(fn.square)
+def square(input: Tensor) -> Tensor:
+    """Each element times itself."""
+    return fn.square(in_dtype(input, int64 if input.dtype is boolean else None))
 
 
 @writable
@@ -144,7 +158,7 @@ def _times_power_of_two(wide: Tensor, exponent: Tensor) -> Tensor:
 def ldexp(input: Tensor, other: Tensor) -> Tensor:
     """`input * 2**other`."""
     kind = as_inexact(input * other).dtype
-    wide = input if input.dtype.is_complex else in_dtype(input, float64)
+    wide = in_dtype(input, complex128 if kind.is_complex else float64)
     return in_dtype(_times_power_of_two(wide, in_dtype(other, float64)), kind)
 
 
@@ -177,7 +191,7 @@ def logit(input: Tensor, eps: float | None = None) -> Tensor:
 @writable_function
 def xlogy(input: Value, other: Value) -> Tensor:
     """`input * log(other)`, which is zero where `input` is, unless `other` is NaN."""
-    return fn.xlogy(*operands(input, other))
+    return fn.xlogy(*promoted(input, other))
 
 
 @function

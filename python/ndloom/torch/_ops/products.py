@@ -174,12 +174,13 @@ def einsum(*args: Any) -> Tensor:
     come last.
     """
     require(len(args) >= 2, "expected subscripts and at least one operand", kind=ValueError)
+    operands: Sequence[Tensor] = unpacked(args[1:]) if isinstance(args[0], str) else args[:-1:2]
     if isinstance(args[0], str):
-        return _parts.einsum(args[0], unpacked(args[1:]))
+        return _parts.einsum(args[0], operands)
     equation = ",".join(map(_spelled, args[1::2]))
     if len(args) % 2:
         equation += "->" + _spelled(args[-1])
-    return _parts.einsum(equation, args[:-1:2])
+    return _parts.einsum(equation, operands)
 
 
 def _cheapest_product(matrices: Sequence[Tensor]) -> Tensor:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
 from ... import _core
 from ... import _functions as fn
+from .. import _graph
 from .._tensor import Tensor
 from ._arguments import (
     Dims,
@@ -28,7 +30,7 @@ from .views import as_strided, diagonal, given_lengths, select
 def flip(input: Tensor, *axes: Any, dims: Dims = None) -> Tensor:
     """A copy in reverse order along `dims`."""
     named = given_lengths(axes, None if dims is None else listed(dims))
-    return fn.copy(fn.flip(input, distinct_axes(named, input.ndim)))
+    return fn.positive(fn.flip(input, distinct_axes(named, input.ndim)))
 
 
 @both
@@ -104,13 +106,13 @@ def repeat_interleave(
 @writable
 def tril(input: Tensor, diagonal: int = 0) -> Tensor:
     """Each matrix with zeros above the given diagonal."""
-    return fn.tril(input, diagonal)
+    return fn.tril(fn.contiguous(input), diagonal)
 
 
 @writable
 def triu(input: Tensor, diagonal: int = 0) -> Tensor:
     """Each matrix with zeros below the given diagonal."""
-    return fn.triu(input, diagonal)
+    return fn.triu(fn.contiguous(input), diagonal)
 
 
 @both
@@ -205,10 +207,58 @@ def as_strided_scatter(
     return result
 
 
+def _regrouped(
+    input: Tensor, rank: int, parts: Sequence[int], order: Sequence[int], shape: Sequence[int]
+) -> Tensor:
+    """A copy with the last `rank` dimensions split into `parts`, reordered, and given `shape`."""
+    batch = input.shape[: input.ndim - rank]
+    split = fn.reshape(input, (*batch, *parts))
+    moved = fn.moveaxis(split, [len(batch) + axis for axis in order], range(-len(order), 0))
+    return fn.reshape(fn.copy(moved), (*batch, *shape))
+
+
+def _image_shape(input: Tensor, factor: int) -> tuple[int, ...]:
+    require(input.ndim >= 3, "expected channels, rows and columns, not shape {}", input.shape)
+    require(factor > 0, "the factor must be positive, not {}", factor)
+    return tuple(input.shape[-3:])
+
+
+@function
+def pixel_shuffle(input: Tensor, upscale_factor: int) -> Tensor:
+    """Larger images, whose squares of pixels come from as many channels."""
+    side = upscale_factor
+    channels, rows, columns = _image_shape(input, side)
+    kept, rest = divmod(channels, side * side)
+    require(rest == 0, "{} does not divide {} channels", side * side, channels)
+    parts, shape = (kept, side, side, rows, columns), (kept, rows * side, columns * side)
+    return _regrouped(input, 3, parts, (0, 3, 1, 4, 2), shape)
+
+
+@function
+def pixel_unshuffle(input: Tensor, downscale_factor: int) -> Tensor:
+    """The reverse of `pixel_shuffle`."""
+    side = downscale_factor
+    channels, height, width = _image_shape(input, side)
+    require(height % side == width % side == 0, "{} does not divide {}", side, (height, width))
+    rows, columns = height // side, width // side
+    parts, shape = (channels, rows, side, columns, side), (channels * side * side, rows, columns)
+    return _regrouped(input, 3, parts, (0, 2, 4, 1, 3), shape)
+
+
+@function
+def channel_shuffle(input: Tensor, groups: int) -> Tensor:
+    """The channels of `groups` equal groups, taken one from each in turn."""
+    divides = input.ndim > 2 and groups > 0 and input.shape[1] % groups == 0
+    require(divides, "the channels of shape {} do not make {} groups", input.shape, groups)
+    channels, *rest = input.shape[1:]
+    parts = (groups, channels // groups, math.prod(rest))
+    return _regrouped(input, input.ndim - 1, parts, (1, 0, 2), input.shape[1:])
+
+
 @function
 def constant_pad_nd(input: Tensor, pad: Sequence[int], value: complex = 0) -> Tensor:
     """`input` with `value` around it. `pad` holds pairs of widths from the last dimension back."""
-    return padded(input, pad, "constant", value)
+    return _graph.named(padded(input, pad, "constant", value), "constant_pad_nd")
 
 
 def padded(input: Tensor, pad: Sequence[int], mode: str, value: complex) -> Tensor:

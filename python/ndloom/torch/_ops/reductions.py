@@ -71,7 +71,7 @@ def nanmean(
     input: Tensor, dim: Dims = None, keepdim: bool = False, *, dtype: DType | None = None
 ) -> Tensor:
     """`mean` of the elements that are not NaN."""
-    require_inexact(input, NotImplementedError)
+    require_inexact(input)
     return fn.nanmean(in_dtype(input, dtype), reduced_axes(input, dim), keepdims=keepdim)
 
 

@@ -137,14 +137,16 @@ def _slopes(values: Tensor, spacing: Any, edge_order: int) -> Tensor:
         require(spacing.shape == (count,), "expected {} coordinates, not {}", count, spacing.shape)
         steps = fn.diff(spacing)
         before, after = steps[:-1], steps[1:]
+        secants = fn.diff(values) / steps
+        inner = (secants[..., :-1] * after + secants[..., 1:] * before) / (before + after)
     else:
-        steps = before = after = spacing
-    secants = fn.diff(values) / steps
+        before = after = spacing
+        secants = fn.diff(values) / spacing
+        inner = (values[..., 2:] - values[..., :-2]) / (2 * spacing)
     bend = fn.diff(secants) / (before + after)
     first, last = secants[..., :1], secants[..., -1:]
     if edge_order == 2:
         first, last = first - (bend * before)[..., :1], last + (bend * after)[..., -1:]
-    inner = (secants[..., :-1] * after + secants[..., 1:] * before) / (before + after)
     return fn.concat([first, inner, last], -1)
 
 

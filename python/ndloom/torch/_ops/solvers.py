@@ -11,7 +11,16 @@ from ... import _parts
 from .. import return_types
 from .._dtypes import finfo, int64
 from .._tensor import Tensor
-from ._arguments import Parts, Value, as_tensor, require, require_one_dtype
+from ._arguments import (
+    Parts,
+    Value,
+    as_tensor,
+    in_dtype,
+    require,
+    require_inexact,
+    require_one_dtype,
+    widened,
+)
 from ._forms import checked
 from .complex_numbers import adjoint
 from .decompositions import nothing, permutation_of, require_matrices
@@ -165,16 +174,16 @@ def slogdet(A: Tensor) -> Parts:
 @checked
 def matrix_power(input: Tensor, n: int) -> Tensor:
     """The product of `n` copies of each matrix, or of its inverse."""
-    if n < 0:
-        require_matrices(input)
+    require_matrices(input if n < 0 else widened(input), square=True)
     return _parts.matrix_power(input, n)
 
 
 @checked
 def matrix_exp(A: Tensor) -> Tensor:
     """The exponential of each square matrix."""
-    require_matrices(A, square=True)
-    return _parts.matrix_exp(A)
+    require_inexact(A)
+    require_matrices(wide := widened(A), square=True)
+    return in_dtype(_parts.matrix_exp(wide), A.dtype)
 
 
 @checked

@@ -18,9 +18,10 @@ from ._arguments import (
     distinct_axes,
     listed,
     require,
+    total_dtype,
     unpacked,
 )
-from ._forms import FUNCTIONS, alias, both, fast, function, method, named
+from ._forms import alias, both, fast, function, method, named
 
 
 def given_lengths(packed: tuple[Any, ...], by_name: Sequence[int] | None) -> Sequence[int]:
@@ -43,7 +44,7 @@ def view(
 ) -> Tensor:
     """`reshape` that raises rather than copy; or, given a dtype, the same bytes read as that."""
     if len(lengths) == 1 and isinstance(lengths[0], DType):
-        lengths, dtype = (), lengths[0]
+        dtype, lengths = lengths[0], lengths[1:]
     if dtype is None:
         return _parts.view(input, given_lengths(lengths, size))
     require(not lengths and size is None, "give a shape or a dtype, not both", kind=TypeError)
@@ -93,7 +94,7 @@ def unflatten(input: Tensor, dim: int, sizes: Sequence[int]) -> Tensor:
 
 
 @both
-@fast(fn.squeeze)
+@fast(fn.squeeze, positional=2, keywords={"dim": "axis"})
 def squeeze(input: Tensor, *dims: Any, dim: Dims = None) -> Tensor:
     """A view without the dimensions of length one: all of them, or those among `dim`."""
     if not dims and dim is None:
@@ -191,7 +192,7 @@ def sum_to_size(input: Tensor, *lengths: Any, size: Sequence[int] | None = None)
         return input
     padded = (1,) * (input.ndim - len(shape)) + shape
     axes = [axis for axis, length in enumerate(padded) if length == 1]
-    return fn.reshape(FUNCTIONS["sum"](input, axes), shape)
+    return fn.reshape(fn.sum(input, axes, dtype=total_dtype(input, None)), shape)
 
 
 @both
@@ -297,10 +298,9 @@ def offer_copying_form(make_view: Callable[..., Any]) -> Callable[..., Any]:
 for _view in (squeeze, unsqueeze, transpose, swapaxes, t):
     method(_in_place_view(_view))
 both(_in_place_view(as_strided))
-for _view in (squeeze, unsqueeze, transpose, t, permute, expand, select, diagonal, as_strided):
-    offer_copying_form(_view)
-offer_copying_form(view)
-offer_copying_form(unfold)
+for _copied in (view, squeeze, unsqueeze, transpose, t, permute, expand, select, diagonal, unfold):
+    offer_copying_form(_copied)
+offer_copying_form(as_strided)
 method(offer_copying_form(narrow))
 
 alias(swapdims="transpose", moveaxis="movedim")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -245,8 +246,8 @@ def _saturating(first_shared: int) -> Callable[..., Tensor]:
         if p == 1:
             return x * 0
         kept = neural.dropped(filled(x, x.shape, 1), p, train, range(first_shared, x.ndim))
-        scale = ((1 - p) * (1 + p * _SELU_FLOOR**2)) ** -0.5
-        return (fn.where(kept, x, _SELU_FLOOR) - p * _SELU_FLOOR) * scale
+        deviation = math.sqrt((1 - p) * (1 + p * _SELU_FLOOR**2))
+        return (fn.where(kept, x, _SELU_FLOOR) - p * _SELU_FLOOR) / deviation
 
     return drop
 

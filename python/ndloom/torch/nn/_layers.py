@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from ... import _core
 from ... import _functions as fn
+from .. import _graph
 from .._dtypes import bool as boolean
 from .._dtypes import int64
 from .._ops import neural
@@ -25,7 +26,7 @@ from .._ops._arguments import (
 )
 from .._ops._forms import checked
 from .._ops.indexing import require_positions
-from .._ops.rearranging import padded
+from .._ops.rearranging import constant_pad_nd, padded
 from .._tensor import Tensor
 
 _PAD_MODES = {"reflect": "reflect", "replicate": "edge", "circular": "wrap"}
@@ -39,7 +40,7 @@ def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     if bias is None:
         return product
     require_one_dtype(input, bias)
-    return product + bias
+    return _graph.named(product + bias, "addmm" if input.ndim == 2 else "view")
 
 
 @checked
@@ -99,7 +100,7 @@ def pad(
     `mode` is 'constant', 'reflect', 'replicate' or 'circular'. A negative width cuts.
     """
     if mode == "constant":
-        return padded(input, pad, mode, value or 0)
+        return constant_pad_nd(input, pad, value or 0)
     require(mode in _PAD_MODES, "there is no mode {!r}", mode, kind=NotImplementedError)
     require(not value, "the mode {!r} takes no value", mode)
     if mode == "circular" and min(pad, default=0) < 0:
@@ -135,7 +136,7 @@ def _standardized(
         return (wide - neural.per_channel(running_mean, input)) / deviation
     count = math.prod(input.shape[axis] for axis in axes)
     require(count != 1, "shape {} has one value per channel", input.shape, kind=ValueError)
-    measures = (fn.mean, functools.partial(fn.var, correction=1))
+    measures: list[Callable[..., Tensor]] = [fn.mean, functools.partial(fn.var, correction=1)]
     for average, measure in zip(running, measures, strict=True):
         if average is not None:
             kept = neural.per_channel(average.detach(), input)

@@ -13,6 +13,7 @@ from .._ops.neural import (
     prelu,
     rms_norm,
 )
+from .._ops.rearranging import channel_shuffle, pixel_shuffle, pixel_unshuffle
 from ._activations import (
     alpha_dropout,
     celu,

@@ -29,5 +29,8 @@ class Parameter(Tensor):
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         return type(self)(_functions.copy(_core.detach(self)), self.requires_grad)
 
+    def __format__(self, spec: str) -> str:
+        return super().__format__(spec) if spec else repr(self)
+
     def __repr__(self) -> str:
         return f"Parameter containing:\n{super().__repr__()}"

@@ -1,0 +1,3 @@
+"""Ways to exchange tensors with other libraries."""
+
+from . import dlpack as dlpack
