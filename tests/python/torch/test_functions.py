@@ -7,9 +7,9 @@ import pickle
 import numpy as np
 import pytest
 from ndloom import torch
-from ndloom.torch._ops import FUNCTIONS
+from ndloom.torch._ops import FUNCTIONS, products
 from ndloom.torch.nn import Parameter, functional, init
-from scipy import linalg, stats
+from scipy import linalg, spatial, stats
 
 
 @pytest.fixture(autouse=True)
@@ -92,6 +92,16 @@ def test_results_stay_right_where_pytorch_loses_them():
     assert functional.silu(torch.tensor(-math.inf)) == 0
     matrix = torch.tensor([[0.25, -0.125], [0.5, 0.375]], dtype=torch.float16)
     np.testing.assert_allclose(matrix.matrix_exp(), linalg.expm(matrix.double()), rtol=1e-3)
+
+
+@pytest.mark.parametrize("p", [1, 2])
+def test_distances_between_many_close_rows_are_accurate(p, monkeypatch):
+    monkeypatch.setattr(products, "_MOST_DIFFERENCES", 1000)
+    rows = (torch.randn(40, 8) + 10_000).requires_grad_()
+    distances = torch.cdist(rows, rows, p)
+    expected = spatial.distance.cdist(rows.detach(), rows.detach(), "minkowski", p=p)
+    np.testing.assert_allclose(distances.detach(), expected, rtol=1e-6)
+    assert torch.autograd.grad(distances.sum(), rows)[0].isfinite().all()
 
 
 def test_the_parts_of_a_recorded_complex_tensor_can_be_assigned():

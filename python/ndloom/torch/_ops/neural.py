@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 
 from ... import _core, _parts
 from ... import _functions as fn
+from .._dtypes import bool as boolean
 from .._dtypes import finfo, promote_types
 from .._tensor import Tensor
 from ..random import stream_of
@@ -24,6 +25,7 @@ from ._arguments import (
 )
 from ._forms import both, function, in_place_form
 from .indexing import require_positions
+from .products import row_distances
 from .reductions import renorm
 
 
@@ -241,8 +243,8 @@ def pdist(input: Tensor, p: float = 2.0) -> Tensor:
     require_rank(input, 2)
     require_inexact(input)
     require(p >= 0, "p must not be negative, not {}", p)
-    earlier, later = fn.nonzero(fn.triu(filled(input, (len(input), len(input)), 1), 1))
-    return fn.norm(input[earlier] - input[later], -1, ord=p)
+    distances = row_distances(input, input, p)
+    return distances[fn.triu(filled(input, distances.shape, True, boolean), 1)]
 
 
 @function

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import functools
+import math
 import string
 from collections.abc import Sequence
 from typing import Any
 
 from ... import _core, _parts
 from ... import _functions as fn
-from .._dtypes import promote_types
+from .._dtypes import float64, promote_types
 from .._tensor import Tensor
 from ._arguments import (
     Value,
@@ -17,7 +18,6 @@ from ._arguments import (
     in_dtype,
     is_inexact,
     require,
-    require_inexact,
     require_one_dtype,
     require_rank,
     total_dtype,
@@ -26,11 +26,14 @@ from ._arguments import (
 from ._forms import alias, both, fast, function, writable, writable_function
 
 _LETTERS = string.ascii_uppercase + string.ascii_lowercase
-_DISTANCE_MODES = (
-    "use_mm_for_euclid_dist_if_necessary",
-    "use_mm_for_euclid_dist",
-    "donot_use_mm_for_euclid_dist",
-)
+_MOST_DIFFERENCES = 2**24
+_USUAL_MODE = "use_mm_for_euclid_dist_if_necessary"
+# Above how many rows each mode takes a matrix product.
+_DISTANCE_MODES = {
+    _USUAL_MODE: 25,
+    "use_mm_for_euclid_dist": 0,
+    "donot_use_mm_for_euclid_dist": math.inf,
+}
 
 
 @both
@@ -231,16 +234,38 @@ def trace(input: Tensor) -> Tensor:
     return fn.trace(input, dtype=total_dtype(input, None))
 
 
+def row_distances(first: Tensor, second: Tensor, p: float) -> Tensor:
+    """Norms of differences, a few rows of `first` at a time so that those fit in memory."""
+    rows = max(_MOST_DIFFERENCES // max(second.numel(), 1), 1)
+    parts = (part[..., None, :] - second[..., None, :, :] for part in fn.split(first, rows, -2))
+    return fn.concat([fn.norm(differences, -1, ord=p) for differences in parts], -2)
+
+
+def _distances_by_product(first: Tensor, second: Tensor) -> Tensor:
+    """Euclidean distances from one matrix product, in float64 as its terms nearly cancel."""
+    center = fn.mean(in_dtype(fn.nan_to_num(second.detach(), 0, 0, 0), float64), -2, keepdims=True)
+    left, right = first - center, second - center
+    lengths = fn.vecdot(left, left)[..., None] + fn.vecdot(right, right)[..., None, :]
+    squares = lengths - 2 * (left @ right.mT)
+    is_noise = squares <= fn.nan_to_num(lengths, 0, 0) * 2.0**-50
+    return in_dtype(fn.where(is_noise, 0, fn.sqrt(fn.where(is_noise, 1, squares))), first.dtype)
+
+
 @function
-def cdist(x1: Tensor, x2: Tensor, p: float = 2.0, compute_mode: str = _DISTANCE_MODES[0]) -> Tensor:
-    """The `p`-distance from each row of `x1` to each of `x2`. `compute_mode` is only a hint."""
+def cdist(x1: Tensor, x2: Tensor, p: float = 2.0, compute_mode: str = _USUAL_MODE) -> Tensor:
+    """The `p`-distance from each row of `x1` to each of `x2`.
+
+    `compute_mode` says when a matrix product gives Euclidean ones: above 25 rows, always or never.
+    """
     require(compute_mode in _DISTANCE_MODES, "no such mode: {!r}", compute_mode, kind=ValueError)
     is_valid = min(x1.ndim, x2.ndim) >= 2 and x1.shape[-1] == x2.shape[-1]
     require(is_valid, "shapes {} and {} must hold rows of one length", x1.shape, x2.shape)
     require(p >= 0, "p must not be negative, not {}", p)
-    require_inexact(x1)
+    require(x1.dtype.is_floating_point, "expected a floating-point dtype, not {}", x1.dtype)
     require_one_dtype(x1, x2)
-    return fn.norm(x1[..., None, :] - x2[..., None, :, :], -1, ord=p)
+    if p == 2 and max(x1.shape[-2], x2.shape[-2]) > _DISTANCE_MODES[compute_mode]:
+        return _distances_by_product(x1, x2)
+    return row_distances(x1, x2, p)
 
 
 alias(ger="outer")
