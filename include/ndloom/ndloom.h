@@ -10,6 +10,7 @@
 #include "ndloom/losses.h"
 #include "ndloom/manipulation.h"
 #include "ndloom/operators.h"
+#include "ndloom/profile.h"
 #include "ndloom/random.h"
 #include "ndloom/reduction.h"
 #include "ndloom/runtime.h"

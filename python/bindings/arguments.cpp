@@ -46,6 +46,15 @@ Scalar from_long(PyObject* object, bool inexact) {
   return rounded;
 }
 
+/// Reads None, or an int that is not huge, without the general protocol's calls.
+bool read_plain_bound(PyObject* object, std::optional<std::int64_t>& bound) {
+  if (object == Py_None) return true;
+  if (!PyLong_CheckExact(object)) return false;
+  int overflow = 0;
+  bound = PyLong_AsLongLongAndOverflow(object, &overflow);
+  return overflow == 0;
+}
+
 std::optional<Index> to_index(PyObject* entry) {
   if (PySlice_Check(entry)) {
     Py_ssize_t start = 0;
@@ -187,6 +196,15 @@ PyObject* from_device(Device device) {
 std::optional<Subscript> to_subscript(PyObject* key) {
   std::optional<Subscript> subscript(std::in_place);
   for (PyObject* entry : entries_of(key)) {
+    if (const auto* parts = reinterpret_cast<PySliceObject*>(entry);
+        PySlice_Check(entry) && parts->step == Py_None) {
+      Slice& slice = subscript->emplace_back(Slice{}).slice;
+      if (read_plain_bound(parts->start, slice.start) &&
+          read_plain_bound(parts->stop, slice.stop)) {
+        continue;
+      }
+      subscript->pop_back();
+    }
     const std::optional<Index> basic = to_index(entry);
     if (!basic) {
       subscript.reset();

@@ -9,6 +9,7 @@
 #include <string>
 
 #include "arguments.h"
+#include "instances.h"
 #include "module.h"
 
 namespace ndloom::python {
@@ -94,6 +95,8 @@ void register_dialect(const nb::type_object& type, const nb::dict& errors, nb::h
   set_operations(dialect, replaced);
   set_flags(dialect, flags);
   const auto old = std::ranges::find(dialects(), dialect.type, &Dialect::type);
+  if (old != dialects().end()) dialect.spares = old->spares;
+  reuse_instances(dialect.type);
   (old != dialects().end() ? *old : dialects().emplace_back()) = dialect;
 }
 
@@ -122,6 +125,7 @@ const Dialect& with_label(const Dialect& dialect, int label) {
   }
   Dialect& added = dialects().emplace_back(dialect);
   added.label = label;
+  added.spares.clear();
   return added;
 }
 

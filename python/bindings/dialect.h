@@ -62,6 +62,9 @@ struct Dialect {
   PyTypeObject* shape_type = nullptr;
   /// Results inherit the dialect of their first operand, and with it this number.
   int label = 0;
+  /// Dead instances of `type`, kept for reuse.
+  static constexpr std::size_t kMostSpares = 32;
+  mutable SmallVector<PyObject*, kMostSpares> spares;
 };
 
 /// The first one registered.

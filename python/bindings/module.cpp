@@ -41,5 +41,6 @@ NB_MODULE(_core, module) {
   }
   bind_exchange(module);
   bind_autograd(module);
+  bind_profile(module);
   bind_runtime(module);
 }

@@ -28,6 +28,7 @@ void bind_samplers(nanobind::module_& module, nanobind::module_& parts);
 void bind_solvers(nanobind::module_& module, nanobind::module_& parts);
 void bind_exchange(nanobind::module_& module);
 void bind_autograd(nanobind::module_& module);
+void bind_profile(nanobind::module_& module);
 void bind_runtime(nanobind::module_& module);
 
 }  // namespace ndloom::python

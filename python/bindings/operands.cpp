@@ -42,17 +42,27 @@ std::optional<DType> fix_dtype(std::span<Operand> operands, std::string_view ope
 }
 
 Tensor apply_in_one_dtype(Op op, std::span<Operand> operands) {
+  if (operands.size() == 2 && operands[0].is_tensor() != operands[1].is_tensor()) {
+    const std::size_t number = operands[0].is_tensor() ? 1 : 0;
+    wrap_integer(operands[number], operands[1 - number].tensor().dtype(), op);
+  }
   const auto dtype = fix_dtype(operands.subspan(op == Op::Where ? 1 : 0), kernel::info(op).name);
+  if (dtype == DType::Bool && op <= Op::Pow) {
+    fail(ErrorKind::DType, "{}: not defined for bool", kernel::info(op).name);
+  }
   if (op == Op::Divide && dtype && is_integer(*dtype)) op = Op::TruncDivide;
   Tensor result = ops::apply(op, operands);
   if (dtype && *dtype != result.dtype()) result = result.astype(*dtype);
   return result;
 }
 
-std::string_view label_of(Op op, const Operand& first) {
-  if (!first.is_tensor() && op == Op::Subtract) return "number_subtract";
-  if (!first.is_tensor() && op == Op::Divide) return "number_divide";
-  return !first.is_tensor() && op == Op::Pow ? "number_pow" : kernel::info(op).name;
+std::string_view label_of(Op op, std::span<const Operand> operands) {
+  if (!operands[0].is_tensor()) {
+    if (op == Op::Subtract) return "number_subtract";
+    if (op == Op::Divide) return "number_divide";
+    if (op == Op::Pow) return "number_pow";
+  }
+  return op == Op::Pow && operands[1].is_tensor() ? "pow_tensor" : kernel::info(op).name;
 }
 
 /// Whether the native rules give a write of real floats into `out` the meaning of `fixed_dtype`.
@@ -106,15 +116,18 @@ void bind_row(nb::module_& module, Op op) {
 
 }  // namespace
 
-Operands::Operands(std::span<PyObject* const> values, const Tensor* peer) : count_(values.size()) {
-  for (std::size_t i = 0; i < count_; ++i) {
-    const TensorObject* object = as_tensor_object(values[i]);
-    if (object == nullptr) continue;
-    operands_[i] = object->tensor;
+Operands::Operands(std::span<PyObject* const> values, const Tensor* peer) {
+  for (PyObject* value : values) {
+    const TensorObject* object = as_tensor_object(value);
+    if (object == nullptr) {
+      operands_.emplace_back();
+      continue;
+    }
+    operands_.emplace_back(object->tensor);
     // `where` starts with a condition, whose dtype says nothing about the others.
-    if (peer == nullptr || peer->dtype() == DType::Bool) peer = &object->tensor;
+    if (peer == nullptr || array_of(*peer).dtype == DType::Bool) peer = &object->tensor;
   }
-  for (std::size_t i = 0; i < count_; ++i) {
+  for (std::size_t i = 0; i < values.size(); ++i) {
     if (!operands_[i].is_tensor()) understood_ &= convert(i, values[i], peer);
   }
 }
@@ -158,7 +171,7 @@ PyObject* apply(const Dialect& dialect, Op op, std::span<PyObject* const> argume
     if (narrowed) return wrap(dialect, ops::apply(op, operands.all()).astype(*narrowed));
     Tensor result = dialect.fixed_dtype ? apply_in_one_dtype(op, operands.all())
                                         : ops::apply(op, operands.all());
-    if (result.impl().node != nullptr) label_result(result, label_of(op, operands.all()[0]));
+    if (result.impl().node != nullptr) label_result(result, label_of(op, operands.all()));
     return wrap(dialect, std::move(result));
   }
   const std::string_view name = kernel::info(op).name;

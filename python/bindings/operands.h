@@ -17,7 +17,7 @@ class Operands {
   Operands(std::span<PyObject* const> values, const Tensor* peer);
 
   bool understood() const { return understood_; }
-  std::span<Operand> all() { return {operands_.data(), count_}; }
+  std::span<Operand> all() { return {operands_.data(), operands_.size()}; }
   /// Converts the operands, so that the native rules give what the dialect's promotion asks.
   /// Returns the dtype that the result must be narrowed to, if any.
   std::optional<DType> promote(const Dialect& dialect, kernel::Op op);
@@ -28,11 +28,13 @@ class Operands {
   void replace(std::size_t index, Tensor tensor);
   void bring_rank_zero_along();
 
-  std::size_t count_;
   bool understood_ = true;
-  std::array<Operand, kernel::kMaxArity> operands_;
+  SmallVector<Operand, kernel::kMaxArity> operands_;
   std::array<Tensor, kernel::kMaxArity> held_;
 };
+
+/// Wraps a number that `dtype` cannot hold, if `op` then gives the wrapped true result.
+void wrap_integer(Operand& number, DType dtype, kernel::Op op);
 
 /// A new reference to the result, to `out` if that is given, or to NotImplemented if an argument
 /// is nothing like a tensor or a number.

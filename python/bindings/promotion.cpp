@@ -67,14 +67,16 @@ bool is_scaling(Op op, std::span<Operand> operands) {
          });
 }
 
-Scalar wrapped(const Scalar& number, DType dtype) {
-  const std::uint64_t bits = number.is_negative()
-                                 ? static_cast<std::uint64_t>(number.to<std::int64_t>())
-                                 : number.to<std::uint64_t>();
-  return decode(&bits, dtype);
-}
-
 }  // namespace
+
+void wrap_integer(Operand& number, DType dtype, Op op) {
+  const Scalar& value = number.scalar();
+  if (!is_modular(op) || !value.is_exact() || value.fits(dtype)) return;
+  const std::uint64_t bits = value.is_negative()
+                                 ? static_cast<std::uint64_t>(value.to<std::int64_t>())
+                                 : value.to<std::uint64_t>();
+  number = decode(&bits, dtype);
+}
 
 void Operands::replace(std::size_t index, Tensor tensor) {
   held_[index] = std::move(tensor);
@@ -82,7 +84,7 @@ void Operands::replace(std::size_t index, Tensor tensor) {
 }
 
 void Operands::move_to(Device device) {
-  for (std::size_t i = 0; i < count_; ++i) {
+  for (std::size_t i = 0; i < operands_.size(); ++i) {
     if (!operands_[i].is_tensor() || operands_[i].tensor().device() == device) continue;
     replace(i, operands_[i].tensor().to(device));
   }
@@ -100,7 +102,7 @@ void Operands::bring_rank_zero_along() {
 }
 
 std::optional<DType> Operands::promote(const Dialect& dialect, Op op) {
-  if (dialect.weak_rank_zero && count_ > 1) bring_rank_zero_along();
+  if (dialect.weak_rank_zero && operands_.size() > 1) bring_rank_zero_along();
   const kernel::OpInfo& info = kernel::info(op);
   if (info.accepted == kernel::kBools) return std::nullopt;
   const std::size_t first = kernel::is_condition(op, 0) ? 1 : 0;
@@ -111,13 +113,10 @@ std::optional<DType> Operands::promote(const Dialect& dialect, Op op) {
     narrowed = dtype;
     dtype = DType::Float32;
   }
-  for (std::size_t i = first; i < count_; ++i) {
+  for (std::size_t i = first; i < operands_.size(); ++i) {
     const Operand& operand = operands_[i];
     if (!operand.is_tensor()) {
-      if (dialect.wraps_integers && is_modular(op) && operand.scalar().is_exact() &&
-          !operand.scalar().fits(*dtype)) {
-        operands_[i] = wrapped(operand.scalar(), *dtype);
-      }
+      if (dialect.wraps_integers) wrap_integer(operands_[i], *dtype, op);
       continue;
     }
     const DType own = operand.tensor().dtype();

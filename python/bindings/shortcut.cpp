@@ -27,6 +27,9 @@ struct Shortcut {
   PyObject* seen_names;
   PyObject* native_names;
   Py_ssize_t positional;
+  Py_ssize_t max_rank;
+  Py_ssize_t required;
+  int takes_sequence;
   int packs;
   int floats_only;
 };
@@ -37,15 +40,17 @@ bool is_filled_sequence(PyObject* value) {
   return (PyTuple_Check(value) || PyList_CheckExact(value)) && PySequence_Fast_GET_SIZE(value) > 0;
 }
 
-bool is_plain(PyObject* value) {
+bool is_plain(const Shortcut& self, PyObject* value) {
+  if (const TensorObject* x = as_tensor_object(value)) return x->tensor.ndim() <= self.max_rank;
   return PyLong_CheckExact(value) || PyBool_Check(value) || PyFloat_CheckExact(value) ||
-         value == Py_None || is_filled_sequence(value) || as_tensor_object(value) != nullptr;
+         (value == Py_None && self.required == 0) || is_filled_sequence(value);
 }
 
 bool is_plain_subject(const Shortcut& self, PyObject* value) {
+  if (self.takes_sequence != 0 && !is_filled_sequence(value)) return false;
   if (is_filled_sequence(value)) value = PySequence_Fast_GET_ITEM(value, 0);
   const TensorObject* x = as_tensor_object(value);
-  return x != nullptr && x->tensor.ndim() > 0 &&
+  return x != nullptr && x->tensor.ndim() > 0 && x->tensor.ndim() <= self.max_rank &&
          (self.floats_only == 0 || is_float(x->tensor.dtype()));
 }
 
@@ -68,8 +73,10 @@ nb::object translate(Shortcut& self, PyObject* names) {
 PyObject* try_native(Shortcut& self, PyObject* const* arguments, Py_ssize_t count,
                      PyObject* names) {
   const Py_ssize_t total = count + (names == nullptr ? 0 : PyTuple_GET_SIZE(names));
-  if (count == 0 || total > kMostArguments || !is_plain_subject(self, arguments[0]) ||
-      !std::all_of(arguments + 1, arguments + total, is_plain)) {
+  if (count == 0 || total < self.required || total > kMostArguments ||
+      !is_plain_subject(self, arguments[0]) ||
+      !std::all_of(arguments + 1, arguments + total,
+                   [&](PyObject* value) { return is_plain(self, value); })) {
     return nullptr;
   }
   if (self.packs != 0 && count > 2 && names == nullptr) {
@@ -104,8 +111,9 @@ PyObject* construct(PyTypeObject* type, PyObject* arguments, PyObject* /*keyword
   PyObject* native = nullptr;
   PyObject* general = nullptr;
   PyObject* keywords = nullptr;
-  if (PyArg_ParseTuple(arguments, "OOnO!pp", &native, &general, &self.positional, &PyDict_Type,
-                       &keywords, &self.packs, &self.floats_only) == 0) {
+  if (PyArg_ParseTuple(arguments, "OOnO!ppnnp", &native, &general, &self.positional, &PyDict_Type,
+                       &keywords, &self.packs, &self.floats_only, &self.max_rank, &self.required,
+                       &self.takes_sequence) == 0) {
     return nullptr;
   }
   self.vectorcall = dispatch;

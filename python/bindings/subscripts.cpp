@@ -84,8 +84,9 @@ PyObject* read_subscript(TensorObject& x, PyObject* key) {
   const std::optional<Subscript> subscript = to_subscript(key);
   Tensor part = subscript ? view_of(x, *subscript) : gathered(x, key);
   if (x.dialect->copies_strided_slices) {
-    if (PySlice_Check(key) && part.shape() == x.tensor.shape() &&
-        part.strides() == x.tensor.strides()) {
+    if (const auto* slice = reinterpret_cast<PySliceObject*>(key);
+        PySlice_Check(key) && slice->start == Py_None && slice->stop == Py_None &&
+        slice->step == Py_None) {
       return x.new_reference();
     }
     if (!part.is_contiguous()) part = copy(part);

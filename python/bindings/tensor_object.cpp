@@ -10,6 +10,7 @@
 #include "arguments.h"
 #include "core/fail.h"
 #include "data.h"
+#include "instances.h"
 #include "module.h"
 #include "ndloom/manipulation.h"
 #include "operands.h"
@@ -17,17 +18,17 @@
 #include "tensor/node.h"
 
 namespace ndloom::python {
+
+PyTypeObject* tensor_base_type = nullptr;
+
 namespace {
 
 using kernel::Op;
 
-PyTypeObject* base_type = nullptr;
-
 TensorObject& self_of(PyObject* self) { return *reinterpret_cast<TensorObject*>(self); }
 
 PyObject* instantiate(PyTypeObject* type, const Dialect& dialect, Tensor tensor) {
-  PyObject* object = type->tp_alloc(type, 0);
-  if (object == nullptr) throw nb::python_error();
+  PyObject* object = allocate_instance(type, dialect);
   new (&self_of(object).tensor) Tensor(std::move(tensor));
   self_of(object).dialect = &dialect;
   return object;
@@ -36,7 +37,7 @@ PyObject* instantiate(PyTypeObject* type, const Dialect& dialect, Tensor tensor)
 /// `TensorBase.__new__(cls, other)` is another Python object for the same tensor.
 PyObject* construct(PyTypeObject* type, PyObject* arguments, PyObject* /*keywords*/) {
   PyObject* other = nullptr;
-  if (PyArg_ParseTuple(arguments, "O!", base_type, &other) == 0) return nullptr;
+  if (PyArg_ParseTuple(arguments, "O!", tensor_base_type, &other) == 0) return nullptr;
   const Dialect* dialect = find_dialect(type);
   if (dialect == nullptr) return PyErr_Format(PyExc_TypeError, "%s is abstract", type->tp_name);
   return guarded(*dialect, [&] { return instantiate(type, *dialect, self_of(other).tensor); });
@@ -213,12 +214,6 @@ void add_operator(std::vector<PyType_Slot>& slots, int plain, int in_place) {
 
 }  // namespace
 
-TensorObject* as_tensor_object(PyObject* object) {
-  const PyTypeObject* type = Py_TYPE(object);
-  while (type != nullptr && type != base_type) type = type->tp_base;
-  return type == nullptr ? nullptr : &self_of(object);
-}
-
 PyObject* wrap(const Dialect& dialect, Tensor tensor) {
   if (!tensor.defined()) Py_RETURN_NONE;
   return instantiate(dialect.type, dialect, std::move(tensor));
@@ -275,7 +270,7 @@ void bind_tensor_type(nb::module_& module) {
                    Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE, slots.data()};
   PyObject* type = PyType_FromSpec(&spec);
   if (type == nullptr) throw nb::python_error();
-  base_type = reinterpret_cast<PyTypeObject*>(type);
+  tensor_base_type = reinterpret_cast<PyTypeObject*>(type);
   module.attr("TensorBase") = nb::handle(type);
 }
 

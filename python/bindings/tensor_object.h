@@ -15,8 +15,14 @@ struct TensorObject {
   PyObject* new_reference() { return Py_NewRef(&ob_base); }
 };
 
+extern PyTypeObject* tensor_base_type;
+
 /// Null if `object` is not a tensor.
-TensorObject* as_tensor_object(PyObject* object);
+inline TensorObject* as_tensor_object(PyObject* object) {
+  const PyTypeObject* type = Py_TYPE(object);
+  while (type != nullptr && type != tensor_base_type) type = type->tp_base;
+  return type == nullptr ? nullptr : reinterpret_cast<TensorObject*>(object);
+}
 
 /// A new reference to an instance of the dialect's class, or to None for an undefined tensor.
 PyObject* wrap(const Dialect& dialect, Tensor tensor);

@@ -63,6 +63,7 @@ from ._errors import AxisError as AxisError
 from ._errors import DeviceError as DeviceError
 from ._functions import *  # noqa: F403
 from ._importer import install as install
+from ._profile import profile as profile
 from ._runtime import synchronize as synchronize
 from ._tensor import Tensor as Tensor
 from ._transforms import Function as Function

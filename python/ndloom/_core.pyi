@@ -120,6 +120,9 @@ class Shortcut:
         keywords: dict[str, str],
         packs: bool,
         floats_only: bool,
+        max_rank: int,
+        required: int,
+        sequence: bool,
         /,
     ) -> None: ...
     def __call__(self, *args: Any, **kwargs: Any) -> Any: ...
@@ -200,6 +203,23 @@ def gradients(
     check_versions: bool,
     zeros_for_unused: bool = True,
 ) -> list[_T]: ...
+
+# The profiler
+class KernelRun:
+    kind: str
+    operations: list[str]
+    size: str
+    device: Device
+    thread: int
+    start: float
+    duration: float
+    bytes_read: int
+    bytes_written: int
+
+def start_profile() -> None: ...
+def stop_profile() -> list[KernelRun]: ...
+def summarise(runs: Sequence[KernelRun], /) -> str: ...
+def to_trace(runs: Sequence[KernelRun], /) -> str: ...
 
 # The engine
 def synchronize(cls: type[TensorBase], /) -> None: ...

@@ -5,11 +5,15 @@
 #include <utility>
 
 #include "core/allocator.h"
+#include "core/small_blocks.h"
 
 namespace ndloom {
 
 Storage* Storage::construct(std::size_t bytes, Device device, std::size_t extra_bytes) {
-  return new (::operator new(sizeof(Storage) + extra_bytes)) Storage(bytes, device);
+  const std::size_t block_bytes = sizeof(Storage) + extra_bytes;
+  auto* storage = new (allocate_block(block_bytes)) Storage(bytes, device);
+  storage->block_bytes_ = static_cast<std::uint32_t>(block_bytes);
+  return storage;
 }
 
 Storage* Storage::create_inline(std::size_t bytes, std::size_t companion_bytes) {
@@ -52,8 +56,9 @@ void Storage::set_failure(const Failure& failure) {
 void Storage::destroy() noexcept {
   if (allocator_ != nullptr && data_ != nullptr) allocator_->release(data_, bytes_);
   if (release_) (*release_)();
+  const std::size_t block_bytes = block_bytes_;
   this->~Storage();
-  ::operator delete(this);
+  release_block(this, block_bytes);
 }
 
 }  // namespace ndloom

@@ -109,6 +109,7 @@ class Storage {
   void allocate_buffer();
 
   bool read_only_ = false;
+  std::uint32_t block_bytes_ = 0;
   std::atomic<std::uint64_t> owners_{kHandle};
   std::atomic<std::uint64_t> activity_{0};
   std::atomic<std::uint64_t> version_{0};

@@ -6,6 +6,8 @@
 // The CPU backend's kinds of work, each spread over the thread pool when it is large.
 namespace ndloom::cpu {
 
+/// Runs a small elementwise operation whose dtypes need no converting; false for any other.
+bool apply_directly(const kernel::Operation& operation);
 void run_elementwise(const Routine& routine);
 void run_reduction(const Routine& routine, const kernel::ReducedOutput& reduced);
 void run_matmul(const kernel::MatmulCall& call);

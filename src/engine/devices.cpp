@@ -2,15 +2,18 @@
 
 #include "core/fail.h"
 #include "cpu/backend.h"
+#include "engine/profiler.h"
 #include "gpu/backend.h"
 
 namespace ndloom::engine {
 
 kernel::Backend& backend_for(Device device, std::string_view operation) {
-  if (!device.is_cpu()) return gpu::backend(device.index, operation);
-  if (device.index != 0)
+  if (device.is_cpu() && device.index != 0) {
     fail(ErrorKind::Device, "{}: the cpu has no index {}", operation, device.index);
-  return cpu::backend();
+  }
+  kernel::Backend& backend =
+      device.is_cpu() ? cpu::backend() : gpu::backend(device.index, operation);
+  return is_profiling() ? profiled(backend, device) : backend;
 }
 
 std::vector<kernel::Backend*> active_backends() {

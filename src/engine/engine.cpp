@@ -9,6 +9,7 @@
 #include "cpu/backend.h"
 #include "engine/devices.h"
 #include "engine/fork.h"
+#include "engine/profiler.h"
 #include "engine/scheduler.h"
 #include "engine/window.h"
 
@@ -92,7 +93,7 @@ void submit(const kernel::Operation& operation) {
     return;
   }
   out.allocate();
-  cpu::backend().run_one(operation);
+  (is_profiling() ? backend_for(out.device()) : cpu::backend()).run_one(operation);
 }
 
 void detail::submit_opaque(Storages reads, Storage& out, std::int64_t work,

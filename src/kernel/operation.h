@@ -34,7 +34,7 @@ struct Reduction {
 struct Operation {
   Op op = Op::Positive;
   DType dtype = DType::Float32;
-  std::array<Argument, kMaxArity> arguments{};
+  std::array<Argument, kMaxArity> arguments;
   /// For a reduction, `out` has the first argument's rank, with length one on the reduced axes.
   const Array* out = nullptr;
   const Reduction* reduction = nullptr;

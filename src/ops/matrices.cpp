@@ -7,6 +7,7 @@
 #include "core/promotion.h"
 #include "core/thread_pool.h"
 #include "engine/blocking.h"
+#include "engine/profiler.h"
 #include "ndloom/ndloom.h"
 
 namespace ndloom::ops {
@@ -64,10 +65,21 @@ void HostMatrices::for_each(FunctionRef<void(std::int64_t)> body) const {
   cpu::lapack::library_name();  // Loading changes the environment, so no worker should do it.
   const std::int64_t elements = transposed_.shape(-1) * transposed_.shape(-2);
   const engine::Blocking blocking;
-  parallel_for(transposed_.size() / elements, ceil_div(kGrain, elements),
-               [&](std::int64_t begin, std::int64_t end) {
-                 for (std::int64_t index = begin; index < end; ++index) body(index);
-               });
+  const auto run = [&] {
+    parallel_for(transposed_.size() / elements, ceil_div(kGrain, elements),
+                 [&](std::int64_t begin, std::int64_t end) {
+                   for (std::int64_t index = begin; index < end; ++index) body(index);
+                 });
+  };
+  if (!engine::is_profiling()) return run();
+  const std::int64_t bytes = transposed_.size() * itemsize(transposed_.dtype());
+  engine::record_kernel(
+      {.kind = "lapack",
+       .operations = {"decomposition"},
+       .size = text("{} {}x{}", transposed_.dtype(), transposed_.shape(-1), transposed_.shape(-2)),
+       .bytes_read = bytes,
+       .bytes_written = bytes},
+      run);
 }
 
 Tensor HostMatrices::matrices(Device device) {

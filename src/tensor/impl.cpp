@@ -4,6 +4,7 @@
 
 #include "core/fail.h"
 #include "core/geometry.h"
+#include "core/small_blocks.h"
 #include "engine/devices.h"
 #include "ndloom/autograd.h"
 #include "tensor/node.h"
@@ -37,7 +38,8 @@ void Tensor::release() noexcept {
   if (impl_->embedded) {
     impl_->~TensorImpl();
   } else {
-    delete impl_;
+    impl_->~TensorImpl();
+    release_block(impl_, sizeof(TensorImpl));
   }
   if (held != nullptr) held->drop_handle();
 }
@@ -78,7 +80,7 @@ Tensor new_tensor(const Shape& shape, DType dtype, Device device, std::string_vi
 Tensor new_view(const Tensor& x, std::int64_t offset, const Shape& shape, const Strides& strides) {
   const TensorImpl& source = x.impl();
   const Tensor& base = source.base.defined() ? source.base : x;
-  auto* impl = new TensorImpl;
+  auto* impl = new (allocate_block(sizeof(TensorImpl))) TensorImpl;
   Tensor view(impl);
   set_layout(impl->array, source.array.storage, offset, shape, strides, source.array.dtype);
   impl->own_version = source.own_version;
@@ -103,7 +105,7 @@ void leave_base(const Tensor& view) {
 
 Tensor new_alias(const Tensor& x) {
   const TensorImpl& source = x.impl();
-  auto* impl = new TensorImpl;
+  auto* impl = new (allocate_block(sizeof(TensorImpl))) TensorImpl;
   Tensor alias(impl);
   source.array.storage->add_handle();
   impl->array = source.array;

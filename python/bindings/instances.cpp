@@ -1,0 +1,52 @@
+#include "instances.h"
+
+#include <utility>
+
+#include "tensor_object.h"
+
+namespace ndloom::python {
+namespace {
+
+/// Whether instances hold nothing but their tensor, and so cannot be part of a cycle.
+bool is_bare(const PyTypeObject* type) {
+  const std::size_t weak_list = type->tp_weaklistoffset > 0 ? sizeof(PyObject*) : 0;
+  return std::cmp_equal(type->tp_basicsize, sizeof(TensorObject) + weak_list) &&
+         type->tp_dictoffset == 0;
+}
+
+/// A subclass's own destructor has released what that class adds before it calls this.
+void destroy(PyObject* self) {
+  auto& object = *reinterpret_cast<TensorObject*>(self);
+  PyTypeObject* type = Py_TYPE(self);
+  PyObject_GC_UnTrack(self);
+  PyObject_ClearWeakRefs(self);
+  if (!is_bare(type)) type->tp_clear(self);
+  object.tensor.~Tensor();
+  if (auto& spares = object.dialect->spares;
+      type == object.dialect->type && spares.size() < Dialect::kMostSpares) {
+    spares.push_back(self);
+  } else {
+    type->tp_free(self);
+  }
+  Py_DECREF(type);
+}
+
+}  // namespace
+
+void reuse_instances(PyTypeObject* type) {
+  if (type->tp_finalize == nullptr) type->tp_dealloc = destroy;
+}
+
+PyObject* allocate_instance(PyTypeObject* type, const Dialect& dialect) {
+  if (type != dialect.type || dialect.spares.empty()) {
+    PyObject* object = type->tp_alloc(type, 0);
+    if (object == nullptr) throw nb::python_error();
+    return object;
+  }
+  PyObject* object = PyObject_Init(dialect.spares.back(), type);
+  dialect.spares.pop_back();
+  if (!is_bare(type)) PyObject_GC_Track(object);
+  return object;
+}
+
+}  // namespace ndloom::python
