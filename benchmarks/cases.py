@@ -1,8 +1,10 @@
 """What is timed. Every library runs the same function on the same values."""
 
 import math
+import runpy
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 K, M = 1 << 10, 1 << 20
@@ -25,6 +27,8 @@ class Case:
     shared: bool = False
     threads: int | None = None
     device: str = "cpu"
+    # Makes the inputs for a library, in place of random ones of `shapes`.
+    load: Callable[[Any], list[Any]] | None = None
 
     @property
     def key(self) -> str:
@@ -184,6 +188,34 @@ def training() -> list[Case]:
     ]
 
 
+def real_model() -> Case:
+    """The example's own code, which ndloom runs through its PyTorch dialect."""
+
+    def load(lib: Any) -> list[Any]:
+        lib.stand_in_for_torch()
+        example = runpy.run_path(str(Path(__file__).parents[1] / "examples/distilgpt2.py"))
+        weights = example["read_weights"](example["find_file"]("model.safetensors"))
+        return [example["logits_of"], example["torch"].arange(128) * 391, weights]
+
+    def forward(lib: Any, logits_of: Any, tokens: Any, weights: Any) -> Any:
+        return logits_of(tokens, weights)
+
+    return Case("Real model", "distilgpt2, 128 tokens", forward, [], peers=("torch",), load=load)
+
+
+def concurrent() -> list[Case]:
+    """A scan along one line cannot be shared between threads, in either engine."""
+
+    def products(lib: Any, a: Any, b: Any) -> Any:
+        return lib.cumulative_prod(a), lib.cumulative_prod(b)
+
+    def load(lib: Any) -> list[Any]:
+        return [1 + 1e-4 * lib.sin(lib.arange(4.0 * M) + phase) for phase in (0, 1)]
+
+    name = "two cumulative products 4M"
+    return [Case("Concurrency", name, products, [], peers=("sync",), load=load)]
+
+
 def variants() -> list[Case]:
     pair = [replace(case, peers=EAGER) for case in chains(16 * M)[:2]]
     larger = [replace(case, peers=EAGER) for case in chains(160 * M)[:2]]
@@ -222,6 +254,8 @@ ALL = [
     *singles(16 * M),
     *products(),
     *training(),
+    real_model(),
+    *concurrent(),
     *variants(),
     *on_gpu(),
 ]

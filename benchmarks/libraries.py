@@ -72,6 +72,9 @@ class Ndloom(NumPy):
     def finish(self, result: Any) -> None:
         self.module.synchronize()
 
+    def stand_in_for_torch(self) -> None:
+        self.module.install()
+
     def randn(self, size: int) -> Any:
         return self.module.random.normal(size)
 
@@ -95,6 +98,12 @@ class Ndloom(NumPy):
                 parameter.grad = None
 
 
+class SyncEngine(Ndloom):
+    def __init__(self, device: str = "cpu", threads: int | None = None) -> None:
+        super().__init__(device, threads)
+        self.module.set_engine("sync")
+
+
 class PyTorch(Ndloom):
     def __init__(self, device: str = "cpu", threads: int | None = None) -> None:
         import torch
@@ -109,6 +118,9 @@ class PyTorch(Ndloom):
 
     def to_numpy(self, x: Any) -> np.ndarray:
         return np.array(x.detach().cpu().numpy())
+
+    def stand_in_for_torch(self) -> None:
+        """It is PyTorch."""
 
     def row_max(self, x: Any) -> Any:
         return x.amax(-1, keepdim=True)
@@ -142,4 +154,4 @@ class JaxJit(NumPy):
         self.jax.block_until_ready(result)
 
 
-LIBRARIES = {"ndloom": Ndloom, "numpy": NumPy, "torch": PyTorch, "jax": JaxJit}
+LIBRARIES = {"ndloom": Ndloom, "sync": SyncEngine, "numpy": NumPy, "torch": PyTorch, "jax": JaxJit}

@@ -16,7 +16,13 @@ import numpy as np
 from cases import ALL, EAGER, Case
 
 HERE = Path(__file__).parent
-TITLES = {"ndloom": "ndloom", "numpy": "NumPy", "torch": "PyTorch", "jax": "jax.jit"}
+TITLES = {
+    "ndloom": "ndloom",
+    "numpy": "NumPy",
+    "torch": "PyTorch",
+    "jax": "jax.jit",
+    "sync": "Sync engine",
+}
 Timings = dict[str, dict[str, Any]]
 
 
@@ -25,8 +31,8 @@ def is_installed(library: str, python: str) -> bool:
     return subprocess.run([python, "-c", program], check=False).returncode == 0
 
 
-def time_library(library: str, python: str, cases: list[Case]) -> Timings:
-    environment = dict(os.environ)
+def time_library(library: str, python: str, cases: list[Case], **settings: str) -> Timings:
+    environment = {**os.environ, **settings}
     for slowing in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
         environment.pop(slowing, None)
     timings: Timings = {}
@@ -54,7 +60,10 @@ def cpu_limits(cases: list[Case]) -> dict[str, float]:
     print(f"Limits: {rate / 1e9:.0f} billion multiply-adds a second{copies}.\n")
     return {
         case.key: case.multiply_adds / rate
-        + case.arrays_moved * case.array_bytes / bandwidths.get(case.array_bytes, 1)
+        + (
+            case.arrays_moved
+            and case.arrays_moved * case.array_bytes / bandwidths[case.array_bytes]
+        )
         for case in cases
     }
 
@@ -79,7 +88,10 @@ def format_time(seconds: float) -> str:
     return f"{seconds * 1e6:.3g} µs" if seconds < 0.9995e-3 else f"{seconds * 1e3:.4g} ms"
 
 
-def print_tables(cases: list[Case], timings: dict[str, Timings], limits: dict[str, float]) -> None:
+def print_tables(
+    cases: list[Case], timings: dict[str, Timings], limits: dict[str, float]
+) -> dict[str, list[float]]:
+    """Returns each group's speed-ups."""
     print(f"| Case | {' | '.join(map(TITLES.__getitem__, timings))} | Speed-up | Of limit |")
     print("|---" + "|--:" * (len(timings) + 2) + "|")
     ratios: dict[str, list[float]] = {}
@@ -88,7 +100,7 @@ def print_tables(cases: list[Case], timings: dict[str, Timings], limits: dict[st
         check_values(case, results)
         seconds = {name: result["seconds"] for name, result in results.items()}
         cells = [format_time(seconds[name]) if name in seconds else "" for name in timings]
-        best = min((seconds[name] for name in EAGER if name in seconds), default=None)
+        best = min((seconds[name] for name in (*EAGER, "sync") if name in seconds), default=None)
         cells.append(f"{best / seconds['ndloom']:.2f}x" if best else "")
         cells.append(f"{limits[case.key] / seconds['ndloom']:.0%}" if limits[case.key] else "")
         print(f"| {case.key} | {' | '.join(cells)} |".replace("*", r"\*"))
@@ -101,6 +113,25 @@ def print_tables(cases: list[Case], timings: dict[str, Timings], limits: dict[st
     print("\n| Group | Geometric mean | Lowest |\n|---|--:|--:|")
     for group, values in ratios.items():
         print(f"| {group} | {statistics.geometric_mean(values):.2f}x | {min(values):.2f}x |")
+    return ratios
+
+
+def report_busy_core(cases: list[Case]) -> None:
+    """Each case beside a process that never rests, against its time on one thread."""
+    cases = [case for case in cases if case.group not in ("Tiny", "Variants")]
+    alone = time_library("ndloom", sys.executable, cases, NDLOOM_NUM_THREADS="1")
+    spinner = subprocess.Popen([sys.executable, "-c", "while True: pass"])
+    try:
+        crowded = time_library("ndloom", sys.executable, cases)
+    finally:
+        spinner.kill()
+    ratios = {key: crowded[key]["seconds"] / alone[key]["seconds"] for key in alone}
+    print(
+        f"With another process busy, the {len(ratios)} cases take "
+        f"{statistics.geometric_mean(ratios.values()):.2f}x their one-thread time. The worst:\n"
+    )
+    for key in sorted(ratios, key=ratios.__getitem__, reverse=True)[:3]:
+        print(f"- {key}: {ratios[key]:.2f}x")
 
 
 def main() -> None:
@@ -108,25 +139,41 @@ def main() -> None:
     parser.add_argument("--peers", default=sys.executable, help="a Python with PyTorch and JAX")
     parser.add_argument("--only", default="", help="a pattern for the names of the cases to run")
     parser.add_argument("--gpu", action="store_true", help="run the GPU cases instead")
+    parser.add_argument("--busy", action="store_true", help="time them beside a busy process")
+    parser.add_argument("--chart", type=Path, help="an SVG file for a chart of the speed-ups")
     options = parser.parse_args()
     device = "gpu" if options.gpu else "cpu"
     cases = [case for case in ALL if case.device == device and re.search(options.only, case.key)]
     if not cases:
         parser.error(f"no case matches {options.only!r}")
+    if options.busy:
+        report_busy_core(cases)
+        return
 
     timings = {"ndloom": time_library("ndloom", sys.executable, cases)}
-    for library in ("numpy", "torch", "jax"):
+    for library in ("numpy", "torch", "jax", "sync"):
         # NumPy's own wheels are what most of its users run.
-        python = sys.executable if library == "numpy" else options.peers
+        python = sys.executable if library in ("numpy", "sync") else options.peers
         wanted = [case for case in cases if library in case.peers]
-        if wanted and is_installed(library, python):
+        if wanted and (library == "sync" or is_installed(library, python)):
             timings[library] = time_library(library, python, wanted)
-    versions = (f"{TITLES[n]} {next(iter(t.values()))['version']}" for n, t in timings.items())
+    versions = (
+        f"{TITLES[n]} {next(iter(t.values()))['version']}"
+        for n, t in timings.items()
+        if n != "sync"
+    )
     print(f"{', '.join(versions)}.\n")
-    print_tables(cases, timings, gpu_limits(cases, timings) if options.gpu else cpu_limits(cases))
+    limits = gpu_limits(cases, timings) if options.gpu else cpu_limits(cases)
+    ratios = print_tables(cases, timings, limits)
+    if options.chart:
+        import chart
+
+        chart.draw(ratios, options.chart)
     if not options.gpu and not options.only:
         print()
         footprint.report()
+        print(flush=True)
+        subprocess.check_call([sys.executable, HERE / "dialects.py"])
 
 
 if __name__ == "__main__":

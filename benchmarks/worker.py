@@ -16,6 +16,8 @@ LEAST_SAMPLES = 5
 
 
 def make_inputs(case: Case, library: Any) -> list[Any]:
+    if case.load:
+        return case.load(library)
     generator = np.random.default_rng(0)
     inputs = []
     for index, shape in enumerate(case.shapes):

@@ -1,7 +1,7 @@
 """Writes docs/coverage.md by comparing the dialects' public names with the real frameworks'.
 
-    compare_names.py [--check]          uses the names that were last recorded
-    compare_names.py FRAMEWORK PYTHON   first records them anew, from a Python that has it
+compare_names.py [--check]          uses the names that were last recorded
+compare_names.py FRAMEWORK PYTHON   first records them anew, from a Python that has it
 """
 
 import importlib
@@ -49,8 +49,8 @@ def is_own(value: Any, framework: str) -> bool:
     """False for what a module has merely imported from Python or from another library."""
     if isinstance(value, ModuleType):
         return value.__name__.partition(".")[0] == framework
-    home = getattr(value, "__module__", None)
-    return not callable(value) or not isinstance(home, str) or home.partition(".")[0] == framework
+    home = str(getattr(value, "__module__", None)).partition(".")[0]
+    return not callable(value) or home == framework or home not in sys.modules
 
 
 def real_names(framework: str) -> dict[str, str]:
