@@ -6,6 +6,7 @@ import functools
 import math
 
 from ... import _functions
+from ..._shortcut import shortcut
 from ..base import MXNetError
 from ._operator import operator, require_count, require_float, require_rank
 from .ndarray import NDArray, require_dense
@@ -13,6 +14,7 @@ from .ndarray import NDArray, require_dense
 __all__ = ["batch_dot", "dot", "khatri_rao"]
 
 
+@shortcut(_functions.matmul, positional=2, floats_only=True, max_rank=2)
 @operator
 def dot(
     lhs: NDArray,
