@@ -112,6 +112,23 @@ def test_methods_with_an_underscore_write_in_place():
     assert whole.tolist() == [1, 2]
 
 
+@pytest.mark.parametrize(
+    ("name", "arguments"),
+    [
+        *((name, ()) for name in ("erfinv", "floor", "log", "sigmoid", "sign")),
+        ("floor_divide", (0.25,)),
+        ("addmm", (ops.ones((1, 2)), ops.ones((2, 2)))),
+        ("masked_scatter", (Tensor([False, True]), Tensor([5.0]))),
+    ],
+)
+def test_a_method_with_an_underscore_writes_what_its_plain_form_returns(name, arguments):
+    x = Tensor([[0.3, 0.8]])
+    expected = getattr(x, name)(*arguments).tolist()
+    assert expected != x.tolist()
+    assert getattr(x, f"{name}_")(*arguments) is x
+    assert x.tolist() == expected
+
+
 def test_a_deep_copy_has_its_own_elements():
     x = Tensor([1.0])
     copy.deepcopy(x)[0] = 2

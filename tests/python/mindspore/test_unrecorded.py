@@ -45,6 +45,8 @@ CASES = {
     "roll": (lambda x: ops.Roll((1, -1), (0, 1))(x), np.roll(A, (1, -1), (0, 1))),
     "flat roll": (lambda x: x.roll(2), np.roll(A, 2)),
     "repeat": (lambda x: x.repeat(2, 1, 2), np.tile(A, (2, 1, 2))),
+    "AccumulateNV2": (lambda x: ops.AccumulateNV2()([x, x.T]), A + A.T),
+    "empty arange": (lambda x: ms.numpy.arange(3, 0), []),
     "clone": (lambda x: x.clone(), A),
     "new_full": (lambda x: x.new_full((2,), 0.1), [0.1, 0.1]),
     "to": (lambda x: Tensor([1]).to(x, copy=True) / 3, [1 / 3]),
@@ -86,6 +88,7 @@ CASES = {
         triplet_loss(A, A.T, -A),
     ),
     "vmap": (lambda x: ms.vmap(ops.matmul, (1, None), 1)(x, x), (A.T @ A).T),
+    "vmap of a constant": (lambda x: ms.vmap(lambda _, y: y, (0, None), None)(x, x), A),
     "vmap of several": (
         lambda x: ms.vmap(lambda pair: (pair[0], pair[0] * pair[1]), ((0, 1),))((x, x))[1],
         A * A.T,
