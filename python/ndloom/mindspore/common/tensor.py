@@ -43,7 +43,8 @@ class Tensor(AnyTensor):
     fills `shape`. `const_arg` is a hint for MindSpore's compiler, and changes nothing.
     """
 
-    __slots__ = ()
+    # There are no slots: tensors take attributes, which also keeps each one known to the garbage
+    # collector, through which `set_context` finds those to move.
 
     if TYPE_CHECKING:
 
