@@ -33,7 +33,7 @@ def _promoted(tensors: Tensors) -> list[Tensor]:
 
 
 @function
-@fast(fn.concat, positional=2, keywords=_KEYWORDS)
+@fast(fn.concat, positional=2, keywords=_KEYWORDS, required=1, sequence=True)
 def cat(tensors: Tensors, dim: int = 0) -> Tensor:
     """The tensors joined along `dim`. Empty vectors count only towards the dtype."""
     _require_tensors(tensors, ValueError)
@@ -44,7 +44,7 @@ def cat(tensors: Tensors, dim: int = 0) -> Tensor:
 
 
 @function
-@fast(fn.stack, positional=2, keywords=_KEYWORDS)
+@fast(fn.stack, positional=2, keywords=_KEYWORDS, sequence=True)
 def stack(tensors: Tensors, dim: int = 0) -> Tensor:
     """Tensors of one shape, joined along the new dimension `dim`."""
     _require_tensors(tensors)

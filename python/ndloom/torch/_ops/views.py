@@ -104,7 +104,7 @@ def squeeze(input: Tensor, *dims: Any, dim: Dims = None) -> Tensor:
 
 
 @both
-@fast(fn.expand_dims, positional=2, keywords={"dim": "axis"})
+@fast(fn.expand_dims, positional=2, keywords={"dim": "axis"}, required=2)
 def unsqueeze(input: Tensor, dim: int) -> Tensor:
     """A view with a new dimension of length one at `dim`."""
     return fn.expand_dims(input, axis_of(dim, input.ndim + 1))

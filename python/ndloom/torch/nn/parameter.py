@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any, Self
 
-from ... import _core, _functions, _parts
-from .._dtypes import get_default_dtype
+from ... import _core, _functions
+from .._creation import empty
 from .._tensor import Tensor
 
 __all__ = ["Parameter"]
@@ -19,7 +19,7 @@ class Parameter(Tensor):
 
     def __new__(cls, data: Tensor | None = None, requires_grad: bool = True) -> Self:
         if data is None:
-            data = _parts.empty(Tensor, (0,), get_default_dtype(), None)
+            data = empty(0)
         if not isinstance(data, Tensor):
             raise TypeError(f"Parameter: data must be a Tensor, not {type(data).__name__}")
         result = _core.TensorBase.__new__(cls, _core.detach(data))
