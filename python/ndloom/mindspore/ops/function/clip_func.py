@@ -32,14 +32,24 @@ def clip_by_value(
     return converted(clamp(x, clip_value_min, clip_value_max), x.dtype)
 
 
+def _listed(x: Tensor | Sequence[Tensor]) -> Sequence[Tensor]:
+    return [x] if isinstance(x, Tensor) else x
+
+
+def _scaled(x: Tensor | Sequence[Tensor], scale: Tensor) -> Tensor | tuple[Tensor, ...]:
+    """Floats keep their dtype."""
+    if not isinstance(x, Tensor):
+        return tuple(_scaled(y, scale) for y in x)  # type: ignore[misc]
+    return converted(x * scale, x.dtype) if x.is_floating_point() else x * scale
+
+
 def clip_by_global_norm(
-    x: Sequence[Tensor], clip_norm: float = 1.0, use_norm: None = None
-) -> tuple[Tensor, ...]:
+    x: Tensor | Sequence[Tensor], clip_norm: float = 1.0, use_norm: None = None
+) -> Tensor | tuple[Tensor, ...]:
     """The tensors, scaled alike so that their joint Euclidean norm is at most `clip_norm`."""
     if use_norm is not None or clip_norm <= 0:
         raise ValueError("clip_by_global_norm: clip_norm must be positive, and use_norm None")
-    scale = clip_norm / fn.maximum(_joint_norm(x, 2), clip_norm)
-    return tuple(converted(y * scale, y.dtype) for y in x)
+    return _scaled(x, clip_norm / fn.maximum(_joint_norm(_listed(x), 2), clip_norm))
 
 
 def clip_by_norm(
@@ -49,10 +59,7 @@ def clip_by_norm(
     error_if_nonfinite: bool = False,
 ) -> Tensor | tuple[Tensor, ...]:
     """The tensors, scaled alike so that their joint `norm_type`-norm is at most `max_norm`."""
-    tensors = [x] if isinstance(x, Tensor) else x
-    norm = _joint_norm(tensors, norm_type)
+    norm = _joint_norm(_listed(x), norm_type)
     if error_if_nonfinite and not math.isfinite(norm):
         raise RuntimeError(f"clip_by_norm: a norm of {float(norm)} cannot be scaled down")
-    scale = fn.minimum(max_norm / (norm + 1e-6), 1)
-    clipped = tuple(converted(y * scale, y.dtype) for y in tensors)
-    return clipped[0] if isinstance(x, Tensor) else clipped
+    return _scaled(x, fn.minimum(max_norm / (norm + 1e-6), 1))

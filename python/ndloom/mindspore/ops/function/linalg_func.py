@@ -325,7 +325,7 @@ def matrix_solve(matrix: Tensor, rhs: Tensor, adjoint: bool = False) -> Tensor:
 
 def lstsq(input: Tensor, A: Tensor) -> Tensor:  # noqa: N803
     """The smallest `x` that brings `input @ x` nearest to `A`."""
-    return _parts.lstsq(input, A, None)[0]
+    return _parts.lstsq(input, A[:, None] if A.ndim == 1 else A, None)[0]
 
 
 def cholesky(input_x: Tensor, upper: bool = False) -> Tensor:

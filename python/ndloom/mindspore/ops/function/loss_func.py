@@ -69,7 +69,8 @@ def hinge_embedding_loss(
 
 def kl_div(logits: Tensor, labels: Tensor, reduction: str = "mean") -> Tensor:
     """The divergence of probabilities `labels` from those whose logarithms are `logits`."""
-    losses = fn.xlogy(labels, labels) - labels * logits
+    chances = fn.relu(labels)  # MindSpore counts no loss where a label is negative.
+    losses = fn.xlogy(chances, chances) - chances * logits
     if reduction == "batchmean":
         return fn.sum(losses) / (len(logits) if logits.ndim else 1)
     return _reduced("kl_div", losses, reduction)
