@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string_view>
 
@@ -44,5 +45,7 @@ Tensor layer_norm(const Tensor& x, const Axes& axes = -1, const std::optional<Te
 /// `x / sqrt(mean(x * x) + eps) * weight` over `axes`.
 Tensor rms_norm(const Tensor& x, const Axes& axes = -1, const std::optional<Tensor>& weight = {},
                 double eps = 1e-5);
+/// Shortens each slice along `axis` whose `ord`-norm exceeds `limit`, by `limit / (norm + eps)`.
+Tensor renorm(const Tensor& x, std::int64_t axis, double limit, double ord = 2, double eps = 0);
 
 }  // namespace ndloom

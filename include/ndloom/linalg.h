@@ -67,6 +67,8 @@ struct SignAndLog {
 SignAndLog slogdet(const Tensor& x);
 /// Reads the lower triangle. Throws unless the matrix is positive definite.
 Tensor cholesky(const Tensor& x, bool upper = false);
+/// `solve`, for the matrix of which `factor` is the `cholesky` factor.
+Tensor cholesky_solve(const Tensor& factor, const Tensor& b, bool upper = false);
 
 struct Lu {
   Tensor p;

@@ -29,7 +29,8 @@ ValuesAndIndices max_with_indices(const Tensor& x, const Axes& axes = {}, bool k
 ValuesAndIndices min_with_indices(const Tensor& x, const Axes& axes = {}, bool keepdims = false);
 
 /// Where each of `values` would go in the vector `sorted`: to the `left` or `right` of its equals.
-/// With `sorter`, the vector is in order only when read at those indices.
+/// With `sorter`, the vector is in order only when read at those indices. If `sorted` has more
+/// axes, each of its rows is searched for the same row of `values`.
 Tensor searchsorted(const Tensor& sorted, const Operand& values, std::string_view side = "left",
                     const std::optional<Tensor>& sorter = {});
 
@@ -46,6 +47,9 @@ Unique unique_all(const Tensor& x);
 inline Unique unique_counts(const Tensor& x) { return unique_all(x); }
 inline Unique unique_inverse(const Tensor& x) { return unique_all(x); }
 Tensor unique_values(const Tensor& x);
+/// The same for each run of equal neighbours, in their own order: of elements, or of slices along
+/// `axis`.
+Unique unique_consecutive(const Tensor& x, std::optional<std::int64_t> axis = {});
 /// Whether each of `elements` is among `candidates`; with `invert`, whether it is not.
 Tensor isin(const Operand& elements, const Operand& candidates, bool invert = false);
 

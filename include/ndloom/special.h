@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 
 #include "ndloom/tensor.h"
@@ -16,7 +17,19 @@ Tensor xlog1py(const Operand& a, const Operand& b);
 Tensor sinc(const Tensor& x);
 /// `start + weight * (end - start)`, exact at both ends.
 Tensor lerp(const Operand& start, const Operand& end, const Operand& weight);
+/// `log2(exp2(a) + exp2(b))` and `a * exp2(exponent)`, without overflow on the way.
+Tensor logaddexp2(const Operand& a, const Operand& b);
+Tensor ldexp(const Operand& a, const Operand& exponent);
+/// `round` to this many digits after the point, or before it if negative. Integers stay exact.
+Tensor round_decimals(const Tensor& x, std::int64_t decimals);
 
+/// The greatest common divisor and the least common multiple of integers.
+Tensor gcd(const Operand& a, const Operand& b);
+Tensor lcm(const Operand& a, const Operand& b);
+
+/// `maximum` and `minimum`, but NaN only if both are. A tie gives `a` the whole gradient.
+Tensor fmax(const Operand& a, const Operand& b);
+Tensor fmin(const Operand& a, const Operand& b);
 /// Replaces NaN and the infinities; the latter by default with the dtype's extremes.
 Tensor nan_to_num(const Tensor& x, double nan = 0, std::optional<double> posinf = {},
                   std::optional<double> neginf = {});

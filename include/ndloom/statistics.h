@@ -19,6 +19,10 @@ inline Tensor std(const Tensor& x, const Axes& axes = {}, bool keepdims = false,
                   double correction = 0) {
   return stddev(x, axes, keepdims, correction);
 }
+/// The covariances of the rows of `x`, whose columns are observations; of a vector, its variance.
+/// Each observation counts as often as its integer frequency, and with its weight.
+Tensor cov(const Tensor& x, double correction = 1, const std::optional<Tensor>& frequencies = {},
+           const std::optional<Tensor>& weights = {});
 Tensor count_nonzero(const Tensor& x, const Axes& axes = {}, bool keepdims = false);
 
 /// These leave out the elements that are NaN.

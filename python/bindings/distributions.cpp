@@ -1,4 +1,4 @@
-// Statistics that skip NaN, running extremes, quantiles, and totals by group.
+// Statistics that skip NaN, running extremes, quantiles, covariances, runs and totals by group.
 
 #include "adapter.h"
 #include "module.h"
@@ -27,6 +27,11 @@ Tensor between_edges(const Tensor& x, const Tensor& edges, const std::optional<T
   return histogram(x, edges, weights, density).counts;
 }
 
+Tensors runs_of(const Tensor& x, std::optional<std::int64_t> axis) {
+  const auto [values, indices, inverse_indices, counts] = unique_consecutive(x, axis);
+  return {values, indices, inverse_indices, counts};
+}
+
 }  // namespace
 
 void bind_distributions(nb::module_& module, nb::module_& parts) {
@@ -47,6 +52,11 @@ void bind_distributions(nb::module_& module, nb::module_& parts) {
       "The values below which the shares `q` of the elements lie; the axes of `q` come first.\n\n"
       "Between two elements, `interpolation` is 'linear', 'lower', 'higher', 'nearest' or "
       "'midpoint'. A NaN element makes the result NaN, unless `skip_nan` is set.");
+  define(module, "cov", cov, "x"_a, nb::kw_only(), "correction"_a = 1.0,
+         "frequencies"_a = nb::none(), "weights"_a = nb::none(),
+         "The covariances of the rows of `x`, whose columns are observations. Each of those counts "
+         "as often as its integer frequency, and with its weight.");
+  define(parts, "unique_consecutive", runs_of, "x"_a, axis);
   define(module, "bincount", bincount, "x"_a, "weights"_a = nb::none(), "minlength"_a = 0,
          "How often each integer from zero on occurs in the vector `x`, or its weights' sum.");
   define(module, "scatter_reduce", scatter_reduce, "x"_a, "axis"_a, "indices"_a, "values"_a,

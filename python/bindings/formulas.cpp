@@ -32,6 +32,16 @@ void bind_special(nb::module_& module) {
   define(module, "sinc", sinc, "x"_a, "sin(pi * x) / (pi * x), and one at zero.");
   define(module, "lerp", lerp, "start"_a, "end"_a, "weight"_a,
          "start + weight * (end - start), exact at both ends.");
+  define(module, "logaddexp2", logaddexp2, "a"_a, "b"_a,
+         "log2(exp2(a) + exp2(b)), without overflow.");
+  define(module, "ldexp", ldexp, "a"_a, "exponent"_a,
+         "a * exp2(exponent), without overflow on the way.");
+  define(module, "round_decimals", round_decimals, "x"_a, "decimals"_a,
+         "`round` to this many digits after the point, or before it if negative.");
+  define(module, "gcd", gcd, "a"_a, "b"_a, "The greatest common divisor of integers.");
+  define(module, "lcm", lcm, "a"_a, "b"_a, "The least common multiple of integers.");
+  define(module, "fmax", fmax, "a"_a, "b"_a, "The larger of a and b; NaN only if both are.");
+  define(module, "fmin", fmin, "a"_a, "b"_a, "The smaller of a and b; NaN only if both are.");
   define(module, "nan_to_num", nan_to_num, "x"_a, "nan"_a = 0.0, "posinf"_a = nb::none(),
          "neginf"_a = nb::none(),
          "Replaces NaN and the infinities; the latter by default with the dtype's extremes.");
@@ -70,6 +80,9 @@ void bind_activations(nb::module_& module) {
          "(x - mean) / sqrt(var + eps) * weight + bias, with the moments taken over `axis`.");
   define(module, "rms_norm", rms_norm, "x"_a, "axis"_a.none() = -1, "weight"_a = nb::none(),
          "eps"_a = 1e-5, "x / sqrt(mean(x * x) + eps) * weight, with the mean taken over `axis`.");
+  define(module, "renorm", renorm, "x"_a, "axis"_a, "limit"_a, nb::kw_only(), "ord"_a = 2.0,
+         "eps"_a = 0.0,
+         "Shortens each slice along `axis` whose norm exceeds `limit`, by limit / (norm + eps).");
 }
 
 void bind_losses(nb::module_& module) {

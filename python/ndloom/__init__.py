@@ -89,6 +89,7 @@ from ._wrapped import mode as mode
 from ._wrapped import tensordot as tensordot
 from ._wrapped import topk as topk
 from ._wrapped import unique_all as unique_all
+from ._wrapped import unique_consecutive as unique_consecutive
 from ._wrapped import unique_counts as unique_counts
 from ._wrapped import unique_inverse as unique_inverse
 

@@ -124,6 +124,11 @@ def unique_inverse(x: Tensor, /) -> UniqueInverseResult:
     return UniqueInverseResult(found.values, found.inverse_indices)
 
 
+def unique_consecutive(x: Tensor, /, axis: int | None = None) -> UniqueAllResult:
+    """`unique_all` for each run of equal neighbours: of elements, or of slices along `axis`."""
+    return UniqueAllResult(*_parts.unique_consecutive(x, axis))
+
+
 def broadcast_arrays(*arrays: Tensor) -> tuple[Tensor, ...]:
     """Views of the tensors, all of one shape."""
     return _parts.broadcast_arrays(arrays)

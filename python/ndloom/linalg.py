@@ -120,6 +120,11 @@ def cholesky(x: Tensor, /, *, upper: bool = False) -> Tensor:
     return _parts.cholesky(x, upper)
 
 
+def cholesky_solve(factor: Tensor, b: Tensor, /, *, upper: bool = False) -> Tensor:
+    """`solve`, for the matrix of which `factor` is the `cholesky` factor."""
+    return _parts.cholesky_solve(factor, b, upper)
+
+
 def qr(x: Tensor, /, *, mode: str = "reduced") -> QRResult:
     """The QR decomposition; with mode 'complete', Q is square."""
     return QRResult(*_parts.qr(x, mode))

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <numbers>
+#include <utility>
 
 #include "core/fail.h"
 #include "ndloom/creation.h"
@@ -206,6 +207,24 @@ Tensor layer_norm(const Tensor& x, const Axes& axes, const std::optional<Tensor>
 Tensor rms_norm(const Tensor& x, const Axes& axes, const std::optional<Tensor>& weight,
                 double eps) {
   return normalized(x, axes, false, weight, {}, eps, "rms_norm");
+}
+
+Tensor renorm(const Tensor& x, std::int64_t axis, double limit, double ord, double eps) {
+  if (!(limit >= 0 && ord > 0 && eps >= 0)) {
+    fail(ErrorKind::Value,
+         "renorm: ord {} must be above zero, and limit {} and eps {} not below it", ord, limit,
+         eps);
+  }
+  const std::size_t kept = normalize_axis(axis, x.shape().size(), "renorm");
+  Dims others;
+  for (std::int64_t other = 0; other < x.ndim(); ++other) {
+    if (std::cmp_not_equal(other, kept)) others.push_back(other);
+  }
+  const Formula formula("renorm", {x}, true);
+  const Tensor wide = formula.widened(x);
+  const Tensor lengths = norm(wide, others, true, ord);
+  const Tensor too_long = lengths > limit;
+  return formula.rounded(wide * where(too_long, limit / (where(too_long, lengths, 1) + eps), 1));
 }
 
 }  // namespace ndloom

@@ -1,4 +1,4 @@
-// How a tensor's values are distributed: quantiles and counts.
+// How a tensor's values are distributed: quantiles, counts and covariances.
 
 #include <cmath>
 
@@ -6,6 +6,7 @@
 #include "core/promotion.h"
 #include "ndloom/ndloom.h"
 #include "ops/formula.h"
+#include "ops/matrices.h"
 #include "ops/reduced.h"
 #include "ops/selection.h"
 #include "ops/submit.h"
@@ -67,6 +68,18 @@ Tensor tally(const Tensor& bins, std::int64_t count, const std::optional<Tensor>
   return totals.astype(dtype);
 }
 
+/// One float64 for each observation in `rows`; ones if none are given.
+Tensor observation_weights(const std::optional<Tensor>& given, const Tensor& rows) {
+  if (!given) return ones({rows.shape(1)}, DType::Float64, rows.device());
+  if (given->shape() != Shape{rows.shape(1)}) {
+    fail(ErrorKind::Shape, "cov: weights of shape {} do not suit {} observations", given->shape(),
+         rows.shape(1));
+  }
+  Tensor wide = ops::Formula("cov", {rows}, true).converted(*given, DType::Float64);
+  ops::require_all(wide >= 0, *given, "weights must be zero or more", "cov");
+  return wide;
+}
+
 }  // namespace
 
 Tensor quantile(const Tensor& x, const Operand& q, const Axes& axes, bool keepdims,
@@ -85,6 +98,24 @@ Tensor quantile(const Tensor& x, const Operand& q, const Axes& axes, bool keepdi
   Shape shape = shares.shape();
   for (const std::int64_t length : geometry.result_shape(keepdims)) shape.push_back(length);
   return formula.rounded(moveaxis(values, {-1}, {0}).reshape(shape));
+}
+
+Tensor cov(const Tensor& x, double correction, const std::optional<Tensor>& frequencies,
+           const std::optional<Tensor>& weights) {
+  if (x.ndim() > 2) fail(ErrorKind::Shape, "cov: shape {} has more than two axes", x.shape());
+  if (frequencies && is_inexact(frequencies->dtype())) {
+    fail(ErrorKind::DType, "cov: frequencies must be integers, not {}", frequencies->dtype());
+  }
+  const ops::Formula formula("cov", {x}, true);
+  const Tensor rows = (x.ndim() == 2 ? x : x.reshape({1, x.size()}))
+                          .astype(promote_types(x.dtype(), DType::Float64));
+  const Tensor importance = observation_weights(weights, rows);
+  const Tensor counted = observation_weights(frequencies, rows) * importance;
+  const Tensor total = sum(counted);
+  const Tensor degrees = total - correction * sum(counted * importance) / total;
+  const Tensor errors = rows - sum(rows * counted, 1, true) / total;
+  const Tensor result = matmul(errors * counted, ops::adjoint(errors)) / relu(degrees);
+  return formula.rounded(x.ndim() == 2 ? result : result.reshape({}));
 }
 
 Tensor bincount(const Tensor& x, const std::optional<Tensor>& weights, std::int64_t minlength) {

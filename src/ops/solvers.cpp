@@ -165,6 +165,13 @@ Tensor solve_triangular(const Tensor& a, const Tensor& b, bool upper, bool unit_
       substitute(system.batched(system.left), system.batched(system.right), upper, unit_diagonal));
 }
 
+Tensor cholesky_solve(const Tensor& factor, const Tensor& b, bool upper) {
+  const System system(factor, b, true, "cholesky_solve");
+  const Tensor lower = upper ? adjoint(system.left) : system.left;
+  const Tensor halfway = solve_triangular(lower, system.right, false);
+  return system.shaped(solve_triangular(adjoint(lower), halfway, true));
+}
+
 LeastSquares lstsq(const Tensor& a, const Tensor& b, const std::optional<Operand>& rtol) {
   const System system(a, b, false, "lstsq");
   ops::require_finite(system.left, "lstsq");

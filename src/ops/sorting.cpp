@@ -1,5 +1,7 @@
 #include "ndloom/sorting.h"
 
+#include <algorithm>
+
 #include "core/fail.h"
 #include "core/promotion.h"
 #include "engine/devices.h"
@@ -157,15 +159,23 @@ ValuesAndIndices min_with_indices(const Tensor& x, const Axes& axes, bool keepdi
 
 Tensor searchsorted(const Tensor& sorted, const Operand& values, std::string_view side,
                     const std::optional<Tensor>& sorter) {
-  if (sorted.ndim() != 1 || (sorter && sorter->shape() != sorted.shape())) {
-    fail(ErrorKind::Shape, "searchsorted: shape {} must be a vector, and that of any sorter",
+  if (sorted.ndim() == 0 || (sorter && sorter->shape() != sorted.shape())) {
+    fail(ErrorKind::Shape, "searchsorted: shape {} must have an axis, and be that of any sorter",
          sorted.shape());
   }
   if (side != "left" && side != "right")
     fail(ErrorKind::Value, "searchsorted: side '{}' is neither 'left' nor 'right'", side);
   const Tensor wanted = as_tensor(values, sorted).detach();
   ops::check_same_device(sorted.device(), wanted.device(), "searchsorted");
-  const Tensor line = sorter ? take(sorted.detach(), *sorter) : sorted.detach();
+  const Tensor line = sorter ? take_along_axis(sorted.detach(), *sorter) : sorted.detach();
+  if (sorted.ndim() > 1) {
+    if (wanted.ndim() != sorted.ndim() ||
+        !std::equal(sorted.shape().begin(), sorted.shape().end() - 1, wanted.shape().begin())) {
+      fail(ErrorKind::Shape, "searchsorted: shapes {} and {} may differ only in their last length",
+           sorted.shape(), wanted.shape());
+    }
+    return ops::search_rows(line, wanted, side == "right");
+  }
   return reshape(ops::search_rows(line, reshape(wanted, {wanted.size()}), side == "right"),
                  wanted.shape());
 }
@@ -189,6 +199,19 @@ Tensor unique_values(const Tensor& x) {
   if (is_complex(x.dtype())) return unique_all(x).values;
   const Tensor sorted = sort(reshape(x, {x.size()}));
   return index(sorted, {run_starts(sorted)});
+}
+
+Unique unique_consecutive(const Tensor& x, std::optional<std::int64_t> axis) {
+  const Tensor source = axis ? x : reshape(x, {x.size()});
+  const Tensor rows = axis_last(source.detach(), axis.value_or(0), "unique_consecutive");
+  Dims across;
+  for (std::int64_t other = 0; other + 1 < rows.ndim(); ++other) across.push_back(other);
+  const Tensor first = arange(0, rows.shape(-1), 1, {}, x.device()) == 0;
+  const Tensor starts = first | any(run_starts(rows), across);
+  const Tensor firsts = nonzero(starts)[0];
+  const Tensor runs = cumulative_sum(starts) - 1;
+  return {take(source, firsts, axis), firsts, axis ? runs : reshape(runs, x.shape()),
+          diff(firsts, 0, 1, {}, full({1}, rows.shape(-1), {}, x.device()))};
 }
 
 Tensor isin(const Operand& elements, const Operand& candidates, bool invert) {

@@ -9,6 +9,7 @@
 #include "ndloom/creation.h"
 #include "ndloom/manipulation.h"
 #include "ndloom/operators.h"
+#include "ndloom/reduction.h"
 #include "ops/formula.h"
 
 namespace ndloom {
@@ -46,6 +47,46 @@ Tensor integer_distance(const Operand& a, const Operand& b, const Formula& formu
   }
   return (maximum(a, b).astype(DType::UInt64) - minimum(a, b).astype(DType::UInt64))
       .astype(DType::Float64);
+}
+
+/// The wider integers hold ten to this power.
+constexpr std::int64_t kMostIntegerDigits = 18;
+
+Tensor round_integers(const Tensor& x, std::int64_t decimals) {
+  if (decimals < -kMostIntegerDigits) {
+    fail(ErrorKind::Overflow, "round_decimals: {} is too far from the point for integers",
+         decimals);
+  }
+  std::int64_t unit = 1;
+  for (; decimals < 0; ++decimals) unit *= 10;
+  const Tensor wide = x.astype(is_unsigned(x.dtype()) ? DType::UInt64 : DType::Int64);
+  const Tensor units = floor_divide(wide, unit);
+  const Tensor rises = 2 * remainder(wide, unit) + (units & 1) > unit;
+  return ((units + rises) * unit).astype(x.dtype());
+}
+
+Tensor common_divisor(const Operand& a, const Operand& b, std::string_view operation) {
+  const Formula formula(operation, {a, b});
+  const DType dtype = formula.common_dtype();
+  if (!is_integer(dtype)) fail(ErrorKind::DType, "{}: not defined for {}", operation, dtype);
+  const Tensors pair = broadcast_arrays({formula.converted(a, dtype), formula.converted(b, dtype)});
+  Tensor divisor = pair[0];
+  Tensor rest = pair[1];
+  while (any(rest).item<bool>()) {
+    Tensor next = remainder_or_zero(divisor, rest);
+    divisor = where(rest, rest, divisor);
+    rest = std::move(next);
+  }
+  return abs(divisor);
+}
+
+/// `a` where it `wins` or `b` is NaN, else `b`.
+Tensor number_that(Tensor (*wins)(const Operand&, const Operand&), const Operand& a,
+                   const Operand& b, std::string_view operation) {
+  const Formula formula(operation, {a, b});
+  const Tensor left = formula.converted(a, formula.common_dtype());
+  const Tensor right = formula.converted(b, formula.common_dtype());
+  return where(wins(left, right) | isnan(right), left, right);
 }
 
 }  // namespace
@@ -91,6 +132,54 @@ Tensor lerp(const Operand& start, const Operand& end, const Operand& weight) {
   const Tensor early = real(share.detach()) < 0.5;
   return formula.rounded(where(early, from, to) + where(early, share, share - 1) * (to - from));
 }
+
+Tensor logaddexp2(const Operand& a, const Operand& b) {
+  const Formula formula("logaddexp2", {a, b});
+  const Tensor left = formula.widened(a);
+  const Tensor right = formula.widened(b);
+  // Equal infinities have no difference. Both branches are smooth, so a tie has every derivative.
+  const Tensor gap = where(isinf(left) & (left == right), 0, left - right);
+  const Tensor first = gap >= 0;
+  const Tensor excess = log1p(exp2(where(first, -gap, gap))) / std::numbers::ln2;
+  return formula.rounded(where(first, left, right) + excess);
+}
+
+Tensor ldexp(const Operand& a, const Operand& exponent) {
+  const Formula formula("ldexp", {a, exponent}, true);
+  // Three factors that are each in range span every finite result. The largest comes last, so that
+  // a subnormal result is rounded once.
+  const Tensor whole = clamp(formula.converted(exponent, DType::Float64), -3000, 3000);
+  const Tensor last = clamp(trunc(whole.detach()), -1022, 1023);
+  const Tensor middle = clamp(trunc(whole.detach()) - last, -1022, 1023);
+  const Tensor wide = formula.converted(a, promote_types(formula.common_dtype(), DType::Float64));
+  return formula.rounded(wide * exp2(whole - last - middle) * exp2(middle) * exp2(last));
+}
+
+Tensor round_decimals(const Tensor& x, std::int64_t decimals) {
+  if (!is_inexact(x.dtype())) return decimals >= 0 ? copy(x) : round_integers(x, decimals);
+  const Formula formula("round_decimals", {x}, true);
+  const Tensor wide = formula.widened(x);
+  const double scale = std::pow(10.0, std::abs(static_cast<double>(decimals)));
+  const Tensor plain = wide.detach();
+  const Tensor units = round(decimals >= 0 ? plain * scale : plain / scale);
+  const Tensor rounded = where(units == 0, units, decimals >= 0 ? units / scale : units * scale);
+  // What overflows when scaled has no digits that far out.
+  Tensor result = formula.rounded(where(isfinite(units), rounded, plain));
+  if (is_tracked(x)) {
+    record("round_decimals", result, {&x},
+           [](Node&, std::size_t, const Tensor& g) { return zeros_like(g); });
+  }
+  return result;
+}
+
+Tensor gcd(const Operand& a, const Operand& b) { return common_divisor(a, b, "gcd"); }
+Tensor lcm(const Operand& a, const Operand& b) {
+  const Tensor divisor = common_divisor(a, b, "lcm");
+  return abs(trunc_divide(a, where(divisor, divisor, 1)) * b);
+}
+
+Tensor fmax(const Operand& a, const Operand& b) { return number_that(greater_equal, a, b, "fmax"); }
+Tensor fmin(const Operand& a, const Operand& b) { return number_that(less_equal, a, b, "fmin"); }
 
 Tensor nan_to_num(const Tensor& x, double nan, std::optional<double> posinf,
                   std::optional<double> neginf) {

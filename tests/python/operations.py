@@ -97,6 +97,10 @@ def linalg(name, prepare=dominant, *arguments, **options):
     return same(lambda xp, x: getattr(xp.linalg, name)(prepare(xp, x), *arguments, **options), "fc")
 
 
+def pairwise(name, kinds="biuf"):
+    return same(lambda xp, x: getattr(xp, name)(x, x.T), kinds, takes_any_rank=True)
+
+
 def running(accumulate):
     """The running extremes down each column, and the last row at which each occurred."""
 
@@ -335,6 +339,25 @@ OPERATIONS = {
     ),
     "lerp": Operation(
         lambda x: nl.lerp(x, x.T, x / 2), lambda x: x + x / 2 * (x.T - x), "fc", takes_any_rank=True
+    ),
+    **{name: pairwise(name) for name in ("fmax", "fmin")},
+    "logaddexp2": pairwise("logaddexp2", "f"),
+    "ldexp": Operation(lambda x: nl.ldexp(x, nl.real(x.T)), lambda x: x * np.exp2(x.T.real), "fc"),
+    "renorm": Operation(
+        lambda x: nl.renorm(x, 1, 2, eps=0.5),
+        lambda x: x * np.where(norm(x, 0) > 2, 2 / (norm(x, 0) + 0.5), 1),
+        "fc",
+    ),
+    "cov": Operation(
+        lambda x: (nl.cov(x[0]), nl.cov(x[:3], frequencies=np.arange(5), weights=abs(x[4]))),
+        lambda x: (np.cov(x[0]).real, np.cov(x[:3], fweights=np.arange(5), aweights=abs(x[4]))),
+        "iufc",
+        needs_elements=True,
+    ),
+    "cholesky_solve": Operation(
+        lambda x: [nl.linalg.cholesky_solve(dominant(nl, x), x, upper=u) for u in (False, True)],
+        lambda x: [scipy.linalg.cho_solve((dominant(np, x), low), x) for low in (True, False)],
+        "fc",
     ),
     "solve_triangular": triangular(upper=True, unit_diagonal=False),
     "solve_triangular unit": triangular(upper=False, unit_diagonal=True),

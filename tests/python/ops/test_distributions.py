@@ -119,3 +119,32 @@ def test_scatter_reduce_of_many_integers():
     for name, reduce in {"amax": np.max, "mean": lambda v: np.floor(np.mean(v))}.items():
         result = nl.scatter_reduce(nl.zeros(5, "int8"), 0, groups, values, name, include_self=False)
         assert_equal(result, [reduce(to_numpy(values)[to_numpy(groups) == i]) for i in range(5)])
+
+
+def test_runs_of_elements_and_of_slices():
+    x = nl.tensor([[1, 1, 2, 1], [1, 1, 2, 2]])
+    assert [part.tolist() for part in nl.unique_consecutive(x)] == [
+        [1, 2, 1, 2],
+        [0, 2, 3, 6],
+        [[0, 0, 1, 2], [2, 2, 3, 3]],
+        [2, 1, 3, 2],
+    ]
+    values, _, inverse, counts = nl.unique_consecutive(x, -1)
+    assert (values.tolist(), counts.tolist()) == ([[1, 2, 1], [1, 2, 2]], [2, 1, 1])
+    assert_equal(values[:, inverse], to_numpy(x))
+    assert nl.unique_consecutive(nl.ones((3, 0)), 0).counts.tolist() == [3]
+    assert nl.unique_consecutive(nl.ones(0)).counts.tolist() == []
+
+
+@pytest.mark.parametrize("side", ["left", "right"])
+def test_searching_a_batch_of_rows(side):
+    rows, wanted = random_tensor((3, 9), "uint8") % 7, random_tensor((3, 4), "uint8", seed=1) % 7
+    expected = [
+        np.searchsorted(np.sort(row), values, side)
+        for row, values in zip(to_numpy(rows), to_numpy(wanted), strict=True)
+    ]
+    assert_equal(nl.searchsorted(rows, wanted, side=side, sorter=nl.argsort(rows)), expected)
+
+
+def test_a_slice_of_zeros_has_a_gradient_under_renorm():
+    assert gradient(lambda x: nl.renorm(x, 0, 1), [[0.0, 0], [0, 2]]) == [[1, 1], [0.5, 0]]

@@ -147,6 +147,11 @@ CASES = [
     ("nl.nll_loss(x, n, label_smoothing=2)", ValueError, "nll_loss: label_smoothing is 2"),
     ("nl.quantile(x, [0, 50])", ValueError, "quantile: q must lie from 0 to 1, but one is 50"),
     ("nl.quantile(x, 1, interpolation='up')", ValueError, "quantile: interpolation 'up' is not"),
+    ("nl.gcd(x, n[0])", TypeError, "gcd: not defined for float32"),
+    ("nl.cov(x, weights=-x[0])", ValueError, "cov: weights must be zero or more, but one is -1"),
+    ("nl.cov(x, frequencies=n)", ValueError, "cov: weights of shape (3,) do not suit 4"),
+    ("nl.searchsorted(x, x.T)", ValueError, "searchsorted: shapes (3, 4) and (4, 3) may differ"),
+    ("nl.renorm(x, 0, -1)", ValueError, "renorm: ord 2 must be above zero, and limit -1"),
     ("nl.cumulative_max(x)", nl.AxisError, "cumulative_max: shape (3, 4) needs an axis"),
     (
         "nl.bincount(n - 1)",

@@ -6,7 +6,7 @@ import ndloom as nl
 import numpy as np
 import pytest
 from scipy import special
-from support import FLOATS, assert_close, assert_equal, to_numpy
+from support import FLOATS, assert_close, assert_equal, random_tensor, to_numpy
 
 INF, NAN = np.inf, np.nan
 
@@ -131,3 +131,44 @@ def test_isclose_does_not_round_or_wrap_integers():
     assert not nl.isclose(nl.tensor(127, "int8"), nl.tensor(-128, "int8"), atol=2)
     assert nl.isclose(nl.tensor(3, "uint8"), nl.tensor(4, "uint8"), atol=1)
     assert nl.isclose(nl.tensor([0, 255], "uint8"), -1, atol=1).tolist() == [True, False]
+
+
+@pytest.mark.parametrize("name", ["fmax", "fmin", "logaddexp2"])
+def test_pairs_of_special_values(name):
+    values = np.array([3, -2000, 2000, INF, -INF, NAN])
+    with np.errstate(invalid="ignore"):
+        expected = getattr(np, name)(values[:, None], values)
+    assert_equal(getattr(nl, name)(nl.tensor(values[:, None]), nl.tensor(values)), expected)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_ldexp_over_the_whole_range(dtype):
+    info = np.finfo(dtype)
+    values = np.array([0, 1.1, -info.max, info.smallest_subnormal, info.tiny * 1.7, INF], dtype)
+    exponents = np.arange(-4000, 4000)[:, None]
+    with np.errstate(over="ignore"):
+        assert_equal(nl.ldexp(nl.tensor(values), exponents), np.ldexp(values, exponents))
+
+
+@pytest.mark.parametrize("dtype", ["int8", "uint8", "int64", "uint64"])
+def test_divisors_and_multiples(dtype):
+    a, b = (to_numpy(random_tensor(500, dtype, seed=seed)) for seed in range(2))
+    a[:2] = b[1:3] = 0
+    assert_equal(nl.gcd(nl.tensor(a), nl.tensor(b)), np.gcd(a, b))
+    assert_equal(nl.lcm(nl.tensor(a // 16 % 9), 6), np.lcm(a // 16 % 9, 6))
+
+
+@pytest.mark.parametrize("decimals", [-3, -1, 0, 2])
+def test_round_decimals(decimals):
+    values = np.concatenate([spread((-5000, 5000)), [25, 35, 0.125, -INF, NAN]])
+    assert_equal(nl.round_decimals(nl.tensor(values), decimals), np.round(values, decimals))
+    integers = [2**62 + 1, -25, -35, 14, 1500, 2501]
+    rounded = nl.round_decimals(nl.tensor(integers), decimals)
+    assert rounded.tolist() == [round(value, decimals) for value in integers]
+
+
+def test_round_decimals_beyond_the_range():
+    x = nl.tensor([0, 2.5, 2.0**127], requires_grad=True)
+    assert nl.round_decimals(x, 400).tolist() == nl.round_decimals(x, 5).tolist() == x.tolist()
+    assert nl.round_decimals(x, -400).tolist() == [0, 0, 0]
+    assert nl.gradients(nl.round_decimals(x, 400).sum(), [x])[0].tolist() == [0, 0, 0]
