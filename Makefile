@@ -14,8 +14,11 @@ NVIDIA_HEADERS = $(patsubst %,-isystem%,$(wildcard $(CURDIR)/.venv/lib/*/site-pa
 # PoCL stands in for two GPUs.
 ON_POCL := NDLOOM_GPU=opencl POCL_DEVICES="pthread pthread" NDLOOM_CACHE_DIR=$(CURDIR)/build/cache
 BUILD_TESTS := OFF
+PARSERS ?= safetensors mxnet mindspore npy npz pytorch_zip pytorch_tar pickle
+FUZZ_SECONDS ?= 600
 
 .PHONY: build demo test test-cpu test-gpu lint format bench wheel clean build-packages test-packages
+.PHONY: fuzz
 .NOTPARALLEL:
 
 build: .venv/.build
@@ -49,6 +52,10 @@ lint: test-packages build .venv/.demo .venv/.lint .venv/.nvidia
 	$(BIN)/mypy
 	printf '%s\n' $(filter %.cpp,$(CPP_FILES)) | xargs -n 1 -P $$(nproc) $(BIN)/clang-tidy --quiet \
 	  -p $(BUILD) $(addprefix --extra-arg-before=,$(NVIDIA_HEADERS))
+
+fuzz: build
+	@scripts/install-system-packages.sh clang libclang-rt-dev
+	scripts/fuzz.sh $(CURDIR)/$(BUILD)/libndloom.a $(FUZZ_SECONDS) $$(nproc) $(PARSERS)
 
 format: build .venv/.lint
 	$(BIN)/python scripts/write_stubs.py

@@ -21,6 +21,7 @@ constexpr std::string_view kEmptyZip = "PK\x05\x06";
 struct Impostor {
   std::string_view start;
   std::string_view description;
+  Cause cause = Cause::Unrecognized;
 };
 
 constexpr std::string_view kHtml = "an HTML page, so its download probably went wrong";
@@ -42,15 +43,15 @@ constexpr std::array<Impostor, 7> kBinaries{{
     {"\x1f\x8b", "compressed with gzip; decompress it first"},
     {"\x89HDF", "in HDF5 format, which ndloom does not read"},
     {"GGUF", "in GGUF format, which ndloom does not read"},
-    {"\xd8\x5e\x3a\x7f", kEncrypted},
-    {"\xd9\x5e\x3a\x7f", kEncrypted},
-    {"\xda\x5e\x3a\x7f", kEncrypted},
+    {"\xd8\x5e\x3a\x7f", kEncrypted, Cause::Unsupported},
+    {"\xd9\x5e\x3a\x7f", kEncrypted, Cause::Unsupported},
+    {"\xda\x5e\x3a\x7f", kEncrypted, Cause::Unsupported},
     {"{", "JSON text, not a tensor file"},
 }};
 
 void reject_impostors(std::string_view head, std::span<const Impostor> impostors) {
-  for (const auto& [start, description] : impostors) {
-    if (head.starts_with(start)) reject(Cause::Unrecognized, text("the file is {}", description));
+  for (const auto& [start, description, cause] : impostors) {
+    if (head.starts_with(start)) reject(cause, text("the file is {}", description));
   }
 }
 

@@ -64,12 +64,17 @@ std::string read_location(Cursor& cursor) {
 }
 
 Tensor read_sparse(Loader& loader, Cursor& cursor, std::size_t index_count, const Shape& shape,
-                   const Shape& values_shape, DType dtype) {
+                   DType dtype) {
   std::array<DType, 2> dtypes{};
   std::array<Shape, 2> shapes;
   for (std::size_t part = 0; part < index_count; ++part) {
     dtypes[part] = read_dtype(cursor);
     shapes[part] = read_shape(cursor);
+  }
+  Shape values_shape = shapes[index_count - 1];
+  if (values_shape.size() != 1) corrupt("a sparse array has indices of shape {}", values_shape);
+  for (std::size_t axis = index_count; axis < shape.size(); ++axis) {
+    values_shape.push_back(shape[axis]);
   }
   const Tensor values = loader.take(cursor, values_shape, dtype);
   const Tensor first = loader.take(cursor, shapes[0], dtypes[0]);
@@ -111,13 +116,15 @@ Value read_mxnet_record(Loader& loader, Cursor& cursor) {
   const bool has_layout = magic == kVersion2 || magic == kVersion3;
   const std::uint32_t layout = has_layout ? cursor.number<std::uint32_t>() : 0;
   const bool is_sparse = layout == kRowSparse || layout == kCompressedRows;
-  const Shape values_shape = is_sparse ? read_shape(cursor) : Shape();
+  // MXNet writes the shape of the values before it waits for them, so it may be out of date. The
+  // shapes of the indices, which give it too, never are.
+  if (is_sparse) read_shape(cursor);
   const std::optional<Shape> shape = read_own_shape(cursor, magic);
   if (!shape) return {};
   if (layout > kCompressedRows) corrupt("an array has the unknown storage kind {}", layout);
   SavedTensor array{.location = read_location(cursor)};
   const DType dtype = read_dtype(cursor);
-  array.tensor = is_sparse ? read_sparse(loader, cursor, layout, *shape, values_shape, dtype)
+  array.tensor = is_sparse ? read_sparse(loader, cursor, layout, *shape, dtype)
                            : loader.take(cursor, *shape, dtype);
   return array;
 }

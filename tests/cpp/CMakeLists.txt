@@ -1,5 +1,5 @@
-file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
-add_executable(ndloom_tests ${sources})
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp)
+add_executable(ndloom_tests ${sources} io/samples.cpp)
 target_link_libraries(ndloom_tests PRIVATE ndloom_internal GTest::gtest_main)
 add_test(NAME ndloom_tests COMMAND ndloom_tests)
 if(TARGET spirals)

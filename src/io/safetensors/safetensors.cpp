@@ -11,6 +11,7 @@
 #include "io/reject.h"
 #include "io/safetensors/json.h"
 #include "io/safetensors/structure.h"
+#include "io/tree.h"
 
 namespace ndloom::io {
 namespace {
@@ -161,7 +162,11 @@ void write_safetensors(Sink& sink, const Value& value) {
   if (metadata.contains(kStructureKey)) {
     unsupported("the metadata key '{}' is kept for the structure of a file", kStructureKey);
   }
-  if (!is_plain_table(value)) metadata[kStructureKey] = describe_structure(value, tensors);
+  if (is_plain_table(value)) {
+    string_keys(value.as<Dict>(), Format::Safetensors);  // Rejects a key that occurs twice.
+  } else {
+    metadata[kStructureKey] = describe_structure(value, tensors);
+  }
 
   // Wide elements go first, which aligns them all. The header keeps the caller's order.
   std::vector<std::size_t> order(tensors.items.size());
