@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <new>
 
+#include "io/crc.h"
 #include "io/reject.h"
 
 namespace ndloom::io {
@@ -16,15 +17,6 @@ constexpr int kRawWindowBits = -MAX_WBITS;
 constexpr std::int64_t kBufferBytes = 1 << 20;
 
 }  // namespace
-
-std::uint32_t extend_crc(std::uint32_t crc, std::span<const std::byte> bytes) {
-  if (bytes.empty()) return crc;  // zlib takes a null pointer as a request to start over.
-  return crc32_z(crc, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
-}
-
-std::uint32_t join_crcs(std::uint32_t first, std::uint32_t second, std::int64_t second_length) {
-  return crc32_combine(first, second, second_length);
-}
 
 Inflater::Inflater(const Source& source, std::int64_t offset, std::int64_t length)
     : source_(source), offset_(offset), end_(offset + length), state_(new z_stream{}) {

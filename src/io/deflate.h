@@ -11,13 +11,7 @@
 
 struct z_stream_s;
 
-// All that the formats need of zlib.
 namespace ndloom::io {
-
-/// Continues the CRC-32 of what came before, which is zero for nothing.
-std::uint32_t extend_crc(std::uint32_t crc, std::span<const std::byte> bytes);
-/// The CRC-32 of two ranges in a row.
-std::uint32_t join_crcs(std::uint32_t first, std::uint32_t second, std::int64_t second_length);
 
 /// Reads a range of raw deflate data in order. Any thread may use one if the source allows.
 class Inflater {

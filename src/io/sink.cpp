@@ -5,6 +5,7 @@
 
 #include "core/fail.h"
 #include "engine/blocking.h"
+#include "io/crc.h"
 #include "ndloom/manipulation.h"
 #include "tensor/impl.h"
 

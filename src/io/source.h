@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -55,9 +57,9 @@ class Cursor {
   std::string peek(std::int64_t count) const;
   template <class T>
   T number() {
-    T value{};
-    read(std::as_writable_bytes(std::span<T>(&value, 1)));
-    return value;
+    std::array<std::byte, sizeof(T)> raw{};
+    read(raw);
+    return std::bit_cast<T>(raw);
   }
 
  private:

@@ -4,6 +4,7 @@
 
 #include "core/thread_pool.h"
 #include "engine/blocking.h"
+#include "io/crc.h"
 #include "io/deflate.h"
 #include "io/reject.h"
 

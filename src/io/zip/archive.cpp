@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "io/crc.h"
 #include "io/deflate.h"
 #include "io/encoding.h"
 #include "io/reject.h"
