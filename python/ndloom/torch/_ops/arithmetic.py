@@ -7,7 +7,6 @@ import operator
 from typing import Any
 
 from ... import _functions as fn
-from ... import _parts
 from .._dtypes import bool as boolean
 from .._dtypes import complex128, float64, result_type
 from .._tensor import Tensor
@@ -22,7 +21,7 @@ from ._arguments import (
     require_one_dtype,
 )
 from ._forms import alias, both, fast, function, method, writable, writable_function
-from .pointwise import offer_binary, operands
+from .pointwise import offer_binary, operands, promoted
 
 _DIVISIONS = {None: fn.divide, "floor": fn.floor_divide, "trunc": fn.trunc_divide}
 
@@ -176,13 +175,13 @@ def clamp_max(input: Tensor, max: Value) -> Tensor:
 @both
 def fmax(input: Tensor, other: Tensor) -> Tensor:
     """The larger of each pair, where a number beats a NaN."""
-    return fn.where((input >= other) | fn.isnan(other), input, other)
+    return fn.fmax(*promoted(input, other))
 
 
 @both
 def fmin(input: Tensor, other: Tensor) -> Tensor:
     """The smaller of each pair, where a number beats a NaN."""
-    return fn.where((input <= other) | fn.isnan(other), input, other)
+    return fn.fmin(*promoted(input, other))
 
 
 @writable
@@ -192,24 +191,23 @@ def heaviside(input: Tensor, values: Tensor) -> Tensor:
     return fn.where(input == 0, values, in_dtype(input > 0, input.dtype))
 
 
-@writable_function
-def gcd(input: Tensor, other: Tensor) -> Tensor:
-    """The greatest common divisor of each pair of integers."""
+def _integers(input: Tensor, other: Tensor) -> tuple[Value, Value]:
     kind = result_type(input, other)
     is_integer = not is_inexact(kind) and kind is not boolean
     require(is_integer, "not defined for {}", kind, kind=NotImplementedError)
-    divisor, rest = _parts.broadcast_arrays([in_dtype(input, kind), in_dtype(other, kind)])
-    while fn.any(rest):
-        done = rest == 0
-        divisor, rest = fn.where(done, divisor, rest), fn.fmod(divisor, fn.where(done, 1, rest))
-    return fn.abs(divisor)
+    return promoted(input, other)
+
+
+@writable_function
+def gcd(input: Tensor, other: Tensor) -> Tensor:
+    """The greatest common divisor of each pair of integers."""
+    return fn.gcd(*_integers(input, other))
 
 
 @writable_function
 def lcm(input: Tensor, other: Tensor) -> Tensor:
     """The least common multiple of each pair of integers."""
-    divisor = gcd(input, other)
-    return in_dtype(fn.abs(input // fn.where(divisor == 0, 1, divisor) * other), divisor.dtype)
+    return fn.lcm(*_integers(input, other))
 
 
 @function

@@ -8,7 +8,7 @@ from ... import _parts
 from .. import return_types
 from .._tensor import Tensor
 from . import decompositions, solvers
-from ._arguments import Parts, as_inexact, filled, require, require_rank
+from ._arguments import Parts, as_inexact, filled, require, require_one_dtype, require_rank
 from ._forms import both, function
 from .complex_numbers import adjoint
 from .decompositions import nothing
@@ -105,9 +105,9 @@ def cholesky(input: Tensor, upper: bool = False) -> Tensor:
 @both
 def cholesky_solve(input: Tensor, input2: Tensor, upper: bool = False) -> Tensor:
     """The X for which `A @ X` is `input`, where `input2` is the Cholesky factor of A."""
-    lower = adjoint(input2) if upper else input2
-    partial = solvers.solve_triangular(lower, input, upper=False)
-    return solvers.solve_triangular(adjoint(lower), partial, upper=True)
+    decompositions.require_matrices(input)
+    require_one_dtype(input, input2)
+    return _parts.cholesky_solve(input2, input, upper)
 
 
 @both

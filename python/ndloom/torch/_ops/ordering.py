@@ -8,8 +8,7 @@ from typing import Any
 from ... import _functions as fn
 from ... import _parts
 from .. import return_types
-from .._dtypes import bool as boolean
-from .._dtypes import int32, int64, result_type
+from .._dtypes import int32, result_type
 from .._tensor import Tensor
 from ._arguments import (
     Parts,
@@ -121,15 +120,6 @@ def mode(input: Tensor, dim: int = -1, keepdim: bool = False) -> Parts:
     return return_types.mode((values, (input.shape[dim] - 1 if axes else 0) - from_end))
 
 
-def _runs(items: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-    """For the runs of equal slices along axis 0: one of each, each slice's run, and the lengths."""
-    starts = filled(items, (len(items),), True, boolean)
-    starts[1:] = fn.any(items[1:] != items[:-1], range(1, items.ndim))
-    (positions,) = fn.nonzero(starts)
-    lengths = fn.diff(positions, append=filled(positions, (1,), len(items)))
-    return items[positions], fn.cumulative_sum(starts) - 1, lengths
-
-
 def _requested(parts: Parts, return_inverse: bool, return_counts: bool) -> Any:
     wanted = zip(parts, (True, return_inverse, return_counts), strict=True)
     kept = tuple(part for part, is_wanted in wanted if is_wanted)
@@ -156,7 +146,7 @@ def unique(
     keys = fn.reshape(items, (len(items), math.prod(items.shape[1:])))
     for column in reversed(fn.unstack(keys, 1)):
         order = order[fn.argsort(column[order])]
-    values, runs, counts = _runs(items[order])
+    values, _, runs, counts = _parts.unique_consecutive(items[order], 0)
     parts = fn.moveaxis(values, 0, dim), runs[fn.argsort(order)], counts
     return _requested(parts, return_inverse, return_counts)
 
@@ -166,24 +156,8 @@ def unique_consecutive(
     input: Tensor, return_inverse: bool = False, return_counts: bool = False, dim: int | None = None
 ) -> Any:
     """`unique`, but it merges only equal neighbours, and does not sort."""
-    if dim is None:
-        values, inverse, counts = _runs(fn.reshape(input, input.numel()))
-        inverse = fn.reshape(inverse, input.shape)
-    else:
-        values, inverse, counts = _runs(fn.moveaxis(input, dim, 0))
-        values = fn.moveaxis(values, 0, dim)
+    values, _, inverse, counts = _parts.unique_consecutive(input, dim)
     return _requested((values, inverse, counts), return_inverse, return_counts)
-
-
-def _search_rows(rows: Tensor, values: Tensor, right: bool) -> Tensor:
-    """A binary search in every row at once."""
-    length = rows.shape[-1]
-    places = filled(values, values.shape, 0, int64)
-    for bit in reversed(range(length.bit_length())):
-        further = fn.minimum(places + (1 << bit), length)
-        probe = fn.gather(rows, -1, further - 1)
-        places = fn.where(probe > values if right else probe >= values, places, further)
-    return places
 
 
 @function
@@ -201,17 +175,9 @@ def searchsorted(
     require(side != "left" or not right, "side and right contradict each other")
     right = right or side == "right"
     rows = in_dtype(sorted_sequence, result_type(sorted_sequence, input))
-    if sorter is not None:
-        require(sorter.shape == rows.shape, "sorter must have shape {}", rows.shape)
-        rows = fn.gather(rows, -1, sorter)
     if isinstance(input, Tensor) and rows.dtype.is_floating_point:
         input = in_dtype(input, rows.dtype)
-    if rows.ndim > 1 and isinstance(input, Tensor):
-        message = "shapes {} and {} may differ only in the last dimension"
-        require(rows.shape[:-1] == input.shape[:-1], message, rows.shape, input.shape)
-        places = _search_rows(rows, input, right)
-    else:
-        places = fn.searchsorted(rows, input, side="right" if right else "left")
+    places = fn.searchsorted(rows, input, side="right" if right else "left", sorter=sorter)
     return in_dtype(places, int32 if out_int32 else None)
 
 

@@ -7,10 +7,10 @@ from collections.abc import Callable
 
 from ... import _functions as fn
 from .._dtypes import bool as boolean
-from .._dtypes import complex128, float64, int32, int64, result_type
+from .._dtypes import float64, get_default_dtype, int32, int64, result_type
 from .._tensor import Tensor
 from ..return_types import frexp as frexp_result
-from ._arguments import Parts, Value, as_inexact, as_tensor, in_dtype, require, widened
+from ._arguments import Parts, Value, as_inexact, as_tensor, in_dtype, is_inexact, require, widened
 from ._forms import (
     alias,
     both,
@@ -120,9 +120,7 @@ def round(input: Tensor, *, decimals: int = 0) -> Tensor:
     if decimals == 0:
         return fn.round(input)
     require(input.dtype.is_floating_point, "decimals needs floats", kind=NotImplementedError)
-    wide, scale = widened(input), 10.0 ** abs(decimals)
-    rounded = fn.round(wide * scale) / scale if decimals > 0 else fn.round(wide / scale) * scale
-    return in_dtype(rounded, input.dtype)
+    return fn.round_decimals(input, decimals)
 
 
 def _scaled(input: Tensor, factor: float) -> Tensor:
@@ -144,22 +142,15 @@ def rad2deg(input: Tensor) -> Tensor:
 @both
 def logaddexp2(input: Tensor, other: Tensor) -> Tensor:
     """`log2(2**input + 2**other)`, without overflow."""
-    gap = fn.abs(fn.where(fn.isinf(input) & (input == other), 0, input - other))
-    return fn.maximum(input, other) + fn.log1p(fn.exp2(-gap)) / math.log(2)
-
-
-def _times_power_of_two(wide: Tensor, exponent: Tensor) -> Tensor:
-    """In two steps, since the power alone may overflow where the product does not."""
-    half = fn.trunc(fn.clamp(exponent / 2, -1023, 1023))
-    return wide * fn.pow(2.0, half) * fn.pow(2.0, exponent - half)
+    return fn.logaddexp2(*promoted(input, other))
 
 
 @writable_function
 def ldexp(input: Tensor, other: Tensor) -> Tensor:
     """`input * 2**other`."""
-    kind = as_inexact(input * other).dtype
-    wide = in_dtype(input, complex128 if kind.is_complex else float64)
-    return in_dtype(_times_power_of_two(wide, in_dtype(other, float64)), kind)
+    kind = result_type(input, other)
+    scaled = in_dtype(input, kind if is_inexact(kind) else get_default_dtype())
+    return in_dtype(fn.ldexp(scaled, other), scaled.dtype)
 
 
 @both
@@ -170,9 +161,9 @@ def frexp(input: Tensor) -> Parts:
     ordinary = fn.isfinite(wide) & (wide != 0)
     guess = fn.floor(fn.log2(fn.abs(wide.detach())))
     # Just below a power of two the logarithm rounds up, and the guess is then the exponent.
-    too_low = fn.abs(_times_power_of_two(wide, -guess)) >= 1
+    too_low = fn.abs(fn.ldexp(wide, -guess)) >= 1
     exponent = fn.where(ordinary, guess + too_low, 0)
-    mantissa = _times_power_of_two(wide, -exponent)
+    mantissa = fn.ldexp(wide, -exponent)
     return frexp_result((in_dtype(mantissa, input.dtype), in_dtype(exponent, int32)))
 
 

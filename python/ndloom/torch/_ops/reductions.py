@@ -238,7 +238,5 @@ def renorm(input: Tensor, p: float, dim: int, maxnorm: float) -> Tensor:
     """`input`, with each slice along `dim` scaled down if its `p`-norm is above `maxnorm`."""
     require(input.ndim >= 2, "expected at least two dimensions, not shape {}", input.shape)
     require(p > 0 and maxnorm >= 0, "p must be positive and maxnorm not negative")
-    others = set(range(input.ndim)) - {axis_of(dim, input.ndim)}
-    norms = vector_norm(input, p, sorted(others), True)
-    too_long = norms > maxnorm
-    return input * fn.where(too_long, maxnorm / (fn.where(too_long, norms, 1) + 1e-7), 1)
+    require_inexact(input)
+    return fn.renorm(input, dim, maxnorm, ord=p, eps=1e-7)

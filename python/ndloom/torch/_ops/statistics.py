@@ -14,9 +14,7 @@ from ._arguments import (
     Parts,
     Value,
     as_inexact,
-    filled,
     in_dtype,
-    is_inexact,
     reduced_axes,
     require,
     require_inexact,
@@ -91,20 +89,9 @@ def cov(
     aweights: Tensor | None = None,
 ) -> Tensor:
     """The covariances of the rows. The weights count each column, or say how much it matters."""
-    require(input.ndim <= 2, "expected at most two dimensions, not shape {}", input.shape)
-    rows = as_inexact(input if input.ndim == 2 else fn.reshape(input, (1, -1)))
-    require(fweights is None or not is_inexact(fweights.dtype), "fweights must be integers")
-    weights = filled(rows, rows.shape[1:], 1)
-    for given in (fweights, aweights):
-        if given is not None:
-            require(given.shape == weights.shape, "expected {} weights", len(weights))
-            require(fn.all(given >= 0), "weights must not be negative")
-            weights = weights * given
-    total = fn.sum(weights)
-    lost = correction if aweights is None else correction * fn.sum(weights * aweights) / total
-    centered = rows - fn.sum(rows * weights, 1, keepdims=True) / total
-    products = centered @ fn.conj(centered * weights).mT
-    return fn.squeeze(products / fn.relu(fn.real(total - lost)))
+    rows = as_inexact(input)
+    result = fn.cov(rows, correction=correction, frequencies=fweights, weights=aweights)
+    return fn.squeeze(result)
 
 
 @both
