@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-HERE = Path(__file__).parent
+HERE = Path(__file__).resolve().parent
 # Relative and absolute, by the end of a dtype's name. A Python float often comes from a float32.
 TOLERANCES = {"bfloat16": 2e-2, "float16": 3e-3, "float64": 1e-9, "complex128": 1e-9, "": 1e-5}
 
@@ -23,7 +23,7 @@ def run_files(interpreter, paths):
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder) / "results.json"
         command = [*interpreter, HERE / "runner.py", output, *paths]
-        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+        subprocess.run(command, check=True, stdout=subprocess.DEVNULL, cwd=folder)
         return {Path(path): found for path, found in json.loads(output.read_text()).items()}
 
 
