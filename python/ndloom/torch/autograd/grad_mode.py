@@ -90,6 +90,9 @@ class set_grad_enabled(_Scope):  # noqa: N801
         self.__exit__()
         return super().__call__(function)
 
+    def __repr__(self) -> str:
+        return f"torch.autograd.grad_mode.set_grad_enabled(mode={self.enabled})"
+
 
 class _Inference(threading.local):
     active = False
