@@ -144,6 +144,9 @@ def lerp(input: Tensor, end: Tensor, weight: Value) -> Tensor:
     """The point that lies the fraction `weight` of the way from `input` to `end`."""
     require_one_dtype(input, end)
     require_inexact(input, NotImplementedError)
+    if isinstance(weight, Tensor):
+        weight = weight if weight.ndim else in_dtype(weight, input.dtype)
+        require_one_dtype(input, weight)
     return fn.lerp(input, end, weight)
 
 
