@@ -8,7 +8,8 @@ export PATH := $(BIN):$(PATH)
 
 BUILD_PACKAGES := g++ ccache python3-dev python3-venv libhwy-dev libsleef-dev libfmt-dev \
   nlohmann-json3-dev zlib1g-dev
-TEST_PACKAGES := libgtest-dev libopenblas0 pocl-opencl-icd ocl-icd-libopencl1 opencl-c-headers
+TEST_PACKAGES := libgtest-dev libopenblas0 pocl-opencl-icd ocl-icd-libopencl1 opencl-c-headers \
+  openssl
 CPP_FILES = $(shell find include src python tests examples benchmarks -name '*.h' -o -name '*.cpp')
 NVIDIA_HEADERS = $(patsubst %,-isystem%,$(wildcard $(CURDIR)/.venv/lib/*/site-packages/nvidia/*/include))
 # PoCL stands in for two GPUs.
@@ -16,9 +17,11 @@ ON_POCL := NDLOOM_GPU=opencl POCL_DEVICES="pthread pthread" NDLOOM_CACHE_DIR=$(C
 BUILD_TESTS := OFF
 PARSERS ?= safetensors mxnet mindspore npy npz pytorch_zip pytorch_tar pickle
 FUZZ_SECONDS ?= 600
+SERVERS := $(CURDIR)/build/servers
+CONDA ?= $(shell command -v micromamba || command -v mamba || command -v conda || true)
 
 .PHONY: build demo test test-cpu test-gpu lint format bench wheel clean build-packages test-packages
-.PHONY: fuzz
+.PHONY: fuzz test-remote
 .NOTPARALLEL:
 
 build: .venv/.build
@@ -29,11 +32,11 @@ build: .venv/.build
 demo: build .venv/.demo
 	$(BIN)/python examples/digits.py
 
-test test-cpu lint: BUILD_TESTS := ON
+test test-cpu test-remote lint: BUILD_TESTS := ON
 
 test-cpu: test-packages build .venv/.demo .venv/.test
 	$(BIN)/ctest --test-dir $(BUILD) --output-on-failure
-	$(BIN)/python -m pytest -q -n auto --maxprocesses 4 -m "not gpu"
+	$(BIN)/python -m pytest -q -n auto --maxprocesses 4 -m "not gpu and not remote"
 
 test: test-cpu .venv/.nvidia
 	$(CXX) -std=c++20 -fsyntax-only -Isrc $(NVIDIA_HEADERS) tests/cpp/driver_declarations.cpp
@@ -42,6 +45,10 @@ test: test-cpu .venv/.nvidia
 
 test-gpu: build .venv/.demo .venv/.test .venv/.nvidia
 	PEERS=$(PEERS) scripts/test-gpu.sh $(BIN)/python
+
+# The tests themselves start and stop the servers, on loopback.
+test-remote: test-packages build .venv/.demo .venv/.test .venv/.remote $(SERVERS)/minio $(SERVERS)/classpath
+	NDLOOM_TEST_SERVERS=$(SERVERS) $(BIN)/python -m pytest -q -m remote tests/python/files
 
 lint: test-packages build .venv/.demo .venv/.lint .venv/.nvidia
 	$(BIN)/python scripts/check_layers.py
@@ -79,6 +86,21 @@ build-packages:
 
 test-packages:
 	@scripts/install-system-packages.sh $(BUILD_PACKAGES) $(TEST_PACKAGES)
+
+$(SERVERS)/minio:
+	@test -n "$(CONDA)" || { echo "MinIO comes from conda-forge: install micromamba or conda"; exit 1; }
+	@echo "Installing MinIO into build/servers"
+	rm -rf $(SERVERS)/conda
+	$(CONDA) create -q -y -p $(SERVERS)/conda --override-channels -c conda-forge minio-server
+	ln -sf conda/bin/minio $@
+
+$(SERVERS)/classpath: tests/python/files/servers/pom.xml
+	@command -v javac >/dev/null || scripts/install-system-packages.sh default-jdk-headless
+	@command -v mvn >/dev/null || scripts/install-system-packages.sh maven
+	@echo "Fetching Hadoop into build/servers"
+	mvn -q -B -f $< -Dmaven.repo.local=$(SERVERS)/maven -Dmdep.outputFile=$@ \
+	  org.apache.maven.plugins:maven-dependency-plugin:3.8.1:build-classpath
+	@touch $@
 
 .venv/created: | build-packages
 	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Set PYTHON to 3.11 or later")'

@@ -43,4 +43,5 @@ NB_MODULE(_core, module) {
   bind_autograd(module);
   bind_profile(module);
   bind_runtime(module);
+  bind_files(module);
 }

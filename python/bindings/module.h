@@ -30,5 +30,6 @@ void bind_exchange(nanobind::module_& module);
 void bind_autograd(nanobind::module_& module);
 void bind_profile(nanobind::module_& module);
 void bind_runtime(nanobind::module_& module);
+void bind_files(nanobind::module_& module);
 
 }  // namespace ndloom::python

@@ -61,6 +61,10 @@ from ._dtypes import uint64 as uint64
 from ._errors import AutogradError as AutogradError
 from ._errors import AxisError as AxisError
 from ._errors import DeviceError as DeviceError
+from ._errors import FormatError as FormatError
+from ._files import inspect as inspect
+from ._files import load as load
+from ._files import save as save
 from ._functions import *  # noqa: F403
 from ._importer import install as install
 from ._profile import profile as profile

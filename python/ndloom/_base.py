@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any, Self, TypeVar
+from typing import Any, Self, SupportsIndex, TypeVar
 
 from . import _core, _functions
 from ._device import as_device
@@ -31,6 +31,21 @@ class AnyTensor(_core.TensorBase):
 
     def __complex__(self) -> complex:
         return complex(_core.item(self))
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[Any, ...]:
+        from ._pickling import reduce_tensor
+
+        return reduce_tensor(self, int(protocol))
+
+    def __copy__(self) -> Self:
+        from ._pickling import duplicate
+
+        return duplicate(self)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        from ._pickling import duplicate
+
+        return duplicate(self, memo)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
         import numpy

@@ -7,16 +7,18 @@ import sys
 from collections.abc import Sequence
 
 from . import __version__, _core
+from ._files.commands import add_file_commands
 from ._run import run
 
 
-def _info() -> None:
+def _info(arguments: argparse.Namespace) -> int:
     print(f"ndloom {__version__}")
     print(f"engine: {_core.get_engine()}")
     print(f"threads: {_core.get_num_threads()}")
     print(f"simd: {_core.get_simd_target()} (available: {', '.join(_core.simd_targets())})")
     print(f"blas: built-in matmul kernels; LAPACK from {_core.lapack_name()}")
     print(*_core.describe_gpus(), sep="\n")
+    return 0
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -29,5 +31,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     commands.add_parser("info", help="show what ndloom uses on this machine").set_defaults(
         run=_info
     )
-    parser.parse_args(arguments).run()
-    return 0
+    add_file_commands(commands)
+    parsed = parser.parse_args(arguments)
+    status: int = parsed.run(parsed)
+    return status

@@ -221,6 +221,46 @@ def stop_profile() -> list[KernelRun]: ...
 def summarise(runs: Sequence[KernelRun], /) -> str: ...
 def to_trace(runs: Sequence[KernelRun], /) -> str: ...
 
+# Files. A file is its encoded path, a `Reader` or a `Writer`. What is read comes with the format,
+# the length, whether there is a checksum, and the metadata.
+def load_file(
+    file: object,
+    revive: Callable[[str, Any, str], Any],
+    place: Callable[[str], Device],
+    warn: Callable[[str], None],
+    progress: Callable[[int, int], object] | None,
+    verify: bool,
+    limits: dict[str, int],
+) -> tuple[Any, str, int, bool, dict[str, str]]: ...
+def inspect_file(
+    file: object, limits: dict[str, int]
+) -> tuple[list[tuple[str, DType, tuple[int, ...], int, str]], str, int, bool, dict[str, str]]: ...
+def save_file(
+    file: object,
+    value: Any,
+    describe: Callable[[Any], tuple[str, Any, str] | None],
+    format: str,
+    warn: Callable[[str], None],
+    progress: Callable[[int, int], object] | None,
+    metadata: dict[str, str],
+    checksum: bool,
+    compress: bool,
+    numpy_shapes: bool,
+) -> None: ...
+def flatten_value(
+    value: Any,
+    describe: Callable[[Any], tuple[str, Any, str] | None],
+    revive: Callable[[str, Any, str], Any],
+) -> dict[str, Any]: ...
+def choose_format(file_name: str, format: str | None) -> str: ...
+def from_mxnet_record(
+    record: bytearray,
+    revive: Callable[[str, Any, str], Any],
+    place: Callable[[str], Device],
+    warn: Callable[[str], None],
+    /,
+) -> Any: ...
+
 # The engine
 def synchronize(cls: type[TensorBase], /) -> None: ...
 def wait(x: TensorBase) -> None: ...

@@ -21,6 +21,17 @@ class LinAlgWarning(RuntimeWarning):
     """A matrix is singular to working precision."""
 
 
+class FormatError(ValueError):
+    """A file's content cannot be loaded, or a value cannot be saved in the chosen format.
+
+    `cause` is "unrecognized", "truncated", "corrupt", "refused", "unsupported" or "too_large".
+    """
+
+    def __init__(self, message: str, cause: str = "unsupported") -> None:
+        super().__init__(message)
+        self.cause = cause
+
+
 NATIVE_ERRORS: dict[str, type[Exception]] = {
     "shape": ValueError,
     "axis": AxisError,

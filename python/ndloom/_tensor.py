@@ -103,12 +103,6 @@ class Tensor(AnyTensor):
         """
         _core.backward([self], [gradient], retain_graph, create_graph, True)
 
-    def __copy__(self) -> Self:
-        return type(self)(self, requires_grad=self.requires_grad)
-
-    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
-        return self.__copy__()
-
     def __repr__(self) -> str:
         return _core.to_string(self)
 

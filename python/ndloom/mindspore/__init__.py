@@ -6,6 +6,7 @@ from . import common as common
 from . import context as context
 from . import numpy as numpy
 from . import ops as ops
+from . import train as train
 from .common import dtype as dtype
 from .common.api import *  # noqa: F403
 from .common.dtype import *  # noqa: F403
@@ -17,6 +18,7 @@ from .context import *  # noqa: F403
 from .ops.function.create_func import is_tensor as is_tensor
 from .ops.function.grad_func import *  # noqa: F403
 from .ops.function.vmap_func import vmap as vmap
+from .train.serialization import *  # noqa: F403
 
 from_numpy = Tensor.from_numpy
 from_dlpack = Tensor.from_dlpack

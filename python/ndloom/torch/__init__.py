@@ -6,7 +6,7 @@ from math import nan as nan
 from math import pi as pi
 
 from .._importer import finish_dialect as _finish_dialect
-from . import _conversion, _dtypes, _typed  # noqa: F401
+from . import _conversion, _copying, _dtypes, _typed  # noqa: F401
 from . import accelerator as accelerator
 from . import autograd as autograd
 from . import backends as backends
@@ -40,6 +40,8 @@ from .autograd.grad_mode import *  # noqa: F403
 from .autograd.grad_mode import is_inference_mode_enabled as is_inference_mode_enabled
 from .func import vmap as vmap
 from .random import *  # noqa: F403
+from .serialization import load as load
+from .serialization import save as save
 from .storage import *  # noqa: F403
 from .torch_version import __version__ as __version__
 from .utils.dlpack import to_dlpack as to_dlpack

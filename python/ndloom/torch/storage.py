@@ -57,6 +57,19 @@ class _Storage:
         """A copy."""
         return type(self)(_functions.copy(self.elements))  # type: ignore[call-arg]
 
+    def to(self, *, device: _device.DeviceLike, non_blocking: bool = False) -> Self:
+        """This storage if it is on `device`, else a copy there. `non_blocking` is a hint."""
+        moved = _functions.to_device(self.elements, _device.to_native(device))
+        return self if moved.device == self.device else type(self)(moved)  # type: ignore[call-arg]
+
+    def cpu(self) -> Self:
+        """This storage on the CPU."""
+        return self.to(device="cpu")
+
+    def cuda(self, device: _device.DeviceLike | None = None, non_blocking: bool = False) -> Self:
+        """This storage on a GPU, by default the current one."""
+        return self.to(device="cuda" if device is None else device, non_blocking=non_blocking)
+
     def copy_(self, source: _Storage) -> Self:
         """Overwrites the elements with those of another storage."""
         self.elements[...] = source.elements

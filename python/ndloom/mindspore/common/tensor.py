@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from ... import _core, _dtypes, _functions, _parts
 from ..._base import AnyTensor, import_dlpack
+from ..._device import Device
 from .. import _printing, _target
 from .._c_expression.typing import BY_NAME, Type, named
 from . import dtype as mstype
@@ -161,6 +162,10 @@ class Tensor(AnyTensor):
         if self.size != 1:
             raise TypeError(f"a tensor of shape {self.shape} cannot be used as an integer")
         return operator.index(_core.item(self))
+
+    @staticmethod
+    def _restore_device(location: str) -> Device:
+        return _target.device()  # For `pickle`: every tensor lives on the target.
 
     def __copy__(self) -> Tensor:
         return _functions.copy(self)

@@ -7,6 +7,7 @@ from . import random as random
 from . import utils as utils
 from ._creation import *  # noqa: F403
 from ._exchange import *  # noqa: F403
+from ._files import *  # noqa: F403
 from ._mixed import *  # noqa: F403
 from .ndarray import NDArray as NDArray
 from .op import *  # noqa: F403

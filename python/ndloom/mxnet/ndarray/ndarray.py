@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import warnings
-from typing import Any, NoReturn
+from typing import Any, NoReturn, Self, SupportsIndex
 
 import numpy
 
-from ... import _core, _functions
+from ... import _core, _functions, _parts, _pickling
 from ..._base import AnyTensor
+from ..._files import transfer
+from ..._files.leaves import restore_device
 from .. import autograd
 from .._errors import ERRORS
 from .._placement import context_of, device_of, labelled, resolve
@@ -44,6 +46,11 @@ class NDArray(AnyTensor):
     """An array of numbers on one device. Make one with `nd.array`, `nd.zeros` and the like."""
 
     __slots__ = ()
+
+    def __new__(cls, handle: _core.TensorBase | None = None) -> Self:
+        # MXNet's pickles ask for an array with no handle, and then set its state.
+        elements = _parts.empty(cls, 0, "float32", None) if handle is None else handle
+        return _core.TensorBase.__new__(cls, elements)
 
     context = ctx = property(context_of, doc="The device that holds the array.")
 
@@ -158,9 +165,29 @@ class NDArray(AnyTensor):
     def __deepcopy__(self, memo: dict[int, Any]) -> NDArray:
         return self.__copy__()
 
+    def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[Any, ...]:
+        return _pickling.reduce_tensor(self, int(protocol), keeps_requires_grad=False)
+
+    def __setstate__(self, state: Any) -> None:
+        if not isinstance(state, dict) or state.keys() != {"handle"}:
+            _pickling.restore_attributes(self, state)
+        elif state["handle"] is not None:
+            record = bytearray(state["handle"])
+            saved = _core.from_mxnet_record(record, from_saved, restore_device, transfer.warn)
+            _core.rebind(self, self if saved is None else saved)
+
     def __repr__(self) -> str:
         shape = "x".join(map(str, self.shape))
         return f"\n{self.asnumpy()}\n<{type(self).__name__} {shape} @{self.context}>"
+
+
+def from_saved(kind: str, payload: Any, location: str) -> Any:
+    """The array for a tensor that was read from a file. Other values are left as they are."""
+    if not isinstance(payload, _core.TensorBase):
+        return payload
+    if payload.dtype.name not in _DTYPES:
+        raise MXNetError(f"load: an NDArray cannot hold {payload.dtype.name}; use ndloom.load")
+    return NDArray(_core.detach(payload))
 
 
 def _undefined(self: NDArray, other: Any) -> Any:

@@ -1,0 +1,3 @@
+"""Checkpoints."""
+
+from .serialization import *  # noqa: F403

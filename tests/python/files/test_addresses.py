@@ -1,0 +1,109 @@
+"""Addresses that need no server of their own, and the settings of those that do."""
+
+import functools
+import http.server
+import sys
+import zipfile
+
+import fsspec
+import ndloom as nl
+import pytest
+from files.helpers import summarise, weights
+from files.servers.launch import LOOPBACK, serving
+from ndloom._files.remote import s3_settings
+
+
+def test_any_fsspec_address_is_replaced_whole(tmp_path):
+    folder = f"memory://{tmp_path}"
+    for scale in (1, 2):
+        nl.save(f"{folder}/a#1.params", weights(scale))
+    with pytest.raises(ZeroDivisionError):
+        nl.save(f"{folder}/a#1.params", weights(3), progress=lambda done, total: 1 / (total - done))
+    assert summarise(nl.load(f"{folder}/a#1.params")) == summarise(weights(2))
+    assert fsspec.filesystem("memory").find(folder) == [f"{tmp_path}/a#1.params"]
+
+
+def test_a_chained_address_reads_from_an_archive(tmp_path):
+    nl.save(tmp_path / "a.pth", weights())
+    with zipfile.ZipFile(tmp_path / "all.zip", "w") as archive:
+        archive.write(tmp_path / "a.pth", "a.pth")
+    assert summarise(nl.load(f"zip://a.pth::{tmp_path}/all.zip")) == summarise(weights())
+
+
+class WholeFiles(http.server.SimpleHTTPRequestHandler):
+    def log_message(self, *arguments):
+        self.server.requests.append(self.headers.get("Range"))
+
+
+class Ranges(WholeFiles):
+    def do_GET(self):
+        if "Range" not in self.headers:
+            return super().do_GET()
+        first, last = map(int, self.headers["Range"].removeprefix("bytes=").split("-"))
+        with open(self.translate_path(self.path), "rb") as file:
+            part = file.read()[first : last + 1]
+        self.send_response(206)
+        self.send_header("Content-Length", str(len(part)))
+        self.end_headers()
+        return self.wfile.write(part)
+
+
+@pytest.mark.parametrize("handler", [WholeFiles, Ranges])
+def test_a_web_server_with_or_without_ranges(handler, tmp_path):
+    value = [nl.arange(100_000)]
+    nl.save(tmp_path / "a.pth", value)
+    server = http.server.HTTPServer((LOOPBACK, 0), functools.partial(handler, directory=tmp_path))
+    server.requests = []
+    with serving(server) as port:
+        site = f"http://{LOOPBACK}:{port}"
+        assert summarise(nl.load(f"{site}/a.pth")) == summarise(value)
+        assert (len(list(filter(None, server.requests))) > 1) == (handler is Ranges)
+        with pytest.raises(FileNotFoundError, match="absent"):
+            nl.load(f"{site}/absent")
+        with pytest.raises(ValueError, match="not written"):
+            nl.save(f"{site}/a.pth", value)
+
+
+@pytest.mark.parametrize(
+    ("scheme", "module", "extra"),
+    [("s3", "s3fs", "s3"), ("hdfs", "hdfs_native", "hdfs"), ("http", "fsspec", "remote")],
+)
+def test_a_missing_extra_is_named(scheme, module, extra, monkeypatch):
+    monkeypatch.setitem(sys.modules, module, None)
+    with pytest.raises(ImportError, match=rf'pip install "\.\[{extra}\]"'):
+        nl.load(f"{scheme}://{LOOPBACK}/a")
+
+
+def test_an_unknown_scheme_is_not_taken_for_a_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "nosuch:/b").mkdir(parents=True)
+    with pytest.raises(ValueError, match=r"nosuch://b/a.*not known"):
+        nl.save("nosuch://b/a", weights())
+
+
+def test_mxnets_variables_become_settings_of_the_client(monkeypatch):
+    variables = {
+        "S3_ACCESS_KEY_ID": "key",
+        "S3_SECRET_ACCESS_KEY": "",
+        "AWS_SECRET_ACCESS_KEY": "secret",
+        "S3_SESSION_TOKEN": "token",
+        "S3_REGION": "eu-west-1",
+        "AWS_REGION": "us-west-2",
+        "S3_ENDPOINT": "localhost:9000",
+        "S3_IS_AWS": "0",
+        "S3_VERIFY_SSL": "1",
+        "DMLC_S3_WRITE_BUFFER_MB": "8",
+    }
+    monkeypatch.setattr("os.environ", variables)
+    assert s3_settings("s3://b/k") == {
+        "key": "key",
+        "secret": "secret",
+        "token": "token",
+        "endpoint_url": "https://localhost:9000",
+        "client_kwargs": {"region_name": "eu-west-1"},
+        "config_kwargs": {"s3": {"addressing_style": "path"}},
+        "default_block_size": 8 << 20,
+    }
+    variables["DMLC_S3_WRITE_BUFFER_MB"] = "1"
+    with pytest.raises(ValueError, match="DMLC_S3_WRITE_BUFFER_MB"):
+        s3_settings("s3://b/k")
