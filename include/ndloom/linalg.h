@@ -67,6 +67,13 @@ struct SignAndLog {
 SignAndLog slogdet(const Tensor& x);
 /// Reads the lower triangle. Throws unless the matrix is positive definite.
 Tensor cholesky(const Tensor& x, bool upper = false);
+struct CholeskyAndInfo {
+  Tensor lower;
+  /// int32: zero, or the order of the first leading minor that is not positive definite.
+  Tensor info;
+};
+/// Does not throw for such a matrix, whose factor is then unfinished.
+CholeskyAndInfo cholesky_with_info(const Tensor& x);
 /// `solve`, for the matrix of which `factor` is the `cholesky` factor.
 Tensor cholesky_solve(const Tensor& factor, const Tensor& b, bool upper = false);
 

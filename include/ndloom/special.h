@@ -23,6 +23,21 @@ Tensor ldexp(const Operand& a, const Operand& exponent);
 /// `round` to this many digits after the point, or before it if negative. Integers stay exact.
 Tensor round_decimals(const Tensor& x, std::int64_t decimals);
 
+/// The next functions are series of tens to hundreds of operations, in float64.
+/// `exp(x * x) * erfc(x)`, and the logarithm of the normal distribution function.
+Tensor erfcx(const Tensor& x);
+Tensor log_ndtr(const Tensor& x);
+/// Modified Bessel functions of the first kind. Those with an `e` are scaled by `exp(-abs(x))`.
+Tensor i0(const Tensor& x);
+Tensor i1(const Tensor& x);
+Tensor i0e(const Tensor& x);
+Tensor i1e(const Tensor& x);
+/// The shares of a gamma distribution of shape `a` below `x`, and above. `a` has no gradient.
+Tensor gammainc(const Operand& a, const Operand& x);
+Tensor gammaincc(const Operand& a, const Operand& x);
+/// Hurwitz's zeta function: the sum of `(q + k)^-s` over `k` from zero on.
+Tensor zeta(const Operand& s, const Operand& q);
+
 /// The greatest common divisor and the least common multiple of integers.
 Tensor gcd(const Operand& a, const Operand& b);
 Tensor lcm(const Operand& a, const Operand& b);

@@ -50,6 +50,20 @@ void bind_special(nb::module_& module) {
          "Whether abs(a - b) <= atol + rtol * abs(b). An infinity is close only to itself.");
 }
 
+void bind_series(nb::module_& module) {
+  define(module, "erfcx", erfcx, "x"_a, "exp(x * x) * erfc(x), without overflow on the way.");
+  define(module, "log_ndtr", log_ndtr, "x"_a, "The logarithm of the normal distribution function.");
+  define(module, "i0", i0, "x"_a, "The modified Bessel function of the first kind and order zero.");
+  define(module, "i1", i1, "x"_a, "The modified Bessel function of the first kind and order one.");
+  define(module, "i0e", i0e, "x"_a, "exp(-abs(x)) * i0(x), without overflow.");
+  define(module, "i1e", i1e, "x"_a, "exp(-abs(x)) * i1(x), without overflow.");
+  define(module, "gammainc", gammainc, "a"_a, "x"_a,
+         "The share of a gamma distribution of shape a that lies below x. a has no gradient.");
+  define(module, "gammaincc", gammaincc, "a"_a, "x"_a, "1 - gammainc(a, x), accurate far above a.");
+  define(module, "zeta", zeta, "s"_a, "q"_a,
+         "Hurwitz's zeta function: the sum of (q + k) ** -s over k from zero on.");
+}
+
 void bind_activations(nb::module_& module) {
   define(module, "leaky_relu", leaky_relu, "x"_a, "slope"_a = 0.01,
          "x above zero, else slope * x. A tensor of slopes broadcasts, and gets a gradient.");
@@ -112,6 +126,7 @@ void bind_losses(nb::module_& module) {
 
 void bind_formulas(nb::module_& module) {
   bind_special(module);
+  bind_series(module);
   bind_activations(module);
   bind_losses(module);
 }

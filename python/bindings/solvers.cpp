@@ -11,6 +11,13 @@ void bind_solvers(nb::module_& module, nb::module_& parts) {
   define(module, "kron", kron, "a"_a, "b"_a,
          "The Kronecker product: for each element of `a`, a block that is `b` times it.");
   define(parts, "matrix_exp", linalg::matrix_exp, "x"_a);
+  define(
+      parts, "cholesky_with_info",
+      +[](const Tensor& x) {
+        const auto [lower, info] = linalg::cholesky_with_info(x);
+        return Tensors{lower, info};
+      },
+      "x"_a);
   define(parts, "cholesky_solve", linalg::cholesky_solve, "factor"_a, "b"_a, "upper"_a);
   define(parts, "solve_triangular", linalg::solve_triangular, "a"_a, "b"_a, "upper"_a,
          "unit_diagonal"_a);

@@ -20,6 +20,13 @@ from ._tensor import Tensor
 from ._wrapped import tensordot as tensordot
 
 
+class CholeskyResult(NamedTuple):
+    """A lower factor, and zero or the order of the first minor that is not positive definite."""
+
+    L: Tensor
+    info: Tensor
+
+
 class EigResult(NamedTuple):
     """Eigenvalues, and eigenvectors of length one as the matching columns."""
 
@@ -118,6 +125,11 @@ def slogdet(x: Tensor, /) -> SlogdetResult:
 def cholesky(x: Tensor, /, *, upper: bool = False) -> Tensor:
     """The triangular factor of a positive definite matrix, read from its lower triangle."""
     return _parts.cholesky(x, upper)
+
+
+def cholesky_with_info(x: Tensor, /) -> CholeskyResult:
+    """`cholesky`, but it reports a matrix that is not positive definite rather than raising."""
+    return CholeskyResult(*_parts.cholesky_with_info(x))
 
 
 def cholesky_solve(factor: Tensor, b: Tensor, /, *, upper: bool = False) -> Tensor:

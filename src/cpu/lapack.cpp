@@ -194,10 +194,9 @@ void determinant(const Matrix& square, void* mantissa, double& exponent) {
   });
 }
 
-bool cholesky(const Matrix& square) {
-  return visit(square, [&]<class T>(T* a) {
-    return call<T>("potrf", "L", square.rows, a, square.rows) == 0;
-  });
+int cholesky(const Matrix& square) {
+  return visit(square,
+               [&]<class T>(T* a) { return call<T>("potrf", "L", square.rows, a, square.rows); });
 }
 
 void qr(const Matrix& matrix, int q_columns, void* q) {

@@ -30,8 +30,9 @@ bool solve_triangular(const Matrix& square, bool upper, bool unit_diagonal, int 
 void lu(const Matrix& matrix, int* pivots);
 /// The determinant as `mantissa * 2^exponent`; the mantissa is a complex128.
 void determinant(const Matrix& square, void* mantissa, double& exponent);
-/// Leaves the factor in the lower triangle. False if the matrix is not positive definite.
-bool cholesky(const Matrix& square);
+/// Leaves the factor in the lower triangle. Returns zero, or the order of the first leading minor
+/// that is not positive definite.
+int cholesky(const Matrix& square);
 /// Leaves R in the upper triangle of `a`, and fills `q`, which has `q_columns` columns.
 void qr(const Matrix& matrix, int q_columns, void* q);
 

@@ -151,6 +151,21 @@ Tensors cholesky_gradient(const Tensors& saved, const Tensors& g) {
   return {(result + adjoint(result)) / 2};
 }
 
+CholeskyAndInfo factor_definite(const Tensor& x, bool throws, std::string_view operation) {
+  const Tensor a = ops::lapack_input(x, true, operation);
+  HostMatrices factors(a);
+  HostMatrices failures(as_matrices(zeros(ops::batch_shape(a), DType::Int32)));
+  factors.for_each([&](std::int64_t i) {
+    const int minor = *static_cast<int*>(failures.at(i).a) = lapack::cholesky(factors.at(i));
+    if (minor == 0 || !throws) return;
+    fail(ErrorKind::LinAlg, "{}: {} is not positive definite", operation,
+         which_matrix(ops::batch_shape(a), i));
+  });
+  const Tensor lower = tril(factors.matrices(a.device()));
+  JointNode::record("cholesky", {a}, {lower}, {lower}, cholesky_gradient);
+  return {lower, throws ? Tensor() : squeeze(failures.vectors(a.device()), -1)};
+}
+
 }  // namespace
 
 Tensor solve(const Tensor& a, const Tensor& b) {
@@ -215,16 +230,12 @@ SignAndLog slogdet(const Tensor& x) {
 }
 
 Tensor cholesky(const Tensor& x, bool upper) {
-  const Tensor a = ops::lapack_input(x, true, "cholesky");
-  HostMatrices factors(a);
-  factors.for_each([&](std::int64_t i) {
-    if (lapack::cholesky(factors.at(i))) return;
-    fail(ErrorKind::LinAlg, "cholesky: {} is not positive definite",
-         which_matrix(ops::batch_shape(a), i));
-  });
-  const Tensor lower = tril(factors.matrices(a.device()));
-  JointNode::record("cholesky", {a}, {lower}, {lower}, cholesky_gradient);
+  const Tensor lower = factor_definite(x, true, "cholesky").lower;
   return upper ? adjoint(lower) : lower;
+}
+
+CholeskyAndInfo cholesky_with_info(const Tensor& x) {
+  return factor_definite(x, false, "cholesky_with_info");
 }
 
 }  // namespace ndloom::linalg

@@ -62,3 +62,8 @@ def test_exponentials_that_are_known():
     assert_close(nl.linalg.matrix_exp(lopsided), [[np.e, 1e8 * np.sinh(1)], [0, 1 / np.e]], 64)
     decays = nl.linalg.matrix_exp(nl.tensor([-50, -1e200, 800, np.nan], "float64")[:, None, None])
     assert_close(decays[:, 0, 0], [np.exp(-50), 0, np.inf, np.nan], 1000)
+
+
+def test_cholesky_can_report_instead_of_raising():
+    lower, info = nl.linalg.cholesky_with_info(nl.tensor([[[4, 0], [2, 2]], [[1, 2], [2, 1]]]))
+    assert (lower[0].tolist(), info.tolist(), info.dtype) == ([[2, 0], [1, 1]], [0, 2], nl.int32)
