@@ -14,6 +14,7 @@ from ._ops._arguments import Dims, DType, in_dtype, require
 from ._ops._forms import checked
 from ._ops.decompositions import (
     cholesky,
+    cholesky_ex,
     eig,
     eigh,
     eigvals,
@@ -45,9 +46,9 @@ from ._ops.solvers import (
 from ._tensor import Tensor
 
 __all__ = """
-LinAlgError cholesky cond cross det diagonal eig eigh eigvals eigvalsh inv lstsq lu lu_factor
-lu_solve matmul matrix_exp matrix_norm matrix_power matrix_rank multi_dot norm pinv qr slogdet solve
-solve_triangular svd svdvals tensorinv tensorsolve vander vecdot vector_norm
+LinAlgError cholesky cholesky_ex cond cross det diagonal eig eigh eigvals eigvalsh inv lstsq lu
+lu_factor lu_solve matmul matrix_exp matrix_norm matrix_power matrix_rank multi_dot norm pinv qr
+slogdet solve solve_triangular svd svdvals tensorinv tensorsolve vander vecdot vector_norm
 """.split()  # noqa: SIM905
 
 

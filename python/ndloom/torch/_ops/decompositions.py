@@ -6,6 +6,7 @@ from __future__ import annotations
 from ... import _functions as fn
 from ... import _parts
 from .. import return_types
+from .._errors import LinAlgError
 from .._tensor import Tensor
 from ._arguments import Parts, counting, filled, in_dtype, is_inexact, require
 from ._forms import checked
@@ -29,6 +30,19 @@ def cholesky(A: Tensor, *, upper: bool = False) -> Tensor:
     """The triangular factor of each positive definite matrix, read from that same triangle."""
     require_matrices(A, square=True)
     return _parts.cholesky(adjoint(A) if upper else A, upper)
+
+
+@checked
+def cholesky_ex(A: Tensor, *, upper: bool = False, check_errors: bool = False) -> Parts:
+    """`cholesky`, and for each matrix zero or the order of the first minor that is not positive.
+
+    It raises for such a matrix only with `check_errors`.
+    """
+    require_matrices(A, square=True)
+    lower, info = _parts.cholesky_with_info(adjoint(A) if upper else A)
+    if check_errors and fn.any(info):
+        raise LinAlgError("cholesky_ex: a matrix is not positive definite")
+    return return_types.linalg_cholesky_ex((adjoint(lower) if upper else lower, info))
 
 
 @checked

@@ -163,6 +163,20 @@ def blackman_window(window_length: int, periodic: bool = True, **options: Any) -
 
 
 @function
+def kaiser_window(
+    window_length: int, periodic: bool = True, beta: float = 12.0, **options: Any
+) -> Tensor:
+    """Kaiser's window, which narrows as `beta` grows. The options are those of `ones`."""
+
+    def curve(points: Tensor) -> Tensor:
+        peak = filled(points, (), abs(beta))
+        heights = 2 * peak * fn.sqrt(points * (1 - points))
+        return fn.i0e(heights) / fn.i0e(peak) * fn.exp(heights - peak)
+
+    return _window(curve, window_length, periodic, **options)
+
+
+@function
 def bartlett_window(window_length: int, periodic: bool = True, **options: Any) -> Tensor:
     """The triangular window. The options are those of `ones`."""
     return _window(lambda x: 1 - fn.abs(2 * x - 1), window_length, periodic, **options)

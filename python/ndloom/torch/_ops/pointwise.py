@@ -185,6 +185,24 @@ def xlogy(input: Value, other: Value) -> Tensor:
     return fn.xlogy(*promoted(input, other))
 
 
+@writable_function
+def i0(input: Tensor) -> Tensor:
+    """The modified Bessel function of the first kind and order zero."""
+    return fn.i0(as_inexact(input))
+
+
+@writable
+def igamma(input: Tensor, other: Tensor) -> Tensor:
+    """The regularized lower incomplete gamma function of shape `input`, up to `other`."""
+    return fn.gammainc(*promoted(input, other))
+
+
+@writable
+def igammac(input: Tensor, other: Tensor) -> Tensor:
+    """One less `igamma`, without cancellation."""
+    return fn.gammaincc(*promoted(input, other))
+
+
 @function
 def polygamma(n: int, input: Tensor) -> Tensor:
     """The `n`-th derivative of `digamma`."""
