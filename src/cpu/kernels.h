@@ -48,12 +48,13 @@ struct Accumulators {
 /// `first` is the position, along the reduced axis, of the first value given.
 struct Reducer {
   void (*clear)(Accumulators into, std::size_t count);
-  /// Folds each row into its own accumulator.
+  /// Folds each row into its own accumulator. Giving a row in parts of a multiple of 1,024
+  /// elements has the same result as giving it whole.
   void (*rows)(Accumulators into, const void* values, std::size_t rows, std::size_t length,
                std::int64_t first);
-  /// Folds each column into its own accumulator.
+  /// Folds each column into its own accumulator, row by row. Rows are `pitch` elements apart.
   void (*columns)(Accumulators into, const void* values, std::size_t rows, std::size_t width,
-                  std::int64_t first);
+                  std::size_t pitch, std::int64_t first);
   void (*merge)(Accumulators into, Accumulators from, std::size_t count);
 };
 
@@ -81,6 +82,30 @@ inline constexpr std::int64_t kMatmulColumnUnit = 64;
 using Philox = void (*)(std::uint32_t* words, std::uint64_t key, std::uint64_t counter,
                         std::size_t count);
 
+/// Fills a range of a call's output with float draws. It starts at a multiple of `kDrawBlock`.
+using Draw = void (*)(const kernel::RandomCall& call, std::int64_t begin, std::int64_t end);
+inline constexpr std::int64_t kDrawBlock = 1024;
+
+struct Sifted {
+  std::int64_t below;
+  std::int64_t between;
+};
+
+/// Keys are unsigned, of 64 bits for elements of that size and otherwise of 32.
+struct Sorter {
+  /// False if a key would not give its element back, as that of a negative zero does not.
+  bool (*make_keys)(void* keys, const void* elements, std::size_t count, bool descending);
+  void (*restore)(void* elements, const void* keys, std::size_t count, bool descending);
+  /// Lists the indices of the keys from `low` to `high`, inclusive, and counts those below.
+  Sifted (*sift)(std::uint16_t* found, const void* keys, std::size_t count, std::uint64_t low,
+                 std::uint64_t high);
+  /// `(clamp(key, low, high) - low) >> shift`.
+  void (*find_cells)(std::uint16_t* cells, const void* keys, std::size_t count, std::uint64_t low,
+                     std::uint64_t high, int shift);
+};
+/// Stable, by 32-bit keys. Returns whichever of the two arrays holds the result.
+using RadixSort = void* (*)(void* entries, void* spare, std::size_t count);
+
 template <class T>
 struct ByDType : std::array<T, kDTypeCount> {
   T& operator[](DType dtype) { return this->data()[static_cast<std::size_t>(dtype)]; }
@@ -100,6 +125,10 @@ struct Kernels {
   /// For a product with one row, which no packing would repay.
   ByDType<Matmul> vector_matmul;
   Philox philox;
+  ByDType<Draw> draw;
+  ByDType<Sorter> sorters;
+  RadixSort sort_keys;
+  RadixSort sort_by_high_half;
 
   Loop loop(kernel::Op op, DType dtype) const {
     return elementwise[static_cast<std::size_t>(op)][dtype];
@@ -115,5 +144,6 @@ void add_copy_kernels(Kernels& table);
 void add_reduce_kernels(Kernels& table);
 void add_matmul_kernels(Kernels& table);
 void add_random_kernels(Kernels& table);
+void add_sort_kernels(Kernels& table);
 
 }  // namespace ndloom::cpu

@@ -12,6 +12,8 @@ using kernel::Move;
 
 constexpr std::int64_t kGrain = 32 << 10;
 constexpr std::int64_t kLeastStrip = 256;
+/// Scattered elements are asked for this early, so that many cache misses overlap.
+constexpr std::int64_t kAhead = 64;
 
 std::int64_t offset_at(std::int64_t position, const Shape& shape, const Strides& strides,
                        std::size_t rank) {
@@ -65,7 +67,10 @@ void move_all(const kernel::MoveCall& call) {
       T* far = strided + offset_at(outer, call.outer, call.outer_strides, call.outer.size()) +
                offset_at(line, call.inner, call.inner_strides, slower_axes) + column * step;
       if (inner == 1) {
-        for (std::int64_t i = first; i < last; ++i) move_element<kMove>(near[i], far[offsets[i]]);
+        for (std::int64_t i = first; i < last; ++i) {
+          __builtin_prefetch(far + offsets[std::min(i + kAhead, last - 1)], 0, 1);
+          move_element<kMove>(near[i], far[offsets[i]]);
+        }
         continue;
       }
       for (std::int64_t i = first; i < last; ++i) {

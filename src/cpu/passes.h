@@ -10,6 +10,8 @@ namespace ndloom::cpu {
 bool apply_directly(const kernel::Operation& operation);
 void run_elementwise(const Routine& routine);
 void run_reduction(const Routine& routine, const kernel::ReducedOutput& reduced);
+/// A small reduction of a row-major array needs no program. Returns false for the others.
+bool reduce_directly(const kernel::Operation& operation);
 void run_matmul(const kernel::MatmulCall& call);
 void run_random(const kernel::RandomCall& call);
 void run_scan(const kernel::ScanCall& call);

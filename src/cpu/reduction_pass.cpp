@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <memory>
+#include <span>
 
 #include "core/geometry.h"
 #include "core/thread_pool.h"
@@ -19,6 +20,33 @@ constexpr std::int64_t kLeastChunkRows = 64;
 /// The most results that one piece of work accumulates.
 constexpr std::int64_t kStrip = 4 * kBlock;
 
+/// Work for one thread on elements in memory: enough for a reducer to read it as distant streams.
+constexpr std::int64_t kBareGrain = 4 * kChunk;
+
+Accumulators thread_accumulators() {
+  std::byte* area = scratch(ScratchUse::Accumulators, kStrip * (kWidestElement + 8));
+  return {area, reinterpret_cast<std::int64_t*>(area + kStrip * kWidestElement)};
+}
+
+/// Turns the totals of a mean or a norm into its results.
+void complete(ReduceOp op, Accumulators sums, std::int64_t bytes, std::int64_t length) {
+  const std::span parts(reinterpret_cast<double*>(sums.values), bytes / sizeof(double));
+  if (op == ReduceOp::Mean) {
+    for (double& part : parts) part /= static_cast<double>(length);
+  } else if (op == ReduceOp::Norm) {
+    for (double& part : parts) part = std::sqrt(part);
+  }
+}
+
+/// The elements, if the program only reads them and they lie in its order.
+const std::byte* bare_elements(const Routine& routine) {
+  const kernel::Program& program = routine.program();
+  const bool bare = program.steps.size() == 1 && program.inputs.size() == 1 &&
+                    program.outputs.empty() && routine.input(0).in_memory() &&
+                    routine.input(0).is_contiguous();
+  return bare ? routine.input(0).address(0) : nullptr;
+}
+
 /// Splits a reduction into pieces by its shape alone, so that the order of accumulation depends
 /// neither on the threads nor on what was fused in front of it.
 class ReductionPass {
@@ -30,10 +58,13 @@ class ReductionPass {
         dtype_(routine.program().steps[reduced.value].dtype),
         accumulated_(kernel::accumulator_dtype(reduced.op, dtype_)),
         reducer_(routine.table().reducers[static_cast<std::size_t>(reduced.op)][dtype_]),
-        slab_(reduced.length * reduced.inner) {}
+        slab_(reduced.length * reduced.inner),
+        bare_(bare_elements(routine)) {}
 
   void run() const {
-    if (slab_ <= kBlock) {
+    if (bare_ != nullptr && reduced_.inner == 1 && reduced_.length <= kChunk) {
+      run_bare_rows();
+    } else if (slab_ <= kBlock) {
       run_small_slabs();
     } else {
       run_chunks();
@@ -45,14 +76,21 @@ class ReductionPass {
     return {accumulators.values + index * itemsize(accumulated_), accumulators.positions + index};
   }
 
-  static Accumulators thread_accumulators() {
-    std::byte* area = scratch(ScratchUse::Accumulators, kStrip * (kWidestElement + 8));
-    return {area, reinterpret_cast<std::int64_t*>(area + kStrip * kWidestElement)};
-  }
+  const void* bare_at(std::int64_t position) const { return bare_ + position * itemsize(dtype_); }
 
   const void* evaluate(Machine& machine, std::int64_t start, std::int64_t count) const {
     machine.run(start, count);
     return machine.elements(reduced_.value, count);
+  }
+
+  void run_bare_rows() const {
+    const std::int64_t length = reduced_.length;
+    parallel_for(reduced_.outer, std::min(kStrip, kBareGrain / length), [&](std::int64_t begin, std::int64_t end) {
+      const Accumulators sums = thread_accumulators();
+      reducer_.clear(sums, end - begin);
+      reducer_.rows(sums, bare_at(begin * length), end - begin, length, 0);
+      finish(sums, begin, end - begin);
+    });
   }
 
   /// Each block holds everything for one or more values of the outer index.
@@ -80,7 +118,7 @@ class ReductionPass {
     for (std::int64_t i = 0; i < slabs; ++i) {
       reducer_.columns(at(sums, i * reduced_.inner),
                        static_cast<const std::byte*>(values) + i * slab_ * itemsize(dtype_),
-                       reduced_.length, reduced_.inner, 0);
+                       reduced_.length, reduced_.inner, reduced_.inner, 0);
     }
   }
 
@@ -113,17 +151,45 @@ class ReductionPass {
           finish(sums, outer * inner + column, width);
           continue;
         }
-        const Accumulators kept = at(partials, chunk * results + outer * inner + column);
-        std::copy_n(sums.values, width * itemsize(accumulated_), kept.values);
-        if (finds_position(reduced_.op)) std::copy_n(sums.positions, width, kept.positions);
+        keep(at(partials, chunk * results + outer * inner + column), sums, width);
       }
     };
-    parallel_for(reduced_.outer * chunks * strips, ceil_div(routine_.grain(), rows * strip),
-                 run_pieces);
+    if (bare_ != nullptr && inner == 1) {
+      fold_bare_chunks(partials);
+    } else {
+      parallel_for(reduced_.outer * chunks * strips, ceil_div(routine_.grain(), rows * strip),
+                   run_pieces);
+    }
     if (chunks == 1) return;
     parallel_for(results, kBlock, [&](std::int64_t begin, std::int64_t end) {
       merge_pairwise(at(partials, begin), chunks, results, end - begin);
       finish(at(partials, begin), begin, end - begin);
+    });
+  }
+
+  void keep(Accumulators kept, Accumulators sums, std::int64_t count) const {
+    std::copy_n(sums.values, count * itemsize(accumulated_), kept.values);
+    if (finds_position(reduced_.op)) std::copy_n(sums.positions, count, kept.positions);
+  }
+
+  /// Hands the reducer several chunks of a long row at once, as if they were rows.
+  void fold_bare_chunks(Accumulators partials) const {
+    const std::int64_t length = reduced_.length;
+    const std::int64_t groups = ceil_div(length, kBareGrain);
+    parallel_for(reduced_.outer * groups, 1, [&](std::int64_t piece, std::int64_t /*end*/) {
+      const std::int64_t outer = piece / groups;
+      const std::int64_t start = piece % groups * kBareGrain;
+      const std::int64_t size = std::min(kBareGrain, length - start);
+      const std::int64_t whole = size / kChunk;
+      const std::int64_t origin = outer * length + start;
+      const Accumulators sums = thread_accumulators();
+      reducer_.clear(sums, whole + 1);
+      reducer_.rows(sums, bare_at(origin), whole, kChunk, 0);
+      reducer_.rows(at(sums, whole), bare_at(origin + whole * kChunk), 1, size % kChunk, 0);
+      for (std::int64_t i = 0, chunk = start / kChunk; i * kChunk < size; ++i, ++chunk) {
+        if (finds_position(reduced_.op)) sums.positions[i] += chunk * kChunk;
+        keep(at(partials, chunk * reduced_.outer + outer), at(sums, i), 1);
+      }
     });
   }
 
@@ -133,11 +199,15 @@ class ReductionPass {
     const std::int64_t inner = reduced_.inner;
     if (inner > kBlock) {
       reducer_.clear(sums, width);
+      if (bare_ != nullptr) {
+        reducer_.columns(sums, bare_at(origin + first * inner), last - first, width, inner, first);
+        return;
+      }
       for (std::int64_t row = first; row < last; ++row) {
         for (std::int64_t column = 0; column < width; column += kBlock) {
           const std::int64_t count = std::min(kBlock, width - column);
           const void* values = evaluate(machine, origin + row * inner + column, count);
-          reducer_.columns(at(sums, column), values, 1, count, row);
+          reducer_.columns(at(sums, column), values, 1, count, count, row);
         }
       }
       return;
@@ -147,15 +217,21 @@ class ReductionPass {
     const std::int64_t per_block = kBlock / inner;
     const bool widened = inner > 1 && !finds_position(reduced_.op);
     reducer_.clear(sums, widened ? per_block * inner : inner);
+    if (bare_ != nullptr) {
+      const std::int64_t joined = widened ? per_block : 1;
+      const std::int64_t lines = (last - first) / joined;
+      reducer_.columns(sums, bare_at(origin + first * inner), lines, joined * inner, joined * inner, first);
+      first += lines * joined;
+    }
     for (std::int64_t row = first; row < last; row += per_block) {
       const std::int64_t rows = std::min(per_block, last - row);
       const void* values = evaluate(machine, origin + row * inner, rows * inner);
       if (inner == 1) {
         reducer_.rows(sums, values, 1, rows, row);
       } else if (widened) {
-        reducer_.columns(sums, values, 1, rows * inner, row);
+        reducer_.columns(sums, values, 1, rows * inner, rows * inner, row);
       } else {
-        reducer_.columns(sums, values, rows, inner, row);
+        reducer_.columns(sums, values, rows, inner, inner, row);
       }
     }
     for (std::int64_t rows = widened ? per_block : 1; rows > 1; rows = ceil_div(rows, 2)) {
@@ -178,14 +254,7 @@ class ReductionPass {
       out_.scatter(sums.positions, first, count);
       return;
     }
-    auto* parts = reinterpret_cast<double*>(sums.values);
-    const std::int64_t part_count = count * itemsize(accumulated_) / 8;
-    if (reduced_.op == ReduceOp::Mean) {
-      const auto length = static_cast<double>(reduced_.length);
-      for (std::int64_t i = 0; i < part_count; ++i) parts[i] /= length;
-    } else if (reduced_.op == ReduceOp::Norm) {
-      for (std::int64_t i = 0; i < part_count; ++i) parts[i] = std::sqrt(parts[i]);
-    }
+    complete(reduced_.op, sums, count * itemsize(accumulated_), reduced_.length);
     const DType dtype = reduced_.access.dtype;
     const Stream stream{sums.values, Stream::kAdvancing};
     const Loop cast = routine_.table().cast[accumulated_][dtype];
@@ -206,9 +275,51 @@ class ReductionPass {
   const Reducer& reducer_;
   /// Positions for each value of the outer index.
   std::int64_t slab_;
+  /// Null unless the reducer can read the elements where they are.
+  const std::byte* bare_;
 };
 
 }  // namespace
+
+bool reduce_directly(const kernel::Operation& operation) {
+  const Array& in = *operation.arguments[0].array;
+  const Array& out = *operation.out;
+  const ReduceOp op = operation.reduction->op;
+  if (in.storage == nullptr || !in.row_major || !out.row_major || in.size > kChunk ||
+      out.size > kStrip || in.dtype != operation.dtype ||
+      is_half(in.dtype) || (accumulates(op) && !is_inexact(in.dtype) && in.dtype != DType::Int64)) {
+    return false;
+  }
+  std::int64_t length = 1;
+  std::int64_t inner = 1;
+  for (std::size_t axis = 0; axis < in.shape.size(); ++axis) {
+    if (in.shape[axis] == 1) continue;
+    if (contains(operation.reduction->axes, axis)) {
+      if (inner > 1) return false;
+      length *= in.shape[axis];
+    } else if (length > 1) {
+      inner *= in.shape[axis];
+    }
+  }
+  // A pass would add up anything else in another order.
+  if (inner > 1 && (in.size > kBlock || out.size > inner)) return false;
+
+  const Kernels& table = kernels();
+  const Reducer& reducer = table.reducers[static_cast<std::size_t>(op)][in.dtype];
+  const Accumulators sums = thread_accumulators();
+  reducer.clear(sums, out.size);
+  if (inner == 1) {
+    reducer.rows(sums, in.data(), out.size, length, 0);
+  } else {
+    reducer.columns(sums, in.data(), length, inner, inner, 0);
+  }
+  const DType dtype = finds_position(op) ? DType::Int64 : kernel::accumulator_dtype(op, in.dtype);
+  complete(op, sums, out.size * itemsize(dtype), length);
+  const Stream results{finds_position(op) ? static_cast<void*>(sums.positions) : sums.values,
+                       Stream::kAdvancing};
+  table.cast[dtype][out.dtype](out.data(), &results, out.size);
+  return true;
+}
 
 void run_reduction(const Routine& routine, const kernel::ReducedOutput& reduced) {
   ReductionPass(routine, reduced).run();

@@ -2,6 +2,7 @@
 #include <array>
 #include <complex>
 #include <functional>
+#include <utility>
 #include <vector>
 
 #include "core/geometry.h"
@@ -15,6 +16,7 @@ constexpr std::int64_t kStrip = 512;
 constexpr std::int64_t kChunk = 64 << 10;
 /// With this many independent strips, cutting the axis as well would only add a pass.
 constexpr std::int64_t kEnoughStrips = 8;
+constexpr std::int64_t kLines = 4;
 
 /// A long axis is cut into chunks, by the shape alone. One pass finds each chunk's total, and a
 /// second scans each from the total of those before it.
@@ -31,27 +33,65 @@ class Scan {
         chunks_(ceil_div(slabs_.length, rows_)) {}
 
   void run() const {
-    std::vector<Total> starts(chunks_ > 1 ? strips_ * chunks_ * width_ : 0);
-    const std::int64_t grain = ceil_div(kChunk, rows_ * width_);
+    std::vector<Total> starts(chunks_ > 1 ? (strips_ * chunks_ + 1) * width_ : 0);
     if (chunks_ > 1) {
-      parallel_for(strips_ * chunks_, grain, [&](std::int64_t begin, std::int64_t end) {
-        for (std::int64_t piece = begin; piece < end; ++piece) {
-          if ((piece + 1) % chunks_ != 0) sweep<false>(piece, &starts[(piece + 1) * width_]);
-        }
-      });
+      // Each piece leaves its total where the next will start.
+      sweep_all<false>(starts.data() + width_);
       for (std::int64_t i = width_; i < std::ssize(starts); ++i) {
         if (i / width_ % chunks_ > 1) starts[i] = Combine()(starts[i - width_], starts[i]);
       }
     }
-    parallel_for(strips_ * chunks_, grain, [&](std::int64_t begin, std::int64_t end) {
-      std::vector<Total> own(width_);
-      for (std::int64_t piece = begin; piece < end; ++piece) {
-        sweep<true>(piece, chunks_ > 1 ? &starts[piece * width_] : own.data());
+    sweep_all<true>(starts.data());
+  }
+
+ private:
+  /// `starts` has `width_` totals for each piece, unless the axis is one chunk.
+  template <bool kStores>
+  void sweep_all(Total* starts) const {
+    const std::int64_t pieces = strips_ * chunks_;
+    const bool to_spare = pieces >= kLines * ThreadPool::instance().size();
+    const std::int64_t together = slabs_.inner == 1 && to_spare ? kLines : 1;
+    const std::int64_t grain = round_up(ceil_div(kChunk, rows_ * width_), together);
+    parallel_for(pieces, grain, [&](std::int64_t begin, std::int64_t end) {
+      std::vector<Total> own(together * width_);
+      while (begin < end) {
+        Total* totals = chunks_ > 1 ? starts + begin * width_ : own.data();
+        if (together > 1 && begin + kLines <= end && are_whole(begin)) {
+          sweep_lines<kStores>(begin, totals, std::make_integer_sequence<std::int64_t, kLines>());
+          begin += kLines;
+        } else {
+          if (kStores || (begin + 1) % chunks_ != 0) sweep<kStores>(begin, totals);
+          ++begin;
+        }
       }
     });
   }
 
- private:
+  /// Whether `kLines` pieces from this one on all have `rows_` elements.
+  bool are_whole(std::int64_t piece) const {
+    return slabs_.length % rows_ == 0 || piece % chunks_ + kLines < chunks_;
+  }
+
+  /// Each step of a line waits for the one before, so several lines advance together. The results
+  /// are those of `sweep`.
+  template <bool kStores, std::int64_t... I>
+  void sweep_lines(std::int64_t piece, Total* totals,
+                   std::integer_sequence<std::int64_t, I...> /*lines*/) const {
+    const std::int64_t rows = rows_;
+    const std::int64_t origin = piece / chunks_ * slabs_.length + piece % chunks_ * rows;
+    const T* in = in_ + origin;
+    T* out = out_ + origin;
+    std::array running{(kStores && (piece + I) % chunks_ > 0
+                            ? Combine()(totals[I], Total(in[I * rows]))
+                            : Total(in[I * rows]))...};
+    for (std::int64_t row = 0;;) {
+      if constexpr (kStores) ((out[I * rows + row] = T(running[I])), ...);
+      if (++row == rows) break;
+      ((running[I] = Combine()(running[I], Total(in[I * rows + row]))), ...);
+    }
+    ((totals[I] = running[I]), ...);
+  }
+
   /// Only a later chunk's second pass starts from `totals`. The others start from their first
   /// element, as an identity would change the sign of a zero.
   template <bool kStores>

@@ -1,239 +1,188 @@
-// Elements become unsigned keys in the same order, packed with their positions. No two packed keys
-// are equal, so an unstable sort gives the stable order, however the work is split.
+// A short row is sorted whole. A long one is first dealt into buckets that fit in the cache, which
+// threads then sort apart.
 
-#include <hwy/contrib/sort/vqsort.h>
-
-#include <algorithm>
-#include <bit>
-#include <memory>
-#include <vector>
+#include <atomic>
+#include <limits>
+#include <optional>
+#include <tuple>
 
 #include "core/geometry.h"
-#include "core/thread_pool.h"
 #include "cpu/passes.h"
+#include "cpu/sort_keys.h"
+#include "cpu/sort_selection.h"
 
 namespace ndloom::cpu {
 namespace {
 
 constexpr std::int64_t kGrain = 32 << 10;
-constexpr std::int64_t kShortRow = 24;
-/// Selection beats a full vectorised sort only for a small part of a row.
-constexpr std::int64_t kSelectionShare = 16;
-constexpr std::int64_t kSamples = 1024;
+constexpr std::int64_t kLongRow = 2 * kGrain;
+/// Selection beats a full sort for this small a part of a row this long.
+constexpr std::int64_t kSelectionShare = 8;
+constexpr std::int64_t kLeastSelectedRow = 256;
+/// Below this, clearing and adding up the counters of digits costs more than comparing.
+constexpr std::int64_t kLeastRadixSorted = 256;
 
-__extension__ using Wide = unsigned __int128;
-
-template <class T>
-using KeyOf = std::conditional_t<sizeof(T) == 8, std::uint64_t, std::uint32_t>;
-
-template <class T>
-KeyOf<T> key_of(T value, bool descending) {
-  using Key = KeyOf<T>;
-  constexpr Key kTop = Key{1} << (8 * sizeof(Key) - 1);
-  Key key = 0;
-  if constexpr (std::is_floating_point_v<T>) {
-    const auto bits = std::bit_cast<Key>(value + T{0});  // Makes -0 into +0.
-    key = value != value ? ~Key{0} : (bits & kTop) != 0 ? ~bits : bits | kTop;
-  } else {
-    key = std::is_signed_v<T> ? static_cast<Key>(value) ^ kTop : static_cast<Key>(value);
+/// Sorts and delivers the entries that belong from `place` on. Equal keys come in position order.
+template <class Row>
+void sort_part(const Row& row, typename Row::Entry* entries, std::int64_t place,
+               std::int64_t count) {
+  using Entry = Row::Entry;
+  if constexpr (sizeof(typename Row::Key) == 4 && sizeof(Entry) <= 8) {
+    if (count >= kLeastRadixSorted && count <= std::numeric_limits<std::int32_t>::max()) {
+      const Entries<Entry> spare(count);
+      const RadixSort sort = sizeof(Entry) == 4 ? kernels().sort_keys : kernels().sort_by_high_half;
+      row.deliver(static_cast<const Entry*>(sort(entries, spare.data(), count)), place, count);
+      return;
+    }
   }
-  return descending ? ~key : key;
+  sort_by_comparing(entries, count);
+  row.deliver(entries, place, count);
 }
 
+template <class Row>
+bool sort_short_row(const Row& row, typename Row::Entry* entries) {
+  const bool exact = row.for_each_block(
+      0, row.length(), [&](const auto* keys, std::int64_t start, std::int64_t count) {
+        for (std::int64_t i = 0; i < count; ++i) {
+          entries[start + i] = Row::entry_of(keys[i], start + i);
+        }
+      });
+  if (exact) sort_part(row, entries, 0, row.length());
+  return exact;
+}
+
+/// Cuts the keys' range into equal cells, and joins those into buckets of about equal counts.
 template <class Key>
-void sort_serially(Key* keys, std::int64_t count) {
-  if (count < kShortRow) {
-    std::sort(keys, keys + count);
-    return;
-  }
-  thread_local const hwy::Sorter sorter;
-  if constexpr (std::is_same_v<Key, Wide>) {
-    static_assert(std::endian::native == std::endian::little);
-    sorter(reinterpret_cast<hwy::uint128_t*>(keys), count, hwy::SortAscending());
-  } else {
-    sorter(keys, count, hwy::SortAscending());
-  }
-}
-
-template <class Key>
-std::vector<Key> sorted_sample(const Key* keys, std::int64_t count) {
-  std::vector<Key> sample(std::min(count, kSamples));
-  for (std::int64_t i = 0; i < std::ssize(sample); ++i) {
-    // The golden ratio spreads the picks evenly without falling in step with any period.
-    sample[i] = keys[static_cast<std::int64_t>(Wide{0x9e3779b97f4a7c15U * i} * count >> 64)];
-  }
-  sort_serially(sample.data(), std::ssize(sample));
-  return sample;
-}
-
-/// Moves the keys below `pivot` to the front and counts them, with no branch to mispredict.
-template <class Key>
-std::int64_t partition(Key* keys, std::int64_t count, Key pivot) {
-  std::int64_t below = 0;
-  for (std::int64_t i = 0; i < count; ++i) {
-    const Key key = keys[i];
-    keys[i] = keys[below];
-    keys[below] = key;
-    below += key < pivot ? 1 : 0;
-  }
-  return below;
-}
-
-/// Splits a long row around sampled medians until each thread has a part to sort.
-template <class Key>
-void sort_in_parallel(Key* keys, std::int64_t count) {
-  ThreadPool& pool = ThreadPool::instance();
-  std::vector<std::int64_t> bounds{0, count};
-  for (std::int64_t parts = 1; parts < pool.size() && count / parts > 2 * kGrain; parts *= 2) {
-    std::vector<std::int64_t> finer(2 * parts + 1, count);
-    pool.for_each(parts, [&](std::int64_t part) {
-      Key* first = keys + bounds[part];
-      const std::int64_t length = bounds[part + 1] - bounds[part];
-      finer[2 * part] = finer[2 * part + 1] = bounds[part];
-      if (length == 0) return;
-      const std::vector<Key> sample = sorted_sample(first, length);
-      finer[2 * part + 1] += partition(first, length, sample[sample.size() / 2]);
-    });
-    bounds = finer;
-  }
-  pool.for_each(std::ssize(bounds) - 1, [&](std::int64_t part) {
-    sort_serially(keys + bounds[part], bounds[part + 1] - bounds[part]);
-  });
-}
-
-/// Puts in order at least the places from `first` to `last`, by cutting away what a sample shows to
-/// lie well outside them.
-template <class Key>
-void sort_places(Key* keys, std::int64_t count, std::int64_t first, std::int64_t last) {
-  constexpr std::int64_t kMargin = kSamples / 16;
-  const std::vector<Key> sample = sorted_sample(keys, count);
-  std::int64_t begin = 0;
-  std::int64_t end = count;
-  if (const std::int64_t above = last * kSamples / count + kMargin; above < kSamples) {
-    if (const std::int64_t cut = partition(keys, count, sample[above]); cut >= last) end = cut;
-  }
-  if (const std::int64_t below = first * kSamples / count - kMargin; below > 0) {
-    if (const std::int64_t cut = partition(keys, end, sample[below]); cut <= first) begin = cut;
-  }
-  sort_serially(keys + begin, end - begin);
-}
-
-template <class T>
-class RowSorter {
+class Buckets {
  public:
-  RowSorter(const kernel::SortCall& call, bool may_use_pool)
-      : call_(call), length_(call.in.length), may_use_pool_(may_use_pool) {}
+  template <class Row>
+  explicit Buckets(const Row& row) : find_cells_(row.loops().find_cells), count_(std::min(row.length() / kLeastSize, kMost)) {
+    std::vector<Key> sample;
+    sample.reserve(count_ * kSamplesEach);
+    for (const auto entry : row.sample(count_ * kSamplesEach)) sample.push_back(Row::key_of(entry));
+    sort_by_comparing(sample.data(), std::ssize(sample));
+    // Outliers such as NaN would leave the rest in one cell, so the range stops just short of them.
+    const Key least = sample[kSamplesEach];
+    const Key greatest = sample[sample.size() - kSamplesEach];
+    low_ = least < greatest ? *std::ranges::upper_bound(sample, least) - 1 : least;
+    high_ = least < greatest ? std::ranges::lower_bound(sample, greatest)[-1] + 1 : greatest;
+    if (low_ >= high_) std::tie(low_, high_) = std::pair(least, greatest);
+    shift_ = std::max(0, static_cast<int>(std::bit_width(high_ - low_)) - kCellBits);
+    for (std::int64_t bucket = 0; bucket < count_; ++bucket) {
+      const Key next = bucket + 1 < count_ ? sample[(bucket + 1) * kSamplesEach] : high_;
+      std::uint16_t cell = 0;
+      find_cells_(&cell, &next, 1, low_, high_, shift_);
+      by_cell_.resize(cell + 1, static_cast<std::uint16_t>(bucket));
+    }
+  }
 
-  void sort_row(std::int64_t row) {
-    const T* in = static_cast<const T*>(call_.in.storage->data()) + call_.in.offset + row * length_;
-    if constexpr (sizeof(T) >= 4) {
-      if (!call_.positions && sort_bare_keys(in, row)) return;
-    }
-    if (sizeof(T) <= 4 && length_ >> 32 == 0) {
-      sort_with_positions<std::uint64_t>(in, row);
-    } else {
-      sort_with_positions<Wide>(in, row);
-    }
+  std::int64_t count() const { return count_; }
+  /// Calls `visit(i, bucket)` for each key of a block. Their cells are found first, as that
+  /// vectorises.
+  template <class Visitor>
+  void for_each(const Key* keys, std::int64_t count, const Visitor& visit) const {
+    std::array<std::uint16_t, kKeyBlock> cells;
+    find_cells_(cells.data(), keys, count, low_, high_, shift_);
+    const std::uint16_t* by_cell = by_cell_.data();
+#pragma GCC unroll 4
+    for (std::int64_t i = 0; i < count; ++i) visit(i, by_cell[cells[i]]);
   }
 
  private:
-  using Key = KeyOf<T>;
+  static constexpr std::int64_t kLeastSize = 4096;
+  static constexpr std::int64_t kMost = 1024;
+  static constexpr std::int64_t kSamplesEach = 8;
+  static constexpr int kCellBits = 16;
 
-  template <class Packed>
-  Packed* buffer() {
-    const std::int64_t size = ceil_div(length_ * std::int64_t{sizeof(Packed)}, sizeof(Wide));
-    if (size > capacity_) buffer_ = std::make_unique_for_overwrite<Wide[]>(capacity_ = size);
-    return reinterpret_cast<Packed*>(buffer_.get());
-  }
-
-  template <class Packed>
-  void order(Packed* keys) const {
-    if (length_ > 4 * kSamples && call_.count * kSelectionShare < length_) {
-      sort_places(keys, length_, call_.first, call_.first + call_.count);
-    } else if (may_use_pool_) {
-      sort_in_parallel(keys, length_);
-    } else {
-      sort_serially(keys, length_);
-    }
-  }
-
-  static T value_of(Key key) {
-    constexpr Key kTop = Key{1} << (8 * sizeof(Key) - 1);
-    if constexpr (std::is_floating_point_v<T>) {
-      return std::bit_cast<T>((key & kTop) != 0 ? key ^ kTop : ~key);
-    } else {
-      return static_cast<T>(std::is_signed_v<T> ? key ^ kTop : key);
-    }
-  }
-
-  /// Keys alone will do if each gives its element back, which a negative zero does not.
-  bool sort_bare_keys(const T* in, std::int64_t row) {
-    Key* keys = buffer<Key>();
-    const std::int64_t length = length_;
-    const Key flip = call_.descending ? ~Key{0} : 0;
-    Key lossy = 0;
-    for (std::int64_t i = 0; i < length; ++i) {
-      keys[i] = key_of(in[i], false) ^ flip;
-      if constexpr (std::is_floating_point_v<T>) {
-        lossy |= std::bit_cast<Key>(in[i]) == std::bit_cast<Key>(-T{0}) ? 1 : 0;
-      }
-    }
-    if (lossy != 0) return false;
-    order(keys);
-    T* out = static_cast<T*>(call_.out->data()) + row * call_.count;
-    std::transform(keys + call_.first, keys + call_.first + call_.count, out,
-                   [flip](Key key) { return value_of(key ^ flip); });
-    return true;
-  }
-
-  template <class Packed>
-  void sort_with_positions(const T* in, std::int64_t row) {
-    using Position = std::conditional_t<sizeof(Packed) == 8, std::uint32_t, std::uint64_t>;
-    Packed* keys = buffer<Packed>();
-    const std::int64_t length = length_;
-    const bool descending = call_.descending;
-    for (std::int64_t i = 0; i < length; ++i) {
-      keys[i] = (Packed{key_of(in[i], descending)} << (8 * sizeof(Position))) | i;
-    }
-    order(keys);
-    const Packed* first = keys + call_.first;
-    const Packed* last = first + call_.count;
-    if (call_.positions) {
-      std::transform(first, last,
-                     static_cast<std::uint64_t*>(call_.out->data()) + row * call_.count,
-                     [](Packed key) { return static_cast<Position>(key); });
-    } else {
-      std::transform(first, last, static_cast<T*>(call_.out->data()) + row * call_.count,
-                     [in](Packed key) { return in[static_cast<Position>(key)]; });
-    }
-  }
-
-  const kernel::SortCall& call_;
-  std::int64_t length_;
-  bool may_use_pool_;
-  std::unique_ptr<Wide[]> buffer_;
-  std::int64_t capacity_ = 0;
+  decltype(Sorter::find_cells) find_cells_;
+  std::int64_t count_;
+  Key low_;
+  Key high_;
+  int shift_;
+  std::vector<std::uint16_t> by_cell_;
 };
 
-template <class T>
+template <class Row>
+bool sort_long_row(const Row& row, typename Row::Entry* entries) {
+  const Buckets<typename Row::Key> buckets(row);
+  const std::int64_t chunk =
+      std::max(kGrain, ceil_div(row.length(), 4 * ThreadPool::instance().size()));
+  // For each chunk of the row and each bucket: how many entries go there, then where the next does.
+  std::vector<std::vector<std::int64_t>> cursors(ceil_div(row.length(), chunk),
+                                                 std::vector<std::int64_t>(buckets.count()));
+  std::atomic<bool> exact{true};
+  row.share(row.length(), chunk, [&](std::int64_t begin, std::int64_t end) {
+    std::int64_t* counts = cursors[begin / chunk].data();
+    const auto count_keys = [&](const auto* keys, std::int64_t /*start*/, std::int64_t count) {
+      buckets.for_each(keys, count, [=](std::int64_t, std::uint16_t bucket) { ++counts[bucket]; });
+    };
+    if (!row.for_each_block(begin, end, count_keys)) exact = false;
+  });
+  if (!exact) return false;
+
+  std::vector<std::int64_t> starts(buckets.count() + 1);
+  for (std::int64_t bucket = 0, place = 0; bucket < buckets.count(); ++bucket) {
+    for (std::vector<std::int64_t>& counts : cursors) place += std::exchange(counts[bucket], place);
+    starts[bucket + 1] = place;
+  }
+  row.share(row.length(), chunk, [&](std::int64_t begin, std::int64_t end) {
+    std::int64_t* next = cursors[begin / chunk].data();
+    row.for_each_block(begin, end, [&](const auto* keys, std::int64_t start, std::int64_t count) {
+      buckets.for_each(keys, count, [=](std::int64_t i, std::uint16_t bucket) {
+        auto* entry = entries + next[bucket]++;
+        *entry = Row::entry_of(keys[i], start + i);
+        // The processor's own prefetcher cannot follow this many streams.
+        __builtin_prefetch(reinterpret_cast<std::byte*>(entry) + 64, 1);
+      });
+    });
+  });
+  row.share(buckets.count(), 1, [&](std::int64_t begin, std::int64_t end) {
+    for (std::int64_t bucket = begin; bucket < end; ++bucket) {
+      const std::int64_t place = starts[bucket];
+      if (place >= row.end_kept() || starts[bucket + 1] <= row.first_kept()) continue;
+      sort_part(row, entries + place, place, starts[bucket + 1] - place);
+    }
+  });
+  return true;
+}
+
+/// False, with nothing delivered, if the row's entries would not give its elements back.
+template <class Row>
+bool sort_whole(const Row& row) {
+  std::optional<Entries<typename Row::Entry>> own;
+  auto* entries = row.room_in_result();
+  if (entries == nullptr) entries = own.emplace(row.length()).data();
+  return row.length() > kLongRow ? sort_long_row(row, entries) : sort_short_row(row, entries);
+}
+
+template <class Key, class Entry>
 void sort_rows(const kernel::SortCall& call) {
   const std::int64_t rows = call.in.outer;
-  const bool splits_rows = call.in.length > 2 * kGrain && rows < ThreadPool::instance().size();
-  parallel_for(rows, splits_rows ? rows : ceil_div(kGrain, call.in.length),
+  const std::int64_t length = call.in.length;
+  const bool selects = length >= kLeastSelectedRow && call.count * kSelectionShare <= length;
+  const bool splits_rows = length > kLongRow && rows < 2 * ThreadPool::instance().size();
+  const auto sort_row = [&](std::int64_t index) {
+    const SortedRow<Key, Entry> row(call, index, splits_rows);
+    if (selects && select_places(row)) return;
+    if (!call.positions && sort_whole(SortedRow<Key, Key>(call, index, splits_rows))) return;
+    sort_whole(row);
+  };
+  parallel_for(rows, splits_rows ? rows : ceil_div(kGrain, length),
                [&](std::int64_t begin, std::int64_t end) {
-                 RowSorter<T> sorter(call, splits_rows);
-                 for (std::int64_t row = begin; row < end; ++row) sorter.sort_row(row);
+                 for (std::int64_t index = begin; index < end; ++index) sort_row(index);
                });
 }
 
 }  // namespace
 
 void run_sort(const kernel::SortCall& call) {
-  visit_dtype(call.dtype, [&]<class T>(std::type_identity<T>) {
-    if constexpr (std::is_arithmetic_v<T>) {
-      sort_rows<std::conditional_t<std::is_same_v<T, bool>, std::uint8_t, T>>(call);
-    }
-  });
+  if (itemsize(call.dtype) == 8) {
+    sort_rows<std::uint64_t, WideEntry>(call);
+  } else if (call.in.length >> 32 == 0) {
+    sort_rows<std::uint32_t, std::uint64_t>(call);
+  } else {
+    sort_rows<std::uint32_t, WideEntry>(call);
+  }
 }
 
 }  // namespace ndloom::cpu

@@ -38,6 +38,7 @@ std::vector<Target> build_targets() {
     add_reduce_kernels(target.table);
     add_matmul_kernels(target.table);
     add_random_kernels(target.table);
+    add_sort_kernels(target.table);
   }
   // The choice is process-wide: leave it as other users of Highway expect it.
   hwy::GetChosenTarget().Update(hwy::SupportedTargets());

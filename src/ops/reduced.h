@@ -53,6 +53,9 @@ struct Geometry {
 /// The dtype of a sum or product of `dtype`'s values.
 DType total_dtype(DType dtype, std::optional<DType> chosen, std::string_view operation);
 
+/// The mean in float64 or complex128, with the reduced axes kept.
+Tensor wide_mean(const Tensor& x, const Axes& axes);
+
 /// For each element, the product of the others along the last axis. It never divides.
 Tensor product_of_others(const Tensor& x);
 

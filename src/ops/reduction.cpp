@@ -152,6 +152,15 @@ Tensor mean(const Tensor& x, const Axes& axes, bool keepdims) {
   return result;
 }
 
+Tensor ops::wide_mean(const Tensor& x, const Axes& axes) {
+  const Geometry geometry(x, axes, "mean");
+  const DType wide = is_complex(x.dtype()) ? DType::Complex128 : DType::Float64;
+  Tensor result = reduce(x, geometry, true,
+                         {ReduceOp::Mean, is_inexact(x.dtype()) ? x.dtype() : wide, wide, std::nan("")});
+  record_spread(x, geometry, geometry.length, result);
+  return result;
+}
+
 Tensor norm(const Tensor& x, const Axes& axes, bool keepdims, double ord) {
   const Geometry geometry(x, axes, "norm");
   if (std::isnan(ord)) fail(ErrorKind::Value, "norm: the order cannot be nan");

@@ -32,8 +32,14 @@ Shape index_shape(const Selection& selection) {
   return shape;
 }
 
-Tensor offsets_into(const Tensor& x, const Selection& selection) {
+Tensor offsets_into(Move move, const Tensor& x, const Selection& selection) {
   if (selection.indices.empty()) return zeros({}, DType::Int64, x.device());
+  const Tensor& only = selection.indices.front();
+  // A write could reach the indices themselves, so only a gather reads them where they are.
+  if (move == Move::Gather && selection.indices.size() == 1 &&
+      x.strides()[selection.first_axis] == 1 && array_of(only).offset == 0) {
+    return contiguous(only);
+  }
   Tensor offsets;
   for (std::size_t i = 0; i < selection.indices.size(); ++i) {
     const Tensor steps = selection.indices[i] * x.strides()[selection.first_axis + i];
@@ -44,7 +50,7 @@ Tensor offsets_into(const Tensor& x, const Selection& selection) {
 
 void submit_move(Move move, const Tensor& x, const Selection& selection, const Tensor& packed) {
   if (packed.size() == 0) return;
-  const Tensor offsets = offsets_into(x, selection);
+  const Tensor offsets = offsets_into(move, x, selection);
   const Array& strided = array_of(x);
   const std::size_t first = selection.first_axis;
   const std::size_t last = first + selection.indices.size();

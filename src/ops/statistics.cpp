@@ -25,10 +25,9 @@ Tensor widened(const Tensor& x) {
   return x.astype(is_complex(x.dtype()) ? DType::Complex128 : DType::Float64);
 }
 
-/// Two passes in float64, so that a large offset costs no digits. The input is widened twice, which
-/// fuses, rather than once, which would be stored.
+/// Two passes in float64, so that a large offset costs no digits. 
 Tensor deviations(const Tensor& x, const Axes& axes) {
-  return widened(x) - mean(widened(x), axes, true);
+  return widened(x) - ops::wide_mean(x, axes);
 }
 
 double degrees_of_freedom(const Geometry& geometry, double correction) {

@@ -22,6 +22,22 @@ using kernel::ReduceOp;
 
 /// Independent accumulators, which hide the latency of each step.
 constexpr std::size_t kChains = 4;
+/// A core reads memory far faster from several distant places at once than from one.
+constexpr std::size_t kStreams = 4;
+constexpr std::size_t kSpanBytes = 1024;
+
+/// Calls `visit(row, start, count)` for the spans of each row in order, taking distant rows by turns.
+template <class T, class Visitor>
+HWY_INLINE void for_each_span(std::size_t rows, std::size_t length, const Visitor& visit) {
+  constexpr std::size_t kSpan = kSpanBytes / sizeof(T);
+  const std::size_t gap = (rows + kStreams - 1) / kStreams;
+  for (std::size_t first = 0; first < gap; ++first) {
+    for (std::size_t start = 0; start < length; start += kSpan) {
+      const std::size_t count = std::min(kSpan, length - start);
+      for (std::size_t row = first; row < rows; row += gap) visit(row, start, count);
+    }
+  }
+}
 
 template <class T, class Total, bool kSquares>
 struct Adding {
@@ -155,19 +171,29 @@ struct ValueReducer {
   static void rows(Accumulators into, const void* values, std::size_t rows, std::size_t length,
                    std::int64_t /*first*/) {
     Total* total = totals(into);
-    for (std::size_t row = 0; row < rows; ++row) {
-      total[row] = Rule::merge(
-          total[row], Rule::fold_row(static_cast<const T*>(values) + row * length, length));
+    for_each_span<T>(rows, length, [&](std::size_t row, std::size_t start, std::size_t count) HWY_ATTR {
+      const T* span = static_cast<const T*>(values) + row * length + start;
+      total[row] = Rule::merge(total[row], Rule::fold_row(span, count));
+    });
+  }
+
+  template <std::size_t kRows>
+  static HWY_INLINE void fold_columns(Total* total, const T* values, std::size_t width,
+                                      std::size_t pitch) {
+    NDLOOM_INDEPENDENT
+    for (std::size_t i = 0; i < width; ++i) {
+      Total held = total[i];
+      for (std::size_t row = 0; row < kRows; ++row) held = Rule::fold(held, values[row * pitch + i]);
+      total[i] = held;
     }
   }
   static void columns(Accumulators into, const void* values, std::size_t rows, std::size_t width,
-                      std::int64_t /*first*/) {
-    Total* total = totals(into);
-    for (std::size_t row = 0; row < rows; ++row) {
-      const T* line = static_cast<const T*>(values) + row * width;
-      NDLOOM_INDEPENDENT
-      for (std::size_t i = 0; i < width; ++i) total[i] = Rule::fold(total[i], line[i]);
+                      std::size_t pitch, std::int64_t /*first*/) {
+    const T* line = static_cast<const T*>(values);
+    for (; rows >= kStreams; rows -= kStreams, line += kStreams * pitch) {
+      fold_columns<kStreams>(totals(into), line, width, pitch);
     }
+    for (; rows > 0; --rows, line += pitch) fold_columns<1>(totals(into), line, width, pitch);
   }
   static void merge(Accumulators into, Accumulators from, std::size_t count) {
     Total* total = totals(into);
@@ -204,30 +230,51 @@ struct PositionReducer {
   static void rows(Accumulators into, const void* values, std::size_t rows, std::size_t length,
                    std::int64_t first) {
     T* best = Values::totals(into);
-    for (std::size_t row = 0; row < rows; ++row) {
+    for_each_span<T>(rows, length, [&](std::size_t row, std::size_t start, std::size_t count) HWY_ATTR {
       const T* line = static_cast<const T*>(values) + row * length;
-      const T extreme = Rule::fold_row(line, length);
-      if (!Rule::beats(extreme, best[row])) continue;
-      best[row] = extreme;
-      into.positions[row] = first + static_cast<std::int64_t>(find(line, length, extreme));
+      const T extreme = Rule::fold_row(line + start, count);
+      // Until the row ends, a negative position stands for the span that holds the best so far.
+      std::int64_t& position = into.positions[row];
+      position = blend(Rule::beats(extreme, best[row]), ~static_cast<std::int64_t>(start), position);
+      best[row] = Rule::fold(best[row], extreme);
+      if (start + count < length || position >= 0) return;
+      const std::size_t span = ~position;
+      position = first + static_cast<std::int64_t>(span + find(line + span, length - span, best[row]));
+    });
+  }
+
+  /// By mask, because a conditional store would not vectorise.
+  template <class Integer>
+  static HWY_INLINE Integer blend(bool condition, Integer chosen, Integer other) {
+    return other ^ ((other ^ chosen) & -static_cast<Integer>(condition));
+  }
+
+  /// Rows are told apart in lanes as narrow as the elements, and widened once for them all.
+  template <int kRows>
+  static HWY_INLINE void fold_columns(Accumulators into, const T* values, std::size_t width,
+                                      std::size_t pitch, std::int64_t first) {
+    using Lane = hwy::SignedFromSize<sizeof(T)>;
+    T* best = Values::totals(into);
+    NDLOOM_INDEPENDENT
+    for (std::size_t i = 0; i < width; ++i) {
+      T held = best[i];
+      Lane winner = -1;
+      for (int row = 0; row < kRows; ++row) {
+        const T value = values[row * pitch + i];
+        winner = Rule::beats(value, held) ? static_cast<Lane>(row) : winner;
+        held = Rule::fold(held, value);
+      }
+      best[i] = held;
+      into.positions[i] = blend(winner >= 0, first + winner, into.positions[i]);
     }
   }
   static void columns(Accumulators into, const void* values, std::size_t rows, std::size_t width,
-                      std::int64_t first) {
-    T* best = Values::totals(into);
-    std::int64_t* positions = into.positions;
-    for (std::size_t row = 0; row < rows; ++row, ++first) {
-      const T* line = static_cast<const T*>(values) + row * width;
-      NDLOOM_INDEPENDENT
-      for (std::size_t i = 0; i < width; ++i) {
-        const T value = line[i];
-        const T held = best[i];
-        // A blend by mask, because a conditional store would not vectorise.
-        const std::int64_t wins = -static_cast<std::int64_t>(Rule::beats(value, held));
-        positions[i] ^= (positions[i] ^ first) & wins;
-        best[i] = Rule::fold(held, value);
-      }
+                      std::size_t pitch, std::int64_t first) {
+    const T* line = static_cast<const T*>(values);
+    for (; rows >= kStreams; rows -= kStreams, line += kStreams * pitch, first += kStreams) {
+      fold_columns<kStreams>(into, line, width, pitch, first);
     }
+    for (; rows > 0; --rows, line += pitch) fold_columns<1>(into, line, width, pitch, first++);
   }
   static void merge(Accumulators into, Accumulators from, std::size_t count) {
     for (std::size_t i = 0; i < count; ++i) {
