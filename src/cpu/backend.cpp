@@ -31,7 +31,8 @@ class CpuBackend final : public kernel::Backend {
     }
   }
   void run_one(const kernel::Operation& operation) override {
-    const bool done = operation.reduction == nullptr ? apply_directly(operation) : reduce_directly(operation);
+    const bool done =
+        operation.reduction == nullptr ? apply_directly(operation) : reduce_directly(operation);
     if (!done) Backend::run_one(operation);
   }
   void matmul(const kernel::MatmulCall& call) override { run_matmul(call); }

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <complex>
 #include <cstdlib>
@@ -11,10 +12,17 @@
 
 #include "core/element.h"
 #include "core/fail.h"
+#include "core/geometry.h"
 #include "core/system.h"
+#include "core/thread_pool.h"
 
 namespace ndloom::cpu::lapack {
 namespace {
+
+/// Multiply-adds that are worth handing to another thread.
+constexpr std::int64_t kGrainWork = std::int64_t{1} << 21;
+/// Each strip of right-hand sides packs the factors again, which narrow strips would not repay.
+constexpr std::int64_t kLeastStrip = 128;
 
 std::string& bundled_library() {
   static auto* const path = new std::string;
@@ -106,6 +114,64 @@ auto visit(const Matrix& matrix, const Visitor& visitor) {
   }
 }
 
+/// Shares out the `count` columns of `b`, each `n` long. Calls `body(columns, strip)` at least
+/// once.
+template <class T, class Body>
+void for_each_strip(std::int64_t n, int count, T* b, const Body& body) {
+  if (count == 0) body(0, b);
+  parallel_for(count, std::max(kLeastStrip, kGrainWork / (n * n)),
+               [&](std::int64_t begin, std::int64_t end) {
+                 body(static_cast<int>(end - begin), b + begin * n);
+               });
+}
+
+/// Whether gesdd would go straight to a bidiagonal form, with no scaling and no QR step, on a
+/// matrix large enough for two threads.
+template <class T>
+bool suits_svd_in_steps(const T* a, std::int64_t m, std::int64_t n) {
+  constexpr std::int64_t kLongestSide = 16384;  // Its workspace must have 32-bit indices.
+  const auto [shorter, longer] = std::minmax(m, n);
+  if (shorter * shorter < kGrainWork / longer || 6 * longer >= 11 * shorter ||
+      shorter > kLongestSide)
+    return false;
+  T largest = 0;
+  for (std::int64_t i = 0; i < m * n; ++i) largest = std::max(largest, std::abs(a[i]));
+  return largest > 0x1p-32 && largest < 0x1p32;
+}
+
+/// The steps of gesdd, but the two sets of vectors are carried back at the same time.
+template <class T>
+bool svd_in_steps(T* a, int m, int n, bool full, T* u, T* values, T* vh) {
+  const int k = std::min(m, n);
+  const std::size_t size = k;
+  const int u_columns = full ? m : k;
+  const int vh_rows = full ? n : k;
+  std::vector<T> off_diagonal(size);
+  std::vector<T> u_scales(size);
+  std::vector<T> vh_scales(size);
+  with_workspace<T>([&](T* work, int length) {
+    return call<T>("gebrd", m, n, a, m, values, off_diagonal.data(), u_scales.data(),
+                   vh_scales.data(), work, length);
+  });
+  std::vector<T> room(size * (3 * size + 4));
+  std::vector<int> integers(8 * size);
+  if (call<T>("bdsdc", m >= n ? "U" : "L", "I", k, values, off_diagonal.data(), u, m, vh, vh_rows,
+              room.data(), integers.data(), room.data(), integers.data()) != 0) {
+    return false;
+  }
+  // ormbr writes to the reflectors for a while, so each side has its own.
+  std::copy_n(a, static_cast<std::size_t>(m) * n, room.data());
+  ThreadPool::instance().for_each(2, [&](std::int64_t side) {
+    with_workspace<T>([&](T* work, int length) {
+      return side == 0 ? call<T>("ormbr", "Q", "L", "N", m, u_columns, n, a, m, u_scales.data(), u,
+                                 m, work, length)
+                       : call<T>("ormbr", "P", "R", "T", vh_rows, n, m, room.data(), m,
+                                 vh_scales.data(), vh, vh_rows, work, length);
+    });
+  });
+  return true;
+}
+
 /// LAPACK packs a conjugate pair of vectors into two real columns.
 template <class T>
 bool real_eig(T* a, int n, std::complex<T>* values, std::complex<T>* vectors) {
@@ -147,11 +213,16 @@ double solve(const Matrix& square, int count, void* b) {
     }
     std::vector<int> pivots(size);
     if (call<T>("getrf", n, n, a, n, pivots.data()) > 0) return -1;
-    if (count > 0) call<T>("getrs", "N", n, count, a, n, pivots.data(), b, n);
     RealOf<T> reciprocal = 1;
-    std::vector<T> work(4 * size);
-    std::vector<std::conditional_t<kIsComplex<T>, RealOf<T>, int>> more_work(2 * size);
-    if (finite) call<T>("gecon", "1", n, a, n, norm, &reciprocal, work.data(), more_work.data());
+    const auto estimate_condition = [&] {
+      std::vector<T> work(4 * size);
+      std::vector<std::conditional_t<kIsComplex<T>, RealOf<T>, int>> more_work(2 * size);
+      call<T>("gecon", "1", n, a, n, norm, &reciprocal, work.data(), more_work.data());
+    };
+    for_each_strip(n, count, static_cast<T*>(b), [&](int columns, T* strip) {
+      if (finite && strip == b) estimate_condition();
+      if (columns > 0) call<T>("getrs", "N", n, columns, a, n, pivots.data(), strip, n);
+    });
     return reciprocal;
   });
 }
@@ -159,8 +230,14 @@ double solve(const Matrix& square, int count, void* b) {
 bool solve_triangular(const Matrix& square, bool upper, bool unit_diagonal, int count, void* b) {
   return visit(square, [&]<class T>(T* a) {
     const int n = square.rows;
-    return call<T>("trtrs", upper ? "U" : "L", "N", unit_diagonal ? "U" : "N", n, count, a, n, b,
-                   n) == 0;
+    std::atomic<bool> singular{false};
+    for_each_strip(n, count, static_cast<T*>(b), [&](int columns, T* strip) {
+      if (call<T>("trtrs", upper ? "U" : "L", "N", unit_diagonal ? "U" : "N", n, columns, a, n,
+                  strip, n) != 0) {
+        singular = true;
+      }
+    });
+    return !singular;
   });
 }
 
@@ -219,6 +296,12 @@ bool svd(const Matrix& matrix, bool full, void* u, void* values, void* vh) {
   return visit(matrix, [&]<class T>(T* a) {
     const int m = matrix.rows;
     const int n = matrix.columns;
+    if constexpr (!kIsComplex<T>) {
+      if (u != nullptr && suits_svd_in_steps(a, m, n)) {
+        return svd_in_steps(a, m, n, full, static_cast<T*>(u), static_cast<T*>(values),
+                            static_cast<T*>(vh));
+      }
+    }
     const std::size_t k = std::min(m, n);
     const char* job = u == nullptr ? "N" : full ? "A" : "S";
     const int vh_rows = full ? n : std::min(m, n);

@@ -5,8 +5,8 @@
 
 #include "ndloom/dtype.h"
 
-// LAPACK, loaded on first use and held to one thread. Every matrix is column-major with no gaps,
-// and has no length of zero. The dtype is float32, float64 or complex; `a` is overwritten.
+// LAPACK, loaded on first use with no threads but the pool's. Every matrix is column-major with no
+// gaps, and has no length of zero. The dtype is float32, float64 or complex; `a` is overwritten.
 namespace ndloom::cpu::lapack {
 
 /// A file to try before the system's libraries. Call before first use.
@@ -37,6 +37,7 @@ int cholesky(const Matrix& square);
 void qr(const Matrix& matrix, int q_columns, void* q);
 
 /// The next three return false if they do not converge. Null vectors are not computed.
+/// `u` and `vh` must start as identities.
 bool svd(const Matrix& matrix, bool full, void* u, void* values, void* vh);
 /// Reads the lower triangle, and leaves the vectors in `a` if they are wanted.
 bool eigh(const Matrix& square, bool vectors, void* values);

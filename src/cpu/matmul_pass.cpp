@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "core/geometry.h"
 #include "core/thread_pool.h"
@@ -8,9 +9,11 @@ namespace ndloom::cpu {
 namespace {
 
 /// Multiply-adds that are worth handing to another thread.
-constexpr std::int64_t kGrainWork = std::int64_t{1} << 19;
+constexpr std::int64_t kGrainWork = std::int64_t{1} << 17;
 /// Tiles for each thread, so that one slow thread leaves little undone.
 constexpr std::int64_t kTilesPerThread = 4;
+/// The least work in each of those extra tiles.
+constexpr std::int64_t kBalancingWork = 4 * kGrainWork;
 constexpr std::int64_t kTileColumns = 256;
 /// Each tile packs its own part of `b`, which short tiles would not repay.
 constexpr std::int64_t kLeastBalancingRows = 192;
@@ -25,26 +28,48 @@ const std::byte* matrix_at(const kernel::Matrices& matrices, const kernel::Matmu
   return static_cast<const std::byte*>(matrices.storage->data()) + offset * itemsize(call.dtype);
 }
 
-struct Tiling {
-  std::int64_t rows;
-  std::int64_t columns;
+/// An axis cut as evenly as whole units allow.
+class Cuts {
+ public:
+  Cuts(std::int64_t length, std::int64_t unit, std::int64_t parts)
+      : length_(length),
+        unit_(unit),
+        units_(ceil_div(length, unit)),
+        parts_(std::min(parts, units_)) {}
+
+  std::int64_t parts() const { return parts_; }
+  std::int64_t start(std::int64_t part) const {
+    return part == 0 ? 0 : part == parts_ ? length_ : units_ * part / parts_ * unit_;
+  }
+
+ private:
+  std::int64_t length_;
+  std::int64_t unit_;
+  std::int64_t units_;
+  std::int64_t parts_;
 };
 
-/// Free to depend on the thread count, because no element's result depends on its tile.
-Tiling choose_tiling(std::int64_t m, std::int64_t n, std::int64_t work, std::int64_t matrices) {
-  if (work < 2 * kGrainWork) return {m, n};
+/// How many tiles there are down and across. That is free to depend on the thread count, because
+/// no element's result depends on its tile.
+std::pair<std::int64_t, std::int64_t> count_tiles(std::int64_t m, std::int64_t n, std::int64_t work,
+                                                  std::int64_t matrices) {
+  if (work < 2 * kGrainWork) return {1, 1};
   const std::int64_t threads = ThreadPool::instance().size();
-  if (threads == 1 || matrices >= threads * kTilesPerThread) return {m, n};
+  if (threads == 1 || matrices >= threads * kTilesPerThread) return {1, 1};
   const std::int64_t busy = std::min(ceil_div(threads, matrices), work / kGrainWork);
-  const std::int64_t balanced = std::min(busy * kTilesPerThread, work / kGrainWork);
-  const std::int64_t across =
-      m == 1 ? balanced : round_up(ceil_div(n, kTileColumns), n >= 2 * m ? busy : 1);
-  const std::int64_t columns = round_up(ceil_div(n, across), kMatmulColumnUnit);
-  const std::int64_t strips = ceil_div(n, columns);
-  std::int64_t down = std::max(ceil_div(busy, strips),
-                               std::min(ceil_div(balanced, strips), m / kLeastBalancingRows));
-  while (strips * down % busy != 0 && strips * down < balanced) ++down;
-  return {round_up(ceil_div(m, down), kMatmulRowUnit), columns};
+  const std::int64_t balanced = std::clamp(work / kBalancingWork, busy, busy * kTilesPerThread);
+  std::int64_t across = ceil_div(n, kTileColumns);
+  if (m == 1) {
+    across = balanced;
+  } else if (n >= 2 * m) {
+    // Wider tiles let a thread fetch its next block of `b` while it works on one.
+    across = round_up(std::min(across, std::max(balanced, across / kTilesPerThread)), busy);
+  }
+  across = std::min(across, ceil_div(n, kMatmulColumnUnit));
+  std::int64_t down = std::max(ceil_div(busy, across),
+                               std::min(ceil_div(balanced, across), m / kLeastBalancingRows));
+  while (across * down % busy != 0 && across * down < balanced) ++down;
+  return {down, across};
 }
 
 }  // namespace
@@ -66,18 +91,20 @@ void run_matmul(const kernel::MatmulCall& call) {
   const std::int64_t matrices = product(call.batch);
   // Few rows leave the product waiting for memory, so they count as more.
   const std::int64_t work = std::max<std::int64_t>(m, 8) * std::max<std::int64_t>(n, 16) * call.k;
-  const Tiling tiling = choose_tiling(m, n, work, matrices);
-  const std::int64_t down = ceil_div(m, tiling.rows);
-  const std::int64_t across = ceil_div(n, tiling.columns);
+  const auto tiles = count_tiles(m, n, work, matrices);
+  const Cuts rows(m, kMatmulRowUnit, tiles.first);
+  const Cuts columns(n, kMatmulColumnUnit, tiles.second);
+  const std::int64_t down = rows.parts();
+  const std::int64_t across = columns.parts();
 
   const auto run_tiles = [&](std::int64_t begin, std::int64_t end) {
     for (std::int64_t tile = begin; tile < end; ++tile) {
-      const std::int64_t column = tile % across * tiling.columns;
-      const std::int64_t row = tile / across % down * tiling.rows;
+      const std::int64_t column = columns.start(tile % across);
+      const std::int64_t row = rows.start(tile / across % down);
       const std::int64_t matrix = tile / across / down;
       multiply(
-          {std::min(tiling.rows, m - row), std::min(tiling.columns, n - column), call.k,
-           matrix_at(left, call, matrix) + row * a_row * size, a_row, a_column,
+          {rows.start(tile / across % down + 1) - row, columns.start(tile % across + 1) - column,
+           call.k, matrix_at(left, call, matrix) + row * a_row * size, a_row, a_column,
            matrix_at(right, call, matrix) + column * b_column * size, b_row, b_column,
            static_cast<std::byte*>(call.out->data()) + ((matrix * m + row) * n + column) * size,
            n});

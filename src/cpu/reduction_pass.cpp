@@ -85,12 +85,13 @@ class ReductionPass {
 
   void run_bare_rows() const {
     const std::int64_t length = reduced_.length;
-    parallel_for(reduced_.outer, std::min(kStrip, kBareGrain / length), [&](std::int64_t begin, std::int64_t end) {
-      const Accumulators sums = thread_accumulators();
-      reducer_.clear(sums, end - begin);
-      reducer_.rows(sums, bare_at(begin * length), end - begin, length, 0);
-      finish(sums, begin, end - begin);
-    });
+    parallel_for(reduced_.outer, std::min(kStrip, kBareGrain / length),
+                 [&](std::int64_t begin, std::int64_t end) {
+                   const Accumulators sums = thread_accumulators();
+                   reducer_.clear(sums, end - begin);
+                   reducer_.rows(sums, bare_at(begin * length), end - begin, length, 0);
+                   finish(sums, begin, end - begin);
+                 });
   }
 
   /// Each block holds everything for one or more values of the outer index.
@@ -220,7 +221,8 @@ class ReductionPass {
     if (bare_ != nullptr) {
       const std::int64_t joined = widened ? per_block : 1;
       const std::int64_t lines = (last - first) / joined;
-      reducer_.columns(sums, bare_at(origin + first * inner), lines, joined * inner, joined * inner, first);
+      reducer_.columns(sums, bare_at(origin + first * inner), lines, joined * inner, joined * inner,
+                       first);
       first += lines * joined;
     }
     for (std::int64_t row = first; row < last; row += per_block) {
@@ -286,8 +288,8 @@ bool reduce_directly(const kernel::Operation& operation) {
   const Array& out = *operation.out;
   const ReduceOp op = operation.reduction->op;
   if (in.storage == nullptr || !in.row_major || !out.row_major || in.size > kChunk ||
-      out.size > kStrip || in.dtype != operation.dtype ||
-      is_half(in.dtype) || (accumulates(op) && !is_inexact(in.dtype) && in.dtype != DType::Int64)) {
+      out.size > kStrip || in.dtype != operation.dtype || is_half(in.dtype) ||
+      (accumulates(op) && !is_inexact(in.dtype) && in.dtype != DType::Int64)) {
     return false;
   }
   std::int64_t length = 1;

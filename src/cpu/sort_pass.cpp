@@ -56,7 +56,8 @@ template <class Key>
 class Buckets {
  public:
   template <class Row>
-  explicit Buckets(const Row& row) : find_cells_(row.loops().find_cells), count_(std::min(row.length() / kLeastSize, kMost)) {
+  explicit Buckets(const Row& row)
+      : find_cells_(row.loops().find_cells), count_(std::min(row.length() / kLeastSize, kMost)) {
     std::vector<Key> sample;
     sample.reserve(count_ * kSamplesEach);
     for (const auto entry : row.sample(count_ * kSamplesEach)) sample.push_back(Row::key_of(entry));
@@ -128,12 +129,16 @@ bool sort_long_row(const Row& row, typename Row::Entry* entries) {
   row.share(row.length(), chunk, [&](std::int64_t begin, std::int64_t end) {
     std::int64_t* next = cursors[begin / chunk].data();
     row.for_each_block(begin, end, [&](const auto* keys, std::int64_t start, std::int64_t count) {
-      buckets.for_each(keys, count, [=](std::int64_t i, std::uint16_t bucket) {
-        auto* entry = entries + next[bucket]++;
-        *entry = Row::entry_of(keys[i], start + i);
-        // The processor's own prefetcher cannot follow this many streams.
-        __builtin_prefetch(reinterpret_cast<std::byte*>(entry) + 64, 1);
+      // Places come first: a counter's load would wait behind a store whose address is unknown.
+      std::array<typename Row::Entry*, kKeyBlock> places;
+      buckets.for_each(keys, count, [&places, entries, next](std::int64_t i, std::uint16_t bucket) {
+        places[i] = entries + next[bucket]++;
       });
+      for (std::int64_t i = 0; i < count; ++i) {
+        *places[i] = Row::entry_of(keys[i], start + i);
+        // The processor's own prefetcher cannot follow this many streams.
+        __builtin_prefetch(reinterpret_cast<std::byte*>(places[i]) + 64, 1);
+      }
     });
   });
   row.share(buckets.count(), 1, [&](std::int64_t begin, std::int64_t end) {

@@ -18,14 +18,15 @@ namespace {
 using ops::adjoint;
 
 /// Multiply-adds that take about as long as one elementwise operation on one element.
-constexpr double kProductsPerWork = 16;
+constexpr double kProductsPerWork = 64;
 
 Shape batch_of(const Shape& shape) { return {shape.begin(), shape.end() - 2}; }
 
 kernel::Matrices matrices_of(const Array& array, const Shape& batch) {
   const std::size_t rank = array.shape.size();
   return {array.storage, array.offset,
-          broadcast_strides(batch_of(array.shape), batch_of(array.strides), batch),
+          batch.empty() ? Strides()
+                        : broadcast_strides(batch_of(array.shape), batch_of(array.strides), batch),
           array.strides[rank - 2], array.strides[rank - 1]};
 }
 
@@ -76,7 +77,9 @@ Tensor product_gradient(Node& node, std::size_t input, const Tensor& g) {
 
 /// Both have one dtype that kernels compute in, and at least two axes.
 Tensor matrix_product(const Tensor& a, const Tensor& b) {
-  const Shape batch = broadcast(batch_of(a.shape()), batch_of(b.shape()), "matmul");
+  const Shape batch = a.ndim() == 2 && b.ndim() == 2
+                          ? Shape()
+                          : broadcast(batch_of(a.shape()), batch_of(b.shape()), "matmul");
   Shape shape = batch;
   shape.push_back(a.shape()[a.shape().size() - 2]);
   shape.push_back(b.shape().back());

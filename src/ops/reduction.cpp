@@ -155,8 +155,9 @@ Tensor mean(const Tensor& x, const Axes& axes, bool keepdims) {
 Tensor ops::wide_mean(const Tensor& x, const Axes& axes) {
   const Geometry geometry(x, axes, "mean");
   const DType wide = is_complex(x.dtype()) ? DType::Complex128 : DType::Float64;
-  Tensor result = reduce(x, geometry, true,
-                         {ReduceOp::Mean, is_inexact(x.dtype()) ? x.dtype() : wide, wide, std::nan("")});
+  Tensor result =
+      reduce(x, geometry, true,
+             {ReduceOp::Mean, is_inexact(x.dtype()) ? x.dtype() : wide, wide, std::nan("")});
   record_spread(x, geometry, geometry.length, result);
   return result;
 }

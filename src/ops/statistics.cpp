@@ -25,7 +25,7 @@ Tensor widened(const Tensor& x) {
   return x.astype(is_complex(x.dtype()) ? DType::Complex128 : DType::Float64);
 }
 
-/// Two passes in float64, so that a large offset costs no digits. 
+/// Two passes in float64, so that a large offset costs no digits.
 Tensor deviations(const Tensor& x, const Axes& axes) {
   return widened(x) - ops::wide_mean(x, axes);
 }

@@ -159,7 +159,7 @@ void fill(const kernel::RandomCall& call, std::int64_t begin, std::int64_t end) 
     const std::int64_t count = std::min(kDrawBlock, end - start);
     const std::int64_t pairs = ceil_div(count, 2);
     philox(words.data(), call.seed, call.counter + start / kPerCounter,
-                     round_up(ceil_div(count, kPerCounter), kGroup));
+           round_up(ceil_div(count, kPerCounter), kGroup));
     for (std::int64_t i = 0; i < 2 * pairs; ++i) draws[i] = unit_interval<T>(words.data(), i);
     if (call.distribution == kernel::Distribution::Normal) make_normal(draws.data(), pairs);
     T* out = static_cast<T*>(call.out->data()) + start;

@@ -4,6 +4,7 @@
 #include <complex>
 #include <concepts>
 #include <limits>
+#include <utility>
 
 #include "core/element.h"
 #include "cpu/kernels.h"
@@ -26,7 +27,8 @@ constexpr std::size_t kChains = 4;
 constexpr std::size_t kStreams = 4;
 constexpr std::size_t kSpanBytes = 1024;
 
-/// Calls `visit(row, start, count)` for the spans of each row in order, taking distant rows by turns.
+/// Calls `visit(row, start, count)` for the spans of each row in order, taking distant rows by
+/// turns.
 template <class T, class Visitor>
 HWY_INLINE void for_each_span(std::size_t rows, std::size_t length, const Visitor& visit) {
   constexpr std::size_t kSpan = kSpanBytes / sizeof(T);
@@ -171,10 +173,11 @@ struct ValueReducer {
   static void rows(Accumulators into, const void* values, std::size_t rows, std::size_t length,
                    std::int64_t /*first*/) {
     Total* total = totals(into);
-    for_each_span<T>(rows, length, [&](std::size_t row, std::size_t start, std::size_t count) HWY_ATTR {
-      const T* span = static_cast<const T*>(values) + row * length + start;
-      total[row] = Rule::merge(total[row], Rule::fold_row(span, count));
-    });
+    for_each_span<T>(rows, length,
+                     [&](std::size_t row, std::size_t start, std::size_t count) HWY_ATTR {
+                       const T* span = static_cast<const T*>(values) + row * length + start;
+                       total[row] = Rule::merge(total[row], Rule::fold_row(span, count));
+                     });
   }
 
   template <std::size_t kRows>
@@ -183,7 +186,8 @@ struct ValueReducer {
     NDLOOM_INDEPENDENT
     for (std::size_t i = 0; i < width; ++i) {
       Total held = total[i];
-      for (std::size_t row = 0; row < kRows; ++row) held = Rule::fold(held, values[row * pitch + i]);
+      for (std::size_t row = 0; row < kRows; ++row)
+        held = Rule::fold(held, values[row * pitch + i]);
       total[i] = held;
     }
   }
@@ -230,17 +234,20 @@ struct PositionReducer {
   static void rows(Accumulators into, const void* values, std::size_t rows, std::size_t length,
                    std::int64_t first) {
     T* best = Values::totals(into);
-    for_each_span<T>(rows, length, [&](std::size_t row, std::size_t start, std::size_t count) HWY_ATTR {
-      const T* line = static_cast<const T*>(values) + row * length;
-      const T extreme = Rule::fold_row(line + start, count);
-      // Until the row ends, a negative position stands for the span that holds the best so far.
-      std::int64_t& position = into.positions[row];
-      position = blend(Rule::beats(extreme, best[row]), ~static_cast<std::int64_t>(start), position);
-      best[row] = Rule::fold(best[row], extreme);
-      if (start + count < length || position >= 0) return;
-      const std::size_t span = ~position;
-      position = first + static_cast<std::int64_t>(span + find(line + span, length - span, best[row]));
-    });
+    for_each_span<T>(
+        rows, length, [&](std::size_t row, std::size_t start, std::size_t count) HWY_ATTR {
+          const T* line = static_cast<const T*>(values) + row * length;
+          const T extreme = Rule::fold_row(line + start, count);
+          // Until the row ends, a negative position stands for the span that holds the best so far.
+          std::int64_t& position = into.positions[row];
+          position =
+              blend(Rule::beats(extreme, best[row]), ~static_cast<std::int64_t>(start), position);
+          best[row] = Rule::fold(best[row], extreme);
+          if (start + count < length || position >= 0) return;
+          const std::size_t span = ~position;
+          position =
+              first + static_cast<std::int64_t>(span + find(line + span, length - span, best[row]));
+        });
   }
 
   /// By mask, because a conditional store would not vectorise.
@@ -250,31 +257,34 @@ struct PositionReducer {
   }
 
   /// Rows are told apart in lanes as narrow as the elements, and widened once for them all.
-  template <int kRows>
+  template <int... kRows>
   static HWY_INLINE void fold_columns(Accumulators into, const T* values, std::size_t width,
-                                      std::size_t pitch, std::int64_t first) {
+                                      std::size_t pitch, std::int64_t first,
+                                      std::integer_sequence<int, kRows...> /*rows*/) {
     using Lane = hwy::SignedFromSize<sizeof(T)>;
     T* best = Values::totals(into);
+    std::int64_t* positions = into.positions;
     NDLOOM_INDEPENDENT
     for (std::size_t i = 0; i < width; ++i) {
       T held = best[i];
       Lane winner = -1;
-      for (int row = 0; row < kRows; ++row) {
-        const T value = values[row * pitch + i];
-        winner = Rule::beats(value, held) ? static_cast<Lane>(row) : winner;
-        held = Rule::fold(held, value);
-      }
+      ((winner = blend<Lane>(Rule::beats(values[kRows * pitch + i], held), kRows, winner),
+        held = Rule::fold(held, values[kRows * pitch + i])),
+       ...);
       best[i] = held;
-      into.positions[i] = blend(winner >= 0, first + winner, into.positions[i]);
+      const std::int64_t wide = std::int64_t{winner};
+      positions[i] = blend(wide >= 0, first + wide, positions[i]);
     }
   }
   static void columns(Accumulators into, const void* values, std::size_t rows, std::size_t width,
                       std::size_t pitch, std::int64_t first) {
     const T* line = static_cast<const T*>(values);
     for (; rows >= kStreams; rows -= kStreams, line += kStreams * pitch, first += kStreams) {
-      fold_columns<kStreams>(into, line, width, pitch, first);
+      fold_columns(into, line, width, pitch, first, std::make_integer_sequence<int, kStreams>());
     }
-    for (; rows > 0; --rows, line += pitch) fold_columns<1>(into, line, width, pitch, first++);
+    for (; rows > 0; --rows, line += pitch) {
+      fold_columns(into, line, width, pitch, first++, std::integer_sequence<int, 0>());
+    }
   }
   static void merge(Accumulators into, Accumulators from, std::size_t count) {
     for (std::size_t i = 0; i < count; ++i) {
