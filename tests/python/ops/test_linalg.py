@@ -32,6 +32,28 @@ def assert_orthonormal(x):
     assert_same_matrix(adjoint(x) @ x, nl.broadcast_to(identity, (*x.shape[:-2], *identity.shape)))
 
 
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("shape", [(130, 130), (190, 120), (2, 120, 190)])
+@pytest.mark.parametrize("scale", [1, 1e30, 1e-30])
+@pytest.mark.parametrize("full", [False, True])
+def test_a_large_svd(shape, dtype, scale, full):
+    x, k = random_tensor(shape, dtype) * scale, min(shape[-2:])
+    u, s, vh = linalg.svd(x, full_matrices=full)
+    assert_same_matrix(s, nl.tensor(np.linalg.svdvals(widened(to_numpy(x)))))
+    assert_same_matrix((u[..., :k] * s[..., None, :]) @ vh[..., :k, :], x)
+    assert_orthonormal(u)
+    assert_orthonormal(adjoint(vh))
+
+
+@pytest.mark.parametrize("dtype", LAPACK_DTYPES)
+@pytest.mark.parametrize("batch", [(), (3,)])
+def test_many_right_hand_sides(batch, dtype):
+    a = random_tensor((*batch, 140, 140), dtype) + 100 * nl.eye(140)
+    b = random_tensor((*batch, 140, 301), dtype, seed=1)
+    assert_same_matrix(a @ linalg.solve(a, b), b)
+    assert_same_matrix(nl.triu(a) @ nl._parts.solve_triangular(a, b, True, False), b)
+
+
 @pytest.mark.parametrize("dtype", LAPACK_DTYPES)
 @pytest.mark.parametrize("shape", [(70, 40), (2, 3, 4, 6), (300, 5, 5), (0, 3), (3, 0), (0, 2, 2)])
 @pytest.mark.parametrize("full", [False, True])

@@ -24,6 +24,57 @@ def test_sorting_is_stable(shape, dtype, device):
     assert_equal(nl.topk(x, 200, largest=False).values, np.sort(values)[..., :200])
 
 
+def spread_out(pattern, size):
+    values = np.random.default_rng(1).standard_normal(size)
+    if pattern == "misleading":
+        # The sample's own positions hold all the large values.
+        picks = [(0x9E3779B97F4A7C15 * i % 2**64) * size >> 64 for i in range(2000)]
+        values[picks] += 1000
+    return {
+        "negative zeros": np.where(values < 0, -0.0, np.round(values)),
+        "narrow with NaN": np.where(values > 1.5, np.nan, 1000 + values / 100),
+        "two values": np.sign(values),
+        "constant": np.ones(size),
+        "ascending": np.arange(size) / 3,
+        "every magnitude": values * 10.0 ** np.clip(10 * values[::-1], -37, 37),
+    }.get(pattern, values)
+
+
+@pytest.mark.parametrize("target", nl.simd_targets())
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        "negative zeros",
+        "narrow with NaN",
+        "two values",
+        "constant",
+        "ascending",
+        "every magnitude",
+        "misleading",
+    ],
+)
+def test_order_does_not_rely_on_an_even_spread(pattern, dtype, target):
+    nl.set_simd_target(target)
+    for size in (255, 256, 3001, 70_001):
+        values = spread_out(pattern, size).astype(dtype)
+        x, order = nl.tensor(values), np.argsort(values, kind="stable")
+        assert_equal(nl.argsort(x), order)
+        assert_equal(nl.sort(x), values[order])
+        assert_equal(nl.signbit(nl.sort(x)), np.signbit(values[order]))
+        assert_equal(nl.median(x), np.median(values.astype(float)).astype(dtype))
+        largest = descending(values, 0)
+        for count in (1, 20, size // 8, size // 2):
+            assert_equal(nl.topk(x, count).indices, largest[:count])
+            assert_equal(nl.topk(x, count, largest=False).indices, order[:count])
+
+
+@pytest.mark.parametrize("dtype", ["int8", "uint16", "int32", "uint64"])
+def test_medians_of_many_rows(dtype):
+    x = random_tensor((9, 70_001), dtype)
+    assert_equal(nl.median_with_indices(x, 1).values, np.sort(to_numpy(x))[:, 35_000])
+
+
 def test_the_two_zeros_keep_their_order(device):
     x = nl.tensor([0.0, -0.0, -1, 0.0, -0.0], device=device)
     assert nl.signbit(nl.sort(x)).tolist() == [True, False, True, False, True]
@@ -64,13 +115,15 @@ def test_long_scans(shape, device):
         assert_close(nl.prod(real, axis), np.prod(to_numpy(real), axis, float), ulps=1)
 
 
-def test_a_scan_ignores_the_thread_count():
-    x = nl.random.normal(1_000_000, dtype="float64")
+@pytest.mark.parametrize("shape", [(1_000_000,), (3, 400_001), (2, 6 << 16), (11, 1000)])
+def test_a_scan_ignores_the_thread_count(shape):
+    x = nl.random.normal(shape, dtype="float64")
     results = set()
     for threads in (1, 2, 5):
         nl.set_num_threads(threads)
-        results.add(to_numpy(nl.cumulative_sum(x)).tobytes())
+        results.add(to_numpy(nl.cumulative_sum(x, -1)).tobytes())
     assert len(results) == 1
+    assert_close(nl.cumulative_sum(x, -1), np.cumsum(to_numpy(x), -1), scale=1e6)
 
 
 @pytest.mark.parametrize("offset", [0, 10_000])

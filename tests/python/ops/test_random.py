@@ -19,6 +19,16 @@ def assert_distributed(draws, weights):
     )
 
 
+@pytest.mark.parametrize("target", nl.simd_targets())
+def test_normal_draws_are_the_box_muller_transform_of_uniform_ones(target):
+    nl.set_simd_target(target)
+    uniform = np.array(nl.random.Generator(3).uniform((50_000, 2))).astype(float)
+    radius, angle = np.sqrt(-2 * np.log(1 - uniform[:, :1])), 2 * np.pi * uniform[:, 1]
+    normal = np.array(nl.random.Generator(3).normal((50_000, 2)))
+    expected = np.stack([np.cos(angle), np.sin(angle)], 1)
+    np.testing.assert_allclose(normal / radius, expected, rtol=5e-7, atol=1e-15)
+
+
 def test_generators_are_independent():
     first, second = nl.random.Generator(5), nl.random.Generator(5)
     expected = first.normal(4).tolist()

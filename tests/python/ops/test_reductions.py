@@ -77,6 +77,23 @@ def test_nan_wins_and_the_first_of_equals(shape, kernels):
     assert nl.full(shape, -np.inf, device=kernels).argmax().item() == 0
 
 
+@pytest.mark.parametrize("target", nl.simd_targets())
+@pytest.mark.parametrize(
+    "shape",
+    [(3, 4), (5, 1, 7), (100, 50), (9, 1500), (67, 4100), (9001, 5), (2, 1 << 17), (3, 170_001)],
+)
+def test_reading_in_place_gives_the_bits_of_a_fused_pass(shape, target):
+    nl.set_simd_target(target)
+    x = random_tensor(shape, "float64")
+    padded = nl.stack([x, x], -1)[..., 0]
+    for name, axis in itertools.product(["sum", "norm", "prod", "min", "argmax"], [0, -1, None]):
+        expected = to_numpy(getattr(nl, name)(x, axis))
+        assert_equal(getattr(nl, name)(x * 1, axis), expected)
+        assert_equal(getattr(nl, name)(padded, axis), expected)
+    for name, axes in itertools.product(["mean", "argmax"], [(0,), (x.ndim - 1,)]):
+        check(name, x, axes)
+
+
 def test_keepdims_and_negative_axes():
     x = nl.ones((2, 3, 4))
     assert x.sum((-1, 0), keepdims=True).shape == (1, 3, 1)
