@@ -28,6 +28,25 @@ struct Stream {
 /// `out` may be one of the advancing inputs if their elements have the same size.
 using Loop = void (*)(void* out, const Stream* inputs, std::size_t count);
 
+/// What one operation of a chain does to the running value `x`. The last two put their operand
+/// first: `operand - x` and `operand / x`.
+enum class Link : std::uint8_t {
+  None,
+  Square,
+  Add,
+  Subtract,
+  Multiply,
+  Divide,
+  SubtractFrom,
+  DivideInto
+};
+constexpr bool takes_operand(Link link) { return link >= Link::Add; }
+inline constexpr std::size_t kLinkKinds = 8;
+inline constexpr std::size_t kMostLinks = 3;
+/// The links are the index's digits in base `kLinkKinds`, the last one lowest. A loop's inputs are
+/// the first `x` and then the operands. Null where there is no such loop.
+using ChainLoops = std::array<Loop, kLinkKinds * kLinkKinds * kLinkKinds>;
+
 /// A 2-D copy. Strides are in elements.
 struct CopyShape {
   std::int64_t rows;
@@ -120,6 +139,8 @@ struct Kernels {
   /// A copy that bypasses the cache; `fence` makes its stores visible.
   void (*stream)(void* to, const void* from, std::size_t bytes);
   void (*fence)();
+  /// For float32 and float64.
+  ByDType<const ChainLoops*> chains;
   std::array<ByDType<Reducer>, kernel::kReduceNames.size()> reducers;
   ByDType<Matmul> matmul;
   /// For a product with one row, which no packing would repay.
@@ -139,6 +160,7 @@ const Kernels& kernels();
 
 /// Each fills in its part for the instruction set that Highway has chosen.
 void add_elementwise_kernels(Kernels& table);
+void add_chain_kernels(Kernels& table);
 void add_cast_kernels(Kernels& table);
 void add_copy_kernels(Kernels& table);
 void add_reduce_kernels(Kernels& table);

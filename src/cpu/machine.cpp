@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "core/geometry.h"
 #include "cpu/scratch.h"
@@ -23,13 +24,31 @@ Machine::~Machine() {
 }
 
 void Machine::run(std::int64_t start, std::int64_t count) {
+  // Spread over the computations, the fetches never have to wait for each other.
+  const std::int64_t share =
+      routine_.prefetched_.empty() ? 0 : count / std::max<std::int64_t>(routine_.computations_, 1);
+  std::int64_t ahead = start + count;
   for (const Instruction& instruction : routine_.instructions_) {
     switch (instruction.kind) {
       case Instruction::Kind::Load:
         values_[instruction.value] = load(instruction, start, count);
         break;
-      case Instruction::Kind::Compute: compute(instruction, start, count); break;
+      case Instruction::Kind::Compute:
+        if (share > 0) prefetch(std::exchange(ahead, ahead + share), share);
+        compute(instruction, start, count);
+        break;
       case Instruction::Kind::Store: store(instruction, start, count); break;
+    }
+  }
+}
+
+void Machine::prefetch(std::int64_t start, std::int64_t count) const {
+  constexpr std::int64_t kCacheLine = 64;
+  for (const std::int16_t index : routine_.prefetched_) {
+    const Walker& input = routine_.inputs_[index];
+    const std::byte* first = input.address(start);
+    for (std::int64_t byte = 0; byte < count * input.element_size(); byte += kCacheLine) {
+      __builtin_prefetch(first + byte, 0, 2);
     }
   }
 }
@@ -55,9 +74,9 @@ void Machine::compute(const Instruction& instruction, std::int64_t start, std::i
     const Walker& output = routine_.outputs_[instruction.access];
     if (output.in_one_run(start, count)) destination = output.address(start);
   }
-  const std::array streams{values_[instruction.arguments[0]], values_[instruction.arguments[1]],
-                           values_[instruction.arguments[2]]};
-  instruction.loop(destination, streams.data(), count);
+  const auto& [first, second, third, fourth] = instruction.call.values;
+  const std::array streams{values_[first], values_[second], values_[third], values_[fourth]};
+  instruction.call.loop(destination, streams.data(), count);
   values_[instruction.value] = {destination, Stream::kAdvancing};
 }
 

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 #include "cpu/kernels.h"
 #include "cpu/walker.h"
@@ -30,6 +31,17 @@ class Routine {
  private:
   friend class Machine;
 
+  /// A loop and the values that it reads: one step's, or those of a chain that ends in that step.
+  struct Call {
+    Loop loop = nullptr;
+    std::array<kernel::Value, kMostLinks + 1> values{};
+    std::uint16_t count = 0;
+    /// The index among the chain loops, or zero if the call cannot be part of a chain.
+    std::uint16_t links = 0;
+
+    std::span<const kernel::Value> arguments() const { return {values.data(), count}; }
+  };
+
   struct Instruction {
     enum class Kind : std::uint8_t { Load, Compute, Store };
 
@@ -40,24 +52,30 @@ class Routine {
     std::int16_t register_index = 0;
     /// The input loaded or the output stored; for a computation, an output to write straight to.
     std::int16_t access = -1;
-    std::array<kernel::Value, kernel::kMaxArity> arguments{};
-    Loop loop = nullptr;
+    Call call;
   };
 
   struct Usage {
     /// The last step that reads the value; past the end if it is needed after them all.
     std::int32_t last_step = -1;
     std::int16_t register_index = -1;
+    /// How many steps and outputs read the value.
+    std::int16_t readers = 0;
     bool uniform = false;
+    /// Computed inside its reader's chain.
+    bool absorbed = false;
+    Call call;
   };
   using Usages = SmallVector<Usage, 16>;
 
   Usages analyse() const;
+  void form_chains(Usages& usages) const;
+  void find_last_steps(Usages& usages) const;
   bool is_read_after(std::size_t output, std::int32_t step, const Usages& usages) const;
   void evaluate_uniform_values(const Usages& usages);
   void emit_instructions(Usages& usages, const SmallVector<bool, 8>& stored_early);
   void emit_store(std::size_t output);
-  Loop loop_for(const kernel::Step& step) const;
+  Call call_for(const kernel::Step& step) const;
 
   const kernel::Program& program_;
   const Kernels& table_;
@@ -65,7 +83,10 @@ class Routine {
   SmallVector<Walker, 2> outputs_;
   /// Outputs too large to stay in cache, which are stored past it.
   SmallVector<bool, 8> streamed_;
+  /// Inputs too large to be in cache, whose next block is fetched while this one is computed.
+  SmallVector<std::int16_t, 8> prefetched_;
   SmallVector<Instruction, 16> instructions_;
+  std::int64_t computations_ = 0;
   /// Uniform values are computed once, here; the others' entries are filled block by block.
   SmallVector<Stream, 16> values_;
   SmallVector<std::max_align_t, 32> uniform_bytes_;
@@ -93,6 +114,7 @@ class Machine {
   using Instruction = Routine::Instruction;
 
   std::byte* register_at(std::int16_t index) const { return registers_ + index * register_size_; }
+  void prefetch(std::int64_t start, std::int64_t count) const;
   Stream load(const Instruction& instruction, std::int64_t start, std::int64_t count);
   void compute(const Instruction& instruction, std::int64_t start, std::int64_t count);
   void store(const Instruction& instruction, std::int64_t start, std::int64_t count);

@@ -16,6 +16,23 @@ constexpr std::int64_t kStreamedBytes = std::int64_t{24} << 20;
 /// Elements times instructions in one thread's share of work.
 constexpr std::int64_t kGrainWork = std::int64_t{96} << 10;
 
+Link link_of(kernel::Op op) {
+  switch (op) {
+    case kernel::Op::Square: return Link::Square;
+    case kernel::Op::Add: return Link::Add;
+    case kernel::Op::Subtract: return Link::Subtract;
+    case kernel::Op::Multiply: return Link::Multiply;
+    case kernel::Op::Divide: return Link::Divide;
+    default: return Link::None;
+  }
+}
+
+/// The link for when the running value is the second argument.
+Link reversed(Link link) {
+  if (link == Link::Subtract) return Link::SubtractFrom;
+  return link == Link::Divide ? Link::DivideInto : link;
+}
+
 }  // namespace
 
 Routine::Routine(const kernel::Program& program) : program_(program), table_(kernels()) {
@@ -34,7 +51,8 @@ Routine::Routine(const kernel::Program& program) : program_(program), table_(ker
     const bool computed = program.steps[value].value_arguments() > 0 && !usages[value].uniform;
     stored_early.push_back(computed && !is_read_after(i, value, usages));
     streamed_.push_back(outputs_[i].is_contiguous() &&
-                        program.size * outputs_[i].element_size() >= kStreamedBytes &&
+                        program.size * outputs_[i].element_size() * program.outputs[i].parts >=
+                            kStreamedBytes &&
                         !is_read_after(i, -1, usages));
   }
   for (std::size_t i = 0; i < outputs_.size(); ++i) {
@@ -42,23 +60,67 @@ Routine::Routine(const kernel::Program& program) : program_(program), table_(ker
   }
   evaluate_uniform_values(usages);
   emit_instructions(usages, stored_early);
+  static const std::int64_t pf = getenv("PF") ? atol(getenv("PF")) : kStreamedBytes;
+  for (std::size_t i = 0; i < inputs_.size(); ++i) {
+    if (inputs_[i].in_memory() && inputs_[i].is_contiguous() &&
+        program.inputs[i].storage->bytes() >= pf) {
+      prefetched_.push_back(static_cast<std::int16_t>(i));
+    }
+  }
 }
 
 Routine::Usages Routine::analyse() const {
   Usages usages(program_.steps.size());
-  for (std::int32_t i = 0; i < std::ssize(program_.steps); ++i) {
+  for (std::size_t i = 0; i < usages.size(); ++i) {
     const Step& step = program_.steps[i];
     Usage& usage = usages[i];
-    usage.last_step = i;
     usage.uniform = true;
     if (step.kind == Step::Kind::Load) {
       const Walker& input = inputs_[step.arguments[0]];
       usage.uniform = input.in_memory() && input.is_uniform();
+    } else if (step.kind != Step::Kind::Constant) {
+      usage.call = call_for(step);
     }
-    for (std::size_t j = 0; j < step.value_arguments(); ++j) {
-      usages[step.arguments[j]].last_step = i;
-      usage.uniform &= usages[step.arguments[j]].uniform;
+    for (const Value argument : usage.call.arguments()) {
+      ++usages[argument].readers;
+      usage.uniform &= usages[argument].uniform;
     }
+  }
+  if (program_.reduced) ++usages[program_.reduced->value].readers;
+  for (const kernel::Output& output : program_.outputs) ++usages[output.value].readers;
+  form_chains(usages);
+  find_last_steps(usages);
+  return usages;
+}
+
+/// Lets each arithmetic step absorb the chain that computes an argument which it alone reads.
+void Routine::form_chains(Usages& usages) const {
+  for (std::size_t i = 0; i < usages.size(); ++i) {
+    Call& call = usages[i].call;
+    if (call.links == 0 || usages[i].uniform) continue;
+    const ChainLoops& loops = *table_.chains[program_.steps[i].dtype];
+    for (std::size_t side = 0; side < call.count; ++side) {
+      Usage& earlier = usages[call.values[side]];
+      if (earlier.call.links == 0 || earlier.readers > 1 || earlier.uniform) continue;
+      const auto link = static_cast<Link>(call.links);
+      const std::size_t links = earlier.call.links * kLinkKinds +
+                                static_cast<std::size_t>(side == 0 ? link : reversed(link));
+      if (links >= loops.size() || loops[links] == nullptr) continue;
+      Call chain = earlier.call;
+      chain.loop = loops[links];
+      chain.links = static_cast<std::uint16_t>(links);
+      if (takes_operand(link)) chain.values[chain.count++] = call.values[1 - side];
+      call = chain;
+      earlier.absorbed = true;
+      break;
+    }
+  }
+}
+
+void Routine::find_last_steps(Usages& usages) const {
+  for (std::int32_t i = 0; i < std::ssize(usages); ++i) {
+    usages[i].last_step = i;
+    for (const Value argument : usages[i].call.arguments()) usages[argument].last_step = i;
   }
   if (program_.reduced) usages[program_.reduced->value].last_step = kAfterAllSteps;
   for (const kernel::Output& output : program_.outputs) {
@@ -66,7 +128,6 @@ Routine::Usages Routine::analyse() const {
       usages[output.value].last_step = kAfterAllSteps;
     }
   }
-  return usages;
 }
 
 bool Routine::is_read_after(std::size_t output, std::int32_t step, const Usages& usages) const {
@@ -79,9 +140,18 @@ bool Routine::is_read_after(std::size_t output, std::int32_t step, const Usages&
   return false;
 }
 
-Loop Routine::loop_for(const Step& step) const {
-  return step.kind == Step::Kind::Cast ? table_.cast[step.source_dtype][step.dtype]
-                                       : table_.loop(step.op, step.source_dtype);
+Routine::Call Routine::call_for(const Step& step) const {
+  Call call{.count = static_cast<std::uint16_t>(step.value_arguments())};
+  std::ranges::copy(step.arguments, call.values.begin());
+  if (step.kind == Step::Kind::Cast) {
+    call.loop = table_.cast[step.source_dtype][step.dtype];
+    return call;
+  }
+  call.loop = table_.loop(step.op, step.source_dtype);
+  if (table_.chains[step.source_dtype] != nullptr) {
+    call.links = static_cast<std::uint16_t>(link_of(step.op));
+  }
+  return call;
 }
 
 void Routine::evaluate_uniform_values(const Usages& usages) {
@@ -108,7 +178,7 @@ void Routine::evaluate_uniform_values(const Usages& usages) {
       for (std::size_t j = 0; j < step.value_arguments(); ++j) {
         streams[j] = values_[step.arguments[j]];
       }
-      loop_for(step)(next, streams.data(), copies);
+      usages[i].call.loop(next, streams.data(), copies);
     }
     next += kGroup * itemsize(step.dtype);
   }
@@ -129,12 +199,11 @@ void Routine::emit_instructions(Usages& usages, const SmallVector<bool, 8>& stor
   };
   const auto step_count = static_cast<Value>(program_.steps.size());
   for (Value i = 0; i < step_count; ++i) {
-    if (usages[i].uniform) continue;
+    if (usages[i].uniform || usages[i].absorbed) continue;
     const Step& step = program_.steps[i];
-    const std::size_t arity = step.value_arguments();
+    const Call& call = usages[i].call;
     // A loop can work in place only on elements of the same size.
-    for (std::size_t j = 0; j < arity; ++j) {
-      const Value argument = step.arguments[j];
+    for (const Value argument : call.arguments()) {
       if (itemsize(program_.steps[argument].dtype) == itemsize(step.dtype)) {
         release_if_dead(argument, i);
       }
@@ -142,12 +211,12 @@ void Routine::emit_instructions(Usages& usages, const SmallVector<bool, 8>& stor
     if (free_registers.empty()) free_registers.push_back(register_count_++);
     usages[i].register_index = free_registers.back();
     free_registers.pop_back();
-    for (std::size_t j = 0; j < arity; ++j) release_if_dead(step.arguments[j], i);
+    for (const Value argument : call.arguments()) release_if_dead(argument, i);
 
     Instruction instruction{.kind = Instruction::Kind::Compute,
                             .value = i,
                             .register_index = usages[i].register_index,
-                            .arguments = step.arguments};
+                            .call = call};
     if (step.kind == Step::Kind::Load) {
       instruction.kind = Instruction::Kind::Load;
       instruction.access = step.arguments[0];
@@ -157,7 +226,7 @@ void Routine::emit_instructions(Usages& usages, const SmallVector<bool, 8>& stor
                              return output.address(0) == inputs_[instruction.access].address(0);
                            });
     } else {
-      instruction.loop = loop_for(step);
+      ++computations_;
     }
     const std::size_t position = instructions_.size();
     instructions_.push_back(instruction);

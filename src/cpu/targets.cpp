@@ -33,6 +33,7 @@ std::vector<Target> build_targets() {
     hwy::GetChosenTarget().Update(bit);
     Target& target = built.emplace_back(Target{name_of(bit)});
     add_elementwise_kernels(target.table);
+    add_chain_kernels(target.table);
     add_cast_kernels(target.table);
     add_copy_kernels(target.table);
     add_reduce_kernels(target.table);

@@ -43,6 +43,8 @@ struct Step {
 struct Output {
   Access access;
   Value value;
+  /// How many parts like this one are written before any is read, if the program is one of a series.
+  std::int64_t parts = 1;
 };
 
 /// Sees the program's positions as `outer x length x inner`, and reduces the middle axis.

@@ -49,7 +49,7 @@ struct Erfc {
                      0.164053425, -0.166031405, -0.0927639082, 0.276978393);
       const V error = error_of_square(tag, a);
       const V corrected = hn::Sub(excess, hn::MulAdd(error, excess, error));
-      const V decay = math::exp(hn::Neg(hn::Mul(a, a)));
+      const V decay = minimax::exp(hn::Neg(hn::Mul(a, a)));
       const V tail =
           hn::Div(hn::MulAdd(decay, corrected, decay), hn::MulAdd(two, a, constant(x, 1)));
       // The interpolant's last bit must not take erfc(0) away from one.

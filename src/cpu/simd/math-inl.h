@@ -86,11 +86,9 @@ HWY_INLINE V lane_by_lane(V a, V b, const Function& function) {
 #endif
 
 // The second argument is the error bound, in tenths of a unit in the last place.
-NDLOOM_UNARY_MATH(exp, u10)
 NDLOOM_UNARY_MATH(log, u35)
 NDLOOM_UNARY_MATH(sin, u35)
 NDLOOM_UNARY_MATH(cos, u35)
-NDLOOM_UNARY_MATH(tanh, u35)
 NDLOOM_UNARY_MATH(expm1, u10)
 NDLOOM_UNARY_MATH(log1p, u10)
 NDLOOM_UNARY_MATH(log2, u10)
