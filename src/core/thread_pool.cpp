@@ -27,6 +27,25 @@ constexpr auto kHelpTime = std::chrono::milliseconds(50);
 std::atomic<ThreadPool::TaskSource> task_source{nullptr};
 /// Zero outside the pool.
 thread_local int own_seat = 0;
+thread_local bool is_in_loop = false;
+
+/// Threads started in its scope inherit the mask, which leaves signals to the program's own
+/// threads.
+class SignalsBlocked {
+ public:
+  SignalsBlocked() {
+    sigset_t all;
+    sigfillset(&all);
+    for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL}) sigdelset(&all, fault);
+    pthread_sigmask(SIG_SETMASK, &all, &previous_);
+  }
+  SignalsBlocked(const SignalsBlocked&) = delete;
+  SignalsBlocked& operator=(const SignalsBlocked&) = delete;
+  ~SignalsBlocked() { pthread_sigmask(SIG_SETMASK, &previous_, nullptr); }
+
+ private:
+  sigset_t previous_;
+};
 
 void relax() {
 #if defined(__x86_64__)
@@ -87,11 +106,13 @@ struct ThreadPool::Loop {
     for (int i = 0; i < share_count; ++i) {
       Share& share = shares[(own_seat + i) % share_count];
       for (std::int64_t item = share.next++; item < share.end; item = share.next++) {
+        is_in_loop = true;
         try {
           body(item);
         } catch (...) {
           if (!failed.exchange(true)) error = std::current_exception();
         }
+        is_in_loop = false;
         if (time_limited && Clock::now() > deadline) return;
       }
     }
@@ -143,18 +164,28 @@ void ThreadPool::start_workers() {
   // Whoever holds the lock is starting or stopping them; callers get by without workers.
   const std::unique_lock lock(workers_mutex_, std::try_to_lock);
   if (!lock.owns_lock() || started_.exchange(true)) return;
-  // Workers inherit this mask, which leaves signals to the program's own threads.
-  sigset_t all;
-  sigset_t previous;
-  sigfillset(&all);
-  for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL}) sigdelset(&all, fault);
-  pthread_sigmask(SIG_SETMASK, &all, &previous);
+  const SignalsBlocked blocked;
   try {
     for (int seat = 1; seat < size(); ++seat) workers_.emplace_back([this, seat] { work(seat); });
   } catch (const std::exception&) {
     size_.store(static_cast<int>(workers_.size()) + 1);  // The system allows no more threads.
   }
-  pthread_sigmask(SIG_SETMASK, &previous, nullptr);
+}
+
+bool ThreadPool::start_stand_in() {
+  if (has_stand_in_.exchange(true)) return false;
+  const SignalsBlocked blocked;
+  try {
+    std::thread([this] {
+      task_source.load()();
+      has_stand_in_.store(false);
+      signal();
+    }).detach();
+    return true;
+  } catch (const std::exception&) {
+    has_stand_in_.store(false);
+    return false;
+  }
 }
 
 void ThreadPool::work(int seat) {
@@ -168,7 +199,7 @@ void ThreadPool::work(int seat) {
 }
 
 void ThreadPool::for_each(std::int64_t count, FunctionRef<void(std::int64_t)> body) {
-  if (count <= 1 || size() == 1) {
+  if (count <= 1 || size() == 1 || is_in_loop) {
     for (std::int64_t item = 0; item < count; ++item) body(item);
     return;
   }

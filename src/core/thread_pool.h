@@ -28,11 +28,16 @@ class ThreadPool {
   static void set_task_source(TaskSource source);
 
   /// Calls `body(i)` for each `i` below `count`. The caller takes part, and waits only for calls
-  /// that another thread has already begun. `body` must not itself use the pool.
+  /// that another thread has already begun. A loop inside `body` runs on its own thread.
   void for_each(std::int64_t count, FunctionRef<void(std::int64_t)> body);
 
   /// Joins a running loop for a while. False if there is none.
   bool help();
+
+  /// Has a thread of its own run one queued task in the place of a caller that must stay free for
+  /// interrupts. False if one already does, or if there is no thread to be had.
+  bool start_stand_in();
+  bool has_stand_in() const { return has_stand_in_.load(); }
 
   /// Anything worth waking for advances the epoch. To wait without missing it, read the epoch,
   /// check the condition, then call `await_change`.
@@ -53,6 +58,7 @@ class ThreadPool {
   std::atomic<int> size_;
   std::atomic<bool> started_{false};
   std::atomic<bool> stopping_{false};
+  std::atomic<bool> has_stand_in_{false};
   std::mutex workers_mutex_;
   std::vector<std::thread> workers_;
 

@@ -22,14 +22,8 @@ class CpuBackend final : public kernel::Backend {
  public:
   Allocator& allocator() override { return host_allocator(); }
 
-  void run(const kernel::Program& program) override {
-    const Routine routine(program);
-    if (program.reduced) {
-      run_reduction(routine, *program.reduced);
-    } else {
-      run_elementwise(routine);
-    }
-  }
+  void run(const kernel::Program& program) override { run_program(program); }
+  void run_series(const kernel::Series& series) override { cpu::run_series(series); }
   void run_one(const kernel::Operation& operation) override {
     const bool done =
         operation.reduction == nullptr ? apply_directly(operation) : reduce_directly(operation);
@@ -52,6 +46,15 @@ class CpuBackend final : public kernel::Backend {
 };
 
 }  // namespace
+
+void run_program(const kernel::Program& program) {
+  const Routine routine(program);
+  if (program.reduced) {
+    run_reduction(routine, *program.reduced);
+  } else {
+    run_elementwise(routine);
+  }
+}
 
 kernel::Backend& backend() {
   static auto* const instance = new CpuBackend;

@@ -25,9 +25,8 @@ Machine::~Machine() {
 
 void Machine::run(std::int64_t start, std::int64_t count) {
   // Spread over the computations, the fetches never have to wait for each other.
-  const std::int64_t share =
-      routine_.prefetched_.empty() ? 0 : count / std::max<std::int64_t>(routine_.computations_, 1);
-  std::int64_t ahead = start + count;
+  const std::int64_t share = routine_.prefetched_.empty() ? 0 : count / routine_.computations_;
+  std::int64_t ahead = start + (routine_.program_.is_band ? routine_.program_.size : count);
   for (const Instruction& instruction : routine_.instructions_) {
     switch (instruction.kind) {
       case Instruction::Kind::Load:
@@ -85,7 +84,7 @@ void Machine::store(const Instruction& instruction, std::int64_t start, std::int
   std::byte* destination = output.address(start);
   if (values_[instruction.value].data == destination) return;
   const void* block = elements(instruction.value, count);
-  if (routine_.streamed_[instruction.access]) {
+  if (routine_.streamed_[instruction.access] && output.in_one_run(start, count)) {
     routine_.table_.stream(destination, block, count * output.element_size());
     has_streamed_ = true;
   } else {

@@ -74,6 +74,7 @@ class Routine {
   bool is_read_after(std::size_t output, std::int32_t step, const Usages& usages) const;
   void evaluate_uniform_values(const Usages& usages);
   void emit_instructions(Usages& usages, const SmallVector<bool, 8>& stored_early);
+  void choose_prefetched_inputs();
   void emit_store(std::size_t output);
   Call call_for(const kernel::Step& step) const;
 
@@ -83,7 +84,7 @@ class Routine {
   SmallVector<Walker, 2> outputs_;
   /// Outputs too large to stay in cache, which are stored past it.
   SmallVector<bool, 8> streamed_;
-  /// Inputs too large to be in cache, whose next block is fetched while this one is computed.
+  /// Inputs too large for a core's cache, whose next block is fetched while this one is computed.
   SmallVector<std::int16_t, 8> prefetched_;
   SmallVector<Instruction, 16> instructions_;
   std::int64_t computations_ = 0;

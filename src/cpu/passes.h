@@ -8,6 +8,8 @@ namespace ndloom::cpu {
 
 /// Runs a small elementwise operation whose dtypes need no converting; false for any other.
 bool apply_directly(const kernel::Operation& operation);
+void run_program(const kernel::Program& program);
+void run_series(const kernel::Series& series);
 void run_elementwise(const Routine& routine);
 void run_reduction(const Routine& routine, const kernel::ReducedOutput& reduced);
 /// A small reduction of a row-major array needs no program. Returns false for the others.

@@ -13,6 +13,7 @@ using kernel::Value;
 constexpr std::int32_t kAfterAllSteps = std::numeric_limits<std::int32_t>::max();
 /// An output this large would only push its own beginning out of the last-level cache.
 constexpr std::int64_t kStreamedBytes = std::int64_t{24} << 20;
+constexpr std::int64_t kBeyondCoreCacheBytes = std::int64_t{2} << 20;
 /// Elements times instructions in one thread's share of work.
 constexpr std::int64_t kGrainWork = std::int64_t{96} << 10;
 
@@ -50,7 +51,7 @@ Routine::Routine(const kernel::Program& program) : program_(program), table_(ker
     const Value value = program.outputs[i].value;
     const bool computed = program.steps[value].value_arguments() > 0 && !usages[value].uniform;
     stored_early.push_back(computed && !is_read_after(i, value, usages));
-    streamed_.push_back(outputs_[i].is_contiguous() &&
+    streamed_.push_back(outputs_[i].run_stride() == 1 && outputs_[i].run_length() >= kBlock &&
                         program.size * outputs_[i].element_size() * program.outputs[i].parts >=
                             kStreamedBytes &&
                         !is_read_after(i, -1, usages));
@@ -60,10 +61,16 @@ Routine::Routine(const kernel::Program& program) : program_(program), table_(ker
   }
   evaluate_uniform_values(usages);
   emit_instructions(usages, stored_early);
-  static const std::int64_t pf = getenv("PF") ? atol(getenv("PF")) : kStreamedBytes;
+  choose_prefetched_inputs();
+}
+
+/// The processor fetches ahead only while a loop reads, and so not during the later computations.
+void Routine::choose_prefetched_inputs() {
+  if (computations_ == 0 || program_.size <= kBlock) return;
+  const std::size_t least_bytes = computations_ > 1 ? kBeyondCoreCacheBytes : kStreamedBytes;
   for (std::size_t i = 0; i < inputs_.size(); ++i) {
     if (inputs_[i].in_memory() && inputs_[i].is_contiguous() &&
-        program.inputs[i].storage->bytes() >= pf) {
+        program_.inputs[i].storage->bytes() >= least_bytes) {
       prefetched_.push_back(static_cast<std::int16_t>(i));
     }
   }

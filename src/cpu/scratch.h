@@ -6,7 +6,7 @@
 namespace ndloom::cpu {
 
 /// Uses that can be in progress on one thread at the same time.
-enum class ScratchUse : std::uint8_t { Registers, Tiles, Accumulators };
+enum class ScratchUse : std::uint8_t { Registers, Tiles, Accumulators, Band };
 
 /// This thread's working memory, aligned to a cache line and valid until it next asks for the
 /// same use.

@@ -63,6 +63,7 @@ std::string describe(Instructions window, const std::vector<Pass>& passes) {
     description += text("{}pass {} on {}: {} elements, reads {}, writes {}",
                         number > 0 ? "\n\n" : "", number + 1, pass.device, program.size,
                         program.inputs.size(), program.outputs.size() + (program.reduced ? 1 : 0));
+    if (pass.continues) description += text(", band by band with pass {}", number);
     ++number;
     for (const Instruction* instruction : window) {
       if ((pass.members & instruction->bit) == 0) continue;

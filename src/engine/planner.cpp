@@ -2,13 +2,21 @@
 
 #include <algorithm>
 
+#include "core/thread_pool.h"
 #include "kernel/program_builder.h"
+#include "kernel/series.h"
 
 namespace ndloom::engine {
 namespace {
 
 /// Hardware prefetchers follow only so many streams, and kernels take only so many arguments.
 constexpr std::size_t kMostInputs = 24;
+
+/// Smaller passes find their inputs in cache anyway, and longer rows do not fit there.
+constexpr std::int64_t kLeastSeriesSize = std::int64_t{1} << 16;
+constexpr std::int64_t kLongestSeriesRow = std::int64_t{1} << 18;
+/// A row is never shared between threads, so each needs several to keep the load even.
+constexpr std::int64_t kLeastRowsPerThread = 4;
 
 /// A pass in the making, which grows from its last instruction toward its first.
 struct Group {
@@ -84,6 +92,61 @@ void build_pass(Instructions window, const Group& group, Pass& pass) {
   builder.finish();
 }
 
+bool share_storage(const kernel::Program& a, const kernel::Program& b) {
+  bool shared = false;
+  kernel::for_each_access(a, [&](const kernel::Access& first, const Shape&, bool) {
+    kernel::for_each_access(b, [&](const kernel::Access& second, const Shape&, bool) {
+      shared |= first.storage != nullptr && first.storage == second.storage;
+    });
+  });
+  return shared;
+}
+
+/// Marks the longest series that starts with the first of `passes`, and returns its length.
+std::size_t form_series(std::span<Pass> passes) {
+  if (!passes[0].device.is_cpu() || passes[0].program.size < kLeastSeriesSize) return 1;
+  const std::int64_t least_rows = kLeastRowsPerThread * ThreadPool::instance().size();
+  SmallVector<const kernel::Program*, 8> programs{&passes[0].program};
+  std::int64_t largest = passes[0].program.size;
+  std::size_t length = 1;
+  for (Pass& next : passes.subspan(1)) {
+    const auto feeds = [&](const kernel::Program* earlier) {
+      return share_storage(*earlier, next.program);
+    };
+    if (std::ranges::none_of(programs, feeds)) break;
+    programs.push_back(&next.program);
+    largest = std::max(largest, next.program.size);
+    const std::int64_t rows = kernel::independent_rows({programs.data(), programs.size()});
+    if (rows < least_rows || largest / rows > kLongestSeriesRow) break;
+    if (next.program.size < kLeastSeriesSize) continue;  // Worth it only if a large one follows.
+    passes[0].rows = rows;
+    length = programs.size();
+  }
+  for (Pass& pass : passes.subspan(1, length - 1)) pass.continues = true;
+  return length;
+}
+
+void find_temporaries(Instructions window, std::span<Pass> series) {
+  InstructionSet members = 0;
+  InstructionSet stored = 0;
+  for (const Pass& pass : series) {
+    members |= pass.members;
+    stored |= pass.stored;
+  }
+  SmallVector<Storage*, 4>& temporaries = series[0].temporaries;
+  for (const Instruction* writer : window) {
+    Storage* out = &writer->out();
+    if ((stored & writer->bit) == 0 || out->handles() > 0 || !out->window.unborn) continue;
+    const auto is_outside_user = [&](const Instruction* other) {
+      return (members & other->bit) == 0 && (&other->out() == out || other->reads(out));
+    };
+    if (std::ranges::none_of(window, is_outside_user) &&
+        std::ranges::count(temporaries, out) == 0) {
+      temporaries.push_back(out);
+    }
+  }
+}
+
 }  // namespace
 
 InstructionSet dead_instructions(Instructions window) {
@@ -120,6 +183,11 @@ std::vector<Pass> plan_passes(Instructions window, InstructionSet chosen) {
   std::vector<Pass> passes(groups.size());
   for (std::size_t i = 0; i < groups.size(); ++i) {
     build_pass(window, groups[groups.size() - 1 - i], passes[i]);
+  }
+  for (std::span<Pass> rest = passes; rest.size() > 1;) {
+    const std::size_t length = form_series(rest);
+    if (length > 1) find_temporaries(window, rest.first(length));
+    rest = rest.subspan(length);
   }
   return passes;
 }

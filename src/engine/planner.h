@@ -25,6 +25,11 @@ struct Pass {
   InstructionSet stored = 0;
   kernel::Program program;
   Device device;
+  /// Whether it runs band by band with the pass before it, as part of one `kernel::Series`.
+  bool continues = false;
+  /// For the first pass of a series: its rows, and the storages that exist only a band at a time.
+  std::int64_t rows = 0;
+  SmallVector<Storage*, 4> temporaries;
 };
 
 /// Passes that carry out `chosen`, in the order to run them. It must hold its own prerequisites.

@@ -1,5 +1,7 @@
 // Describes each call to a backend for the profiler.
 
+#include <algorithm>
+#include <iterator>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -47,6 +49,23 @@ KernelRun describe(const kernel::Program& program) {
   return run;
 }
 
+/// A storage is read from memory only the first time that the series meets it.
+KernelRun describe(const kernel::Series& series) {
+  KernelRun run{.kind = "row by row", .size = describe(series.programs.front()).size};
+  std::vector<const Storage*> seen{nullptr};
+  for (const kernel::Program& program : series.programs) {
+    std::ranges::move(describe(program).operations, std::back_inserter(run.operations));
+    kernel::for_each_access(program, [&](const auto& access, const Shape& shape, bool written) {
+      if (std::ranges::count(series.temporaries, access.storage) > 0) return;
+      if (!written && std::ranges::count(seen, access.storage) > 0) return;
+      seen.push_back(access.storage);
+      (written ? run.bytes_written : run.bytes_read) +=
+          distinct(shape, access.strides) * itemsize(access.dtype);
+    });
+  }
+  return run;
+}
+
 /// A kernel that does one operation, and moves whole elements of one dtype.
 KernelRun single(std::string_view kind, std::string_view operation, DType dtype,
                  const Dims& lengths, std::int64_t read, std::int64_t written) {
@@ -70,6 +89,9 @@ class ProfiledBackend final : public kernel::Backend {
 
   void run(const kernel::Program& program) override {
     record(describe(program), [&] { inner_.run(program); });
+  }
+  void run_series(const kernel::Series& series) override {
+    record(describe(series), [&] { inner_.run_series(series); });
   }
   void run_one(const kernel::Operation& operation) override {
     kernel::Program program;

@@ -16,7 +16,8 @@ constexpr std::size_t kTasksAlwaysAllowed = 3;
 
 /// Less work than this is done sooner than it could be handed to another thread.
 constexpr std::int64_t kLightWork = std::int64_t{1} << 18;
-/// A waiting caller leaves longer tasks to the pool and only helps, so that it can be interrupted.
+/// A waiting caller leaves longer tasks to the pool or to a stand-in, so that it can be
+/// interrupted.
 constexpr std::int64_t kInterruptibleWork = std::int64_t{1} << 29;
 constexpr std::int64_t kAnyWork = std::numeric_limits<std::int64_t>::max();
 
@@ -96,6 +97,16 @@ bool Scheduler::run_one(std::int64_t most_work) {
   return true;
 }
 
+bool Scheduler::long_task_lacks_worker(int workers) {
+  const std::scoped_lock lock(mutex_);
+  const auto is_running = [](const Entry& entry) { return entry.task == nullptr; };
+  const auto is_long = [](const Entry& entry) {
+    return entry.is_ready() && entry.task->work() > kInterruptibleWork;
+  };
+  return std::ranges::count_if(entries_, is_running) >= workers &&
+         std::ranges::any_of(entries_, is_long);
+}
+
 void Scheduler::start() {
   while (run_one(kLightWork)) {
   }
@@ -113,12 +124,13 @@ void Scheduler::wait_until(FunctionRef<bool()> done, Blocking* blocking) {
   while (true) {
     const std::uint64_t seen = pool.epoch();
     if (done()) break;
-    if (!run_one(pool.size() > 1 ? kInterruptibleWork : kAnyWork) && !pool.help()) {
-      if (ready_.load() > 0) {
+    if (!run_one(pool.size() > 1 ? kInterruptibleWork : kAnyWork) &&
+        (pool.has_stand_in() || !pool.help())) {
+      if (ready_.load() == 0 || pool.has_stand_in()) {
+        pool.await_change(seen, Blocking::kPollInterval);
+      } else if (!long_task_lacks_worker(pool.size() - 1) || !pool.start_stand_in()) {
         pool.wake_workers();
         std::this_thread::yield();
-      } else {
-        pool.await_change(seen, Blocking::kPollInterval);
       }
     }
     if (blocking != nullptr) blocking->poll();

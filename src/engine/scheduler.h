@@ -52,6 +52,7 @@ class Scheduler {
   Scheduler();
   /// Runs the oldest ready task of at most `most_work`; false if there is none.
   bool run_one(std::int64_t most_work);
+  bool long_task_lacks_worker(int workers);
   void update_summary();
 
   std::mutex mutex_;

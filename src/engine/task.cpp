@@ -36,49 +36,78 @@ Failure current_failure() noexcept {
   }
 }
 
+std::int64_t work_of(std::span<const Pass> passes) {
+  std::int64_t work = 0;
+  for (const Pass& pass : passes) work += pass.program.size * std::ssize(pass.program.steps);
+  return passes[0].device.is_cpu() ? work : 0;
+}
+
 class PassTask final : public Task {
  public:
-  PassTask(kernel::Program program, Device device)
-      : Task(device.is_cpu() ? program.size * std::ssize(program.steps) : 0),
-        program_(std::move(program)),
-        device_(device) {
-    for (const kernel::Access& input : program_.inputs) {
-      if (input.storage != nullptr) will_read(input.storage);
+  explicit PassTask(std::span<Pass> passes)
+      : Task(work_of(passes)),
+        series_{.rows = passes[0].rows, .temporaries = passes[0].temporaries},
+        device_(passes[0].device) {
+    series_.programs.reserve(passes.size());
+    for (Pass& pass : passes) {
+      kernel::for_each_access(series_.programs.emplace_back(std::move(pass.program)),
+                              [&](const kernel::Access& access, const Shape&, bool written) {
+                                if (written) {
+                                  will_write(access.storage);
+                                } else if (access.storage != nullptr) {
+                                  will_read(access.storage);
+                                }
+                              });
     }
-    for (const kernel::Output& output : program_.outputs) will_write(output.access.storage);
-    if (program_.reduced) will_write(program_.reduced->access.storage);
   }
 
  private:
   void execute() override {
-    const auto failures = isolate_failed_inputs();
-    for (std::size_t i = program_.outputs.size(); i-- > 0;) {
-      const kernel::Output& output = program_.outputs[i];
-      if (!prepare(*output.access.storage, failures[output.value])) program_.outputs.erase(&output);
+    if (series_.programs.size() > 1 && prepare_series()) {
+      backend_for(device_).run_series(series_);
+      return;
     }
-    if (program_.reduced &&
-        !prepare(*program_.reduced->access.storage, failures[program_.reduced->value])) {
-      program_.reduced.reset();
+    for (kernel::Program& program : series_.programs) run_alone(program);
+  }
+
+  /// False if anything has failed: only passes that run one by one keep each failure to itself.
+  bool prepare_series() {
+    const auto is_ready = [&](Storage* out) {
+      return std::ranges::count(series_.temporaries, out) > 0 || prepare(*out, nullptr);
+    };
+    return std::ranges::none_of(reads(), &Storage::has_failed) &&
+           std::ranges::all_of(writes(), is_ready);
+  }
+
+  void run_alone(kernel::Program& program) {
+    const auto failures = isolate_failed_inputs(program);
+    for (std::size_t i = program.outputs.size(); i-- > 0;) {
+      const kernel::Output& output = program.outputs[i];
+      if (!prepare(*output.access.storage, failures[output.value])) program.outputs.erase(&output);
     }
-    if (program_.reduced || !program_.outputs.empty()) backend_for(device_).run(program_);
+    if (program.reduced &&
+        !prepare(*program.reduced->access.storage, failures[program.reduced->value])) {
+      program.reduced.reset();
+    }
+    if (program.reduced || !program.outputs.empty()) backend_for(device_).run(program);
   }
 
   /// Fusion must not spread a failure to values that do not depend on it. Returns each value's
   /// failure, and makes the program read something harmless in place of a failed input.
-  SmallVector<const Failure*, 32> isolate_failed_inputs() {
-    SmallVector<const Failure*, 32> failures(program_.steps.size(), nullptr);
-    for (std::size_t i = 0; i < program_.steps.size(); ++i) {
-      Step& step = program_.steps[i];
+  static SmallVector<const Failure*, 32> isolate_failed_inputs(kernel::Program& program) {
+    SmallVector<const Failure*, 32> failures(program.steps.size(), nullptr);
+    for (std::size_t i = 0; i < program.steps.size(); ++i) {
+      Step& step = program.steps[i];
       for (std::size_t j = 0; j < step.value_arguments(); ++j) {
         if (failures[i] == nullptr) failures[i] = failures[step.arguments[j]];
       }
       if (step.kind != Step::Kind::Load) continue;
-      Storage*& source = program_.inputs[step.arguments[0]].storage;
+      Storage*& source = program.inputs[step.arguments[0]].storage;
       if (source == nullptr || !source->has_failed()) continue;
       failures[i] = &std::exchange(source, nullptr)->failure();
       step.kind = Step::Kind::Constant;
-      step.arguments[0] = static_cast<kernel::Value>(program_.constants.size());
-      program_.constants.push_back({.dtype = step.dtype});
+      step.arguments[0] = static_cast<kernel::Value>(program.constants.size());
+      program.constants.push_back({.dtype = step.dtype});
     }
     return failures;
   }
@@ -94,7 +123,7 @@ class PassTask final : public Task {
     return !out.has_failed();
   }
 
-  kernel::Program program_;
+  kernel::Series series_;
   Device device_;
 };
 
@@ -154,8 +183,8 @@ void Task::run() noexcept {
   }
 }
 
-std::unique_ptr<Task> make_pass_task(kernel::Program program, Device device) {
-  return std::make_unique<PassTask>(std::move(program), device);
+std::unique_ptr<Task> make_pass_task(std::span<Pass> passes) {
+  return std::make_unique<PassTask>(passes);
 }
 
 std::unique_ptr<Task> make_opaque_task(std::span<Storage* const> reads, Storage& out,

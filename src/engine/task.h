@@ -6,7 +6,7 @@
 #include <span>
 
 #include "core/storage.h"
-#include "kernel/program.h"
+#include "engine/planner.h"
 
 namespace ndloom::engine {
 
@@ -40,7 +40,8 @@ class Task {
   std::int64_t work_;
 };
 
-std::unique_ptr<Task> make_pass_task(kernel::Program program, Device device);
+/// One pass or one series, whose programs it takes.
+std::unique_ptr<Task> make_pass_task(std::span<Pass> passes);
 /// Work that the engine cannot see into: `body` reads `reads` and fills `out`.
 std::unique_ptr<Task> make_opaque_task(std::span<Storage* const> reads, Storage& out,
                                        std::int64_t work, std::function<void()> body);

@@ -121,13 +121,17 @@ std::string Window::explain(const Storage& storage) {
 void Window::drop_dead() { remove(dead_instructions(order_)); }
 
 void Window::schedule(InstructionSet wanted) {
-  for (Pass& pass : plan_passes(order_, with_prerequisites(order_, wanted))) {
+  std::vector<Pass> passes = plan_passes(order_, with_prerequisites(order_, wanted));
+  for (auto first = passes.begin(); first != passes.end();) {
+    const auto last = std::find_if_not(first + 1, passes.end(), std::mem_fn(&Pass::continues));
     // The task marks its storages before the instructions let go, so they never look idle.
-    Scheduler::instance().add(make_pass_task(std::move(pass.program), pass.device));
-    for (const Instruction* instruction : order_) {
-      if ((pass.stored & instruction->bit) != 0) instruction->out().window.unborn = false;
+    Scheduler::instance().add(make_pass_task({first, last}));
+    for (; first != last; ++first) {
+      for (const Instruction* instruction : order_) {
+        if ((first->stored & instruction->bit) != 0) instruction->out().window.unborn = false;
+      }
+      remove(first->members);
     }
-    remove(pass.members);
   }
 }
 

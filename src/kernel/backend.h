@@ -6,6 +6,7 @@
 #include "core/allocator.h"
 #include "kernel/operation.h"
 #include "kernel/program.h"
+#include "kernel/series.h"
 
 namespace ndloom::kernel {
 
@@ -126,6 +127,8 @@ class Backend {
   virtual bool has_addresses() const { return true; }
 
   virtual void run(const Program& program) = 0;
+  /// Unless a device does better, gives the temporaries their buffers and runs each program whole.
+  virtual void run_series(const Series& series);
   /// One operation alone, with the same result as the program made of it.
   virtual void run_one(const Operation& operation);
   virtual void matmul(const MatmulCall& call) = 0;

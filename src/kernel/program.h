@@ -43,7 +43,8 @@ struct Step {
 struct Output {
   Access access;
   Value value;
-  /// How many parts like this one are written before any is read, if the program is one of a series.
+  /// How many parts like this one are written before any is read, if the program is one of a
+  /// series.
   std::int64_t parts = 1;
 };
 
@@ -68,6 +69,8 @@ struct Program {
   std::int64_t size = 0;
   /// Some input runs fastest along the second-to-last axis, so the last two are best tiled.
   bool transposes = false;
+  /// It is one band of a series, and the next band's inputs are best fetched while it runs.
+  bool is_band = false;
   SmallVector<Access, 4> inputs;
   SmallVector<Element, 4> constants;
   SmallVector<Step, 16> steps;

@@ -61,15 +61,14 @@ struct Constants<float> {
 
 template <>
 struct Constants<double> {
-  static constexpr std::array kExpm1{0.5000000000000006,     0.1666666666666661,
-                                     0.04166666666657386,    0.008333333333375577,
-                                     0.0013888888932287891,  0.0001984126975017381,
-                                     2.480150455352581e-05,  2.7557379077047815e-06,
-                                     2.7626286912751937e-07, 2.5062944105039533e-08};
-  static constexpr std::array kSin{
-      -0.16666666666666666,   0.008333333333333207,  -0.00019841269841212416,
-      2.7557319211546905e-06, -2.505210690133136e-08, 1.605894080014799e-10,
-      -7.64301301038917e-13,  2.721342043183049e-15};
+  static constexpr std::array kExpm1{
+      0.5000000000000006,     0.1666666666666661,    0.04166666666657386,   0.008333333333375577,
+      0.0013888888932287891,  0.0001984126975017381, 2.480150455352581e-05, 2.7557379077047815e-06,
+      2.7626286912751937e-07, 2.5062944105039533e-08};
+  static constexpr std::array kSin{-0.16666666666666666,    0.008333333333333207,
+                                   -0.00019841269841212416, 2.7557319211546905e-06,
+                                   -2.505210690133136e-08,  1.605894080014799e-10,
+                                   -7.64301301038917e-13,   2.721342043183049e-15};
   static constexpr std::array kLn2{0x1.62e42ffp-1, -4.2009150726810846e-11};
   static constexpr std::array kPi{3.141592653589793, 1.2246467991473532e-16,
                                   -2.9947698097183397e-33};
@@ -138,10 +137,10 @@ HWY_INLINE ExpParts<V> exp_parts(V x) {
   using C = ConstantsOf<V>;
   const V rounded = hn::MulAdd(x, constant(x, std::numbers::log2e), constant(x, kRounder<V>));
   const V k = hn::Sub(rounded, constant(x, kRounder<V>));
-  const V r = kPrecise || !HWY_NATIVE_FMA
-                  ? hn::NegMulAdd(k, constant(x, C::kLn2[1]),
-                                  hn::NegMulAdd(k, constant(x, C::kLn2[0]), x))
-                  : hn::NegMulAdd(k, constant(x, std::numbers::ln2), x);
+  const V r =
+      kPrecise || !HWY_NATIVE_FMA
+          ? hn::NegMulAdd(k, constant(x, C::kLn2[1]), hn::NegMulAdd(k, constant(x, C::kLn2[0]), x))
+          : hn::NegMulAdd(k, constant(x, std::numbers::ln2), x);
   return {rounded, beyond_linear(r, C::kExpm1)};
 }
 
@@ -186,7 +185,8 @@ HWY_INLINE V sin_after(V x, V turns) {
   V r = x;
   for (const auto part : ConstantsOf<V>::kPi) r = hn::NegMulAdd(turns, constant(x, part), r);
   const V square = hn::Mul(r, r);
-  return hn::MulAdd(hn::Mul(horner(square, ConstantsOf<V>::kSin), square), r, r);
+  const V sine = hn::MulAdd(hn::Mul(horner(square, ConstantsOf<V>::kSin), square), r, r);
+  return hn::Min(hn::Max(sine, constant(x, -1)), constant(x, 1));  // Rounding could pass them.
 }
 
 /// A number's lowest bit, moved to where the sign is.

@@ -81,16 +81,16 @@ inline constexpr double kExpLimit = sizeof(hn::TFromV<V>) == 4 ? 88 : 709;
     }                                                 \
   }
 #undef NDLOOM_PERIODIC
-#define NDLOOM_PERIODIC(Name, function)       \
-  struct Name {                               \
-    template <class V>                        \
-    static HWY_INLINE V within_range(V x) {   \
-      return math::function(x);               \
-    }                                         \
-    template <class V>                        \
-    HWY_INLINE V operator()(V x) const {      \
-      return math::by_angle_range<Name>(x);   \
-    }                                         \
+#define NDLOOM_PERIODIC(Name, function)     \
+  struct Name {                             \
+    template <class V>                      \
+    static HWY_INLINE V within_range(V x) { \
+      return math::function(x);             \
+    }                                       \
+    template <class V>                      \
+    HWY_INLINE V operator()(V x) const {    \
+      return math::by_angle_range<Name>(x); \
+    }                                       \
   }
 NDLOOM_PERIODIC(GeneralSin, sin);
 NDLOOM_PERIODIC(GeneralCos, cos);

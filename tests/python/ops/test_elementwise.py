@@ -211,6 +211,17 @@ def test_math_over_the_whole_range(dtype, kernels):
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("name", ["sin", "cos"])
+def test_sines_at_their_zeros_and_peaks(name, dtype, kernels):
+    turns = np.concatenate([np.arange(5000), np.arange(5000) * 131])
+    peaks = np.linspace(-1, 1, 9001) * np.sqrt(np.finfo(dtype).eps) * 4
+    values = np.concatenate([turns * (np.pi / 2), peaks, peaks + np.pi / 2]).astype(dtype)
+    result = to_numpy(getattr(nl, name)(nl.tensor(values, device=kernels)))
+    assert_within_four_ulps(result, reference(name, [values.astype(np.longdouble)]), name)
+    assert np.abs(result).max() == 1
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
 @pytest.mark.parametrize("name", ["pow", "atan2", "hypot"])
 def test_binary_math_over_the_whole_range(name, dtype, kernels):
     a, b = to_numpy(random_tensor((2, 100_000), dtype.replace("float", "uint"))).view(dtype)
