@@ -5,12 +5,13 @@ import http.server
 import sys
 import zipfile
 
-import fsspec
 import ndloom as nl
 import pytest
 from files.helpers import summarise, weights
 from files.servers.launch import LOOPBACK, serving
 from ndloom._files.remote import s3_settings
+
+fsspec = pytest.importorskip("fsspec", reason="the `remote` extra is not installed")
 
 
 def test_any_fsspec_address_is_replaced_whole(tmp_path):
