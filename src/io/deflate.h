@@ -9,7 +9,7 @@
 #include "core/function_ref.h"
 #include "io/source.h"
 
-struct z_stream_s;
+struct z_stream_s;  // NOLINT(readability-identifier-naming)
 
 namespace ndloom::io {
 

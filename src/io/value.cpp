@@ -1,5 +1,6 @@
 #include "ndloom/io/value.h"
 
+#include <algorithm>
 #include <array>
 
 #include "core/fail.h"
@@ -11,11 +12,12 @@ namespace {
 /// As in Python, the last of several equal keys counts.
 template <class Stored, class Key>
 const Value* find(const Dict& dictionary, const Key& key) {
-  for (auto item = dictionary.items.rbegin(); item != dictionary.items.rend(); ++item) {
-    const auto* stored = item->key.get_if<Stored>();
-    if (stored != nullptr && *stored == key) return &item->value;
-  }
-  return nullptr;
+  const auto& items = dictionary.items;
+  const auto found = std::find_if(items.rbegin(), items.rend(), [&](const Item& item) {
+    const auto* stored = item.key.get_if<Stored>();
+    return stored != nullptr && *stored == key;
+  });
+  return found == items.rend() ? nullptr : &found->value;
 }
 
 }  // namespace

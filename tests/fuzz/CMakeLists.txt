@@ -1,5 +1,5 @@
-# A project of its own, for Clang. Only the parsers and the storages that they fill are
-# instrumented; the rest comes from an ordinary build of the library, given as NDLOOM_LIBRARY.
+# A project of its own, for Clang. Only the parsers are instrumented; the rest comes from an
+# ordinary build of the library, given as NDLOOM_LIBRARY.
 cmake_minimum_required(VERSION 3.24)
 project(ndloom_fuzzers LANGUAGES C CXX)
 
@@ -9,7 +9,7 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 include(${root}/cmake/Dependencies.cmake)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${root}/src/io/*.cpp)
-add_library(parsers OBJECT ${sources} ${root}/src/core/storage.cpp)
+add_library(parsers OBJECT ${sources})
 target_include_directories(parsers PUBLIC ${root}/include ${root}/src)
 set(sanitizers -fsanitize=address,signed-integer-overflow,shift,integer-divide-by-zero,bounds)
 target_compile_options(parsers PUBLIC -O1 -gline-tables-only -fno-strict-aliasing ${sanitizers}
