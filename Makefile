@@ -18,7 +18,8 @@ BUILD_TESTS := OFF
 PARSERS ?= safetensors mxnet mindspore npy npz pytorch_zip pytorch_tar pickle
 FUZZ_SECONDS ?= 600
 SERVERS := $(CURDIR)/build/servers
-CONDA ?= $(shell command -v micromamba || command -v mamba || command -v conda || true)
+CONDA ?= $(or $(shell command -v micromamba || command -v mamba || command -v conda),$(SERVERS)/bin/micromamba)
+CONDA_PLATFORM = linux-$(subst x86_64,64,$(shell uname -m))
 
 .PHONY: build demo test test-cpu test-gpu lint format bench wheel clean build-packages test-packages
 .PHONY: fuzz test-remote
@@ -53,6 +54,7 @@ test-remote: test-packages build .venv/.demo .venv/.test .venv/.remote $(SERVERS
 lint: test-packages build .venv/.demo .venv/.lint .venv/.nvidia
 	$(BIN)/python scripts/check_layers.py
 	$(BIN)/python scripts/write_stubs.py --check
+	$(BIN)/python scripts/compare_names.py --check
 	$(BIN)/clang-format --dry-run --Werror $(CPP_FILES)
 	$(BIN)/ruff format --check .
 	$(BIN)/ruff check .
@@ -64,13 +66,15 @@ fuzz: build
 	@scripts/install-system-packages.sh clang libclang-rt-dev
 	scripts/fuzz.sh $(CURDIR)/$(BUILD)/libndloom.a $(FUZZ_SECONDS) $$(nproc) $(PARSERS)
 
-format: build .venv/.lint
+format: build .venv/.demo .venv/.lint
 	$(BIN)/python scripts/write_stubs.py
+	$(BIN)/python scripts/compare_names.py
 	$(BIN)/clang-format -i $(CPP_FILES)
 	$(BIN)/ruff format .
 
-bench: build .venv/.demo
-	$(BIN)/python benchmarks/run.py --peers $(PEERS) $(if $(ONLY),--only '$(ONLY)')
+bench: build .venv/.demo .venv/.bench
+	$(BIN)/python benchmarks/run.py --peers $(PEERS) $(if $(ONLY),--only '$(ONLY)',--chart build/speed.svg)
+	$(if $(ONLY),,$(BIN)/python benchmarks/files.py --peers $(PEERS))
 
 # A wheel for $(PYTHON) that carries the libraries it links.
 wheel: .venv/.wheel
@@ -87,8 +91,13 @@ build-packages:
 test-packages:
 	@scripts/install-system-packages.sh $(BUILD_PACKAGES) $(TEST_PACKAGES)
 
-$(SERVERS)/minio:
-	@test -n "$(CONDA)" || { echo "MinIO comes from conda-forge: install micromamba or conda"; exit 1; }
+$(SERVERS)/bin/micromamba:
+	@scripts/install-system-packages.sh curl ca-certificates bzip2
+	mkdir -p $(SERVERS)
+	curl -fsSL https://conda.anaconda.org/conda-forge/$(CONDA_PLATFORM)/micromamba-2.0.5-0.tar.bz2 \
+	  | tar -xj -C $(SERVERS) bin/micromamba
+
+$(SERVERS)/minio: | $(filter $(SERVERS)/%,$(CONDA))
 	@echo "Installing MinIO into build/servers"
 	rm -rf $(SERVERS)/conda
 	$(CONDA) create -q -y -p $(SERVERS)/conda --override-channels -c conda-forge minio-server

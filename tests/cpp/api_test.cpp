@@ -146,6 +146,25 @@ TEST(Api, HistogramTakesACountOrEdges) {
   EXPECT_EQ(histogram(x, tensor({0.F, 1.F, 2.F})).counts.to_vector<std::int64_t>(), (Longs{1, 2}));
 }
 
+TEST(Api, AHookChangesAGradientUntilItIsRemoved) {
+  const Tensor x = ones({2}).set_requires_grad();
+  const auto remove = add_gradient_hook(x, [](const Tensor& g) { return 10 * g; });
+  sum(x).backward();
+  remove();
+  sum(x).backward();
+  EXPECT_EQ(x.grad().to_vector<float>(), (Floats{11, 11}));
+}
+
+TEST(Api, AProfileListsWhatEachKernelFused) {
+  const Tensor x = random::uniform({100000});
+  start_profile();
+  const Tensor y = exp(x * x);
+  const std::vector<KernelRun> runs = stop_profile();
+  ASSERT_EQ(runs.size(), 1U);
+  EXPECT_EQ(runs[0].operations, (std::vector<std::string>{"multiply", "exp"}));
+  EXPECT_EQ(runs[0].bytes_written, 400000);
+}
+
 TEST(Api, SecondDerivative) {
   const Tensor x = full({}, 2.0).set_requires_grad();
   const Tensor slope = gradients({pow(x, 4)}, {x}, {}, {.create_graph = true})[0];

@@ -39,6 +39,9 @@ _STEMS = {
     "min_with_indices": "Min",
     "norm": "LinalgVectorNorm",
     "inv": "LinalgInvEx",
+    "solve": "LinalgSolveEx",
+    "det": "LinalgDet",
+    "svd": "LinalgSvd",
     "number_divide": "Mul",
 }
 _WHOLE_NAMES = {

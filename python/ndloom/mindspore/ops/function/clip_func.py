@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from .... import _functions as fn
-from ..._arguments import Operand, converted, require_tensor
+from ..._arguments import Operand, converted, is_exact, require_tensor
 from ...common import dtype as mstype
 from ...common.tensor import Tensor
 from .math_func import clamp
@@ -38,9 +38,8 @@ def _listed(x: Tensor | Sequence[Tensor]) -> Sequence[Tensor]:
 
 def _scaled(x: Tensor | Sequence[Tensor], scale: Tensor) -> Tensor | tuple[Tensor, ...]:
     """Floats keep their dtype."""
-    if not isinstance(x, Tensor):
-        return tuple(_scaled(y, scale) for y in x)  # type: ignore[misc]
-    return converted(x * scale, x.dtype) if x.is_floating_point() else x * scale
+    parts = tuple(y * scale if is_exact(y) else converted(y * scale, y.dtype) for y in _listed(x))
+    return parts[0] if isinstance(x, Tensor) else parts
 
 
 def clip_by_global_norm(
