@@ -5,6 +5,7 @@
 #include "core/element.h"
 #include "core/fail.h"
 #include "operands.h"
+#include "tensor/impl.h"
 
 namespace ndloom::python {
 namespace {
@@ -30,8 +31,8 @@ DType meet(const Promotion& table, DType a, DTypeKind number, Op op) {
 }
 
 /// Empty if there is no tensor among the operands.
-std::optional<DType> common_dtype(const Dialect& dialect, Op op, std::span<Operand> operands) {
-  const Promotion& table = *dialect.promotion;  // NOLINT(bugprone-unchecked-optional-access)
+std::optional<DType> common_dtype(const Promotion& table, bool weak_rank_zero, Op op,
+                                  std::span<Operand> operands) {
   std::optional<DType> strong;
   std::optional<DType> weak;
   std::optional<DTypeKind> number;
@@ -41,7 +42,7 @@ std::optional<DType> common_dtype(const Dialect& dialect, Op op, std::span<Opera
       continue;
     }
     const Tensor& x = operand.tensor();
-    std::optional<DType>& group = dialect.weak_rank_zero && x.ndim() == 0 ? weak : strong;
+    std::optional<DType>& group = weak_rank_zero && x.ndim() == 0 ? weak : strong;
     group = group && *group != x.dtype() ? meet(table, *group, x.dtype(), op) : x.dtype();
   }
   if (!strong && !weak) return std::nullopt;
@@ -58,6 +59,24 @@ std::optional<DType> common_dtype(const Dialect& dialect, Op op, std::span<Opera
 constexpr bool is_modular(Op op) {
   return op == Op::Add || op == Op::Subtract || op == Op::Multiply || op == Op::BitwiseAnd ||
          op == Op::BitwiseOr || op == Op::BitwiseXor;
+}
+
+/// The usual case: tensors of one device and one full-width float dtype, which real numbers keep.
+bool is_settled(const Promotion& table, std::span<const Operand> operands) {
+  const Array* first = nullptr;
+  for (const Operand& operand : operands) {
+    if (!operand.is_tensor()) {
+      if (operand.scalar().kind() == DTypeKind::Complex) return false;
+      continue;
+    }
+    const Array& array = array_of(operand.tensor());
+    if (first == nullptr) first = &array;
+    if (array.dtype != first->dtype || array.device() != first->device()) return false;
+  }
+  if (first == nullptr || !is_float(first->dtype) || is_half(first->dtype)) return false;
+  const auto& with_number = table.with_number[static_cast<std::size_t>(first->dtype)];
+  return std::all_of(with_number.begin(), with_number.end() - 1,
+                     [&](const auto& dtype) { return dtype == first->dtype; });
 }
 
 bool is_scaling(Op op, std::span<Operand> operands) {
@@ -102,11 +121,13 @@ void Operands::bring_rank_zero_along() {
 }
 
 std::optional<DType> Operands::promote(const Dialect& dialect, Op op) {
+  if (!dialect.promotion || is_settled(*dialect.promotion, all())) return std::nullopt;
   if (dialect.weak_rank_zero && operands_.size() > 1) bring_rank_zero_along();
   const kernel::OpInfo& info = kernel::info(op);
   if (info.accepted == kernel::kBools) return std::nullopt;
   const std::size_t first = kernel::is_condition(op, 0) ? 1 : 0;
-  std::optional<DType> dtype = common_dtype(dialect, op, all().subspan(first));
+  std::optional<DType> dtype =
+      common_dtype(*dialect.promotion, dialect.weak_rank_zero, op, all().subspan(first));
   if (!dtype) return std::nullopt;
   std::optional<DType> narrowed;
   if (is_half(*dtype) && dialect.scales_halves_in_float && is_scaling(op, all())) {
