@@ -182,3 +182,7 @@ def test_errors_come_at_the_call_and_change_nothing(call, error, message):
     with pytest.raises(error, match=message):
         call(x)
     assert x.tolist() == GRID.tolist()
+
+
+def test_ldexp_does_not_overflow_on_the_way():
+    assert float(ops.ldexp(Tensor(2.0**-100), Tensor(200))) == 2.0**100

@@ -16,7 +16,6 @@ from ..._arguments import (
     choose,
     converted,
     from_start,
-    inexact,
     require_one_dtype,
     require_rank,
     require_tensor,
@@ -243,10 +242,7 @@ def cosine_similarity(x1: Tensor, x2: Tensor, dim: int = 1, eps: float = 1e-08) 
 
 def renorm(input: Tensor, p: float, axis: int, maxnorm: float) -> Tensor:
     """Each slice along `axis`, scaled down if its `p`-norm exceeds `maxnorm`."""
-    kept = from_start("renorm", axis, input.ndim)
-    others = [each for each in range(input.ndim) if each != kept]
-    norms = fn.norm(input, others, keepdims=True, ord=p)
-    return input * fn.where(norms > maxnorm, maxnorm / (norms + 1e-7), 1)
+    return fn.renorm(input, axis, maxnorm, ord=p, eps=1e-7)
 
 
 def cov(
@@ -257,14 +253,8 @@ def cov(
     aweights: Tensor | None = None,
 ) -> Tensor:
     """The covariances of the rows, with columns weighted by frequency and by importance."""
-    rows = inexact(fn.reshape(require_rank("cov", input, 1, 2), (-1, input.shape[-1])))
-    importance = 1 if aweights is None else converted(aweights, rows.dtype)
-    frequency = 1 if fweights is None else converted(fweights, rows.dtype)
-    weights = fn.broadcast_to(Tensor(frequency * importance, rows.dtype), rows.shape[1])
-    total = fn.sum(weights)
-    centred = rows - fn.sum(rows * weights, 1, keepdims=True) / total
-    freedom = total - correction * fn.sum(weights * importance) / total
-    return fn.squeeze((centred * weights) @ adjoint(centred) / fn.relu(fn.real(freedom)))
+    rows = require_rank("cov", input, 1, 2)
+    return fn.squeeze(fn.cov(rows, correction=correction, frequencies=fweights, weights=aweights))
 
 
 def inverse(input: Tensor) -> Tensor:
@@ -335,9 +325,7 @@ def cholesky(input_x: Tensor, upper: bool = False) -> Tensor:
 
 def cholesky_solve(input: Tensor, input2: Tensor, upper: bool = False) -> Tensor:
     """The solution for right-hand side `input`, given the matrix's Cholesky factor `input2`."""
-    lower = adjoint(input2) if upper else input2
-    halfway = _parts.solve_triangular(lower, input, False, False)
-    return _parts.solve_triangular(adjoint(lower), halfway, True, False)
+    return _parts.cholesky_solve(input2, input, upper)
 
 
 def cholesky_inverse(input_x: Tensor, upper: bool = False) -> Tensor:

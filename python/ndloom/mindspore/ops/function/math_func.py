@@ -16,7 +16,6 @@ from ..._arguments import (
     as_operand,
     choose,
     converted,
-    inexact,
     is_exact,
     require_one_dtype,
     require_tensor,
@@ -256,7 +255,7 @@ def logit(input: Tensor, eps: float | None = None) -> Tensor:
 
 def logaddexp2(input: Tensor, other: Tensor) -> Tensor:
     """`log2(2 ** input + 2 ** other)`, without overflow."""
-    return logaddexp(input * math.log(2), other * math.log(2)) / math.log(2)
+    return fn.logaddexp2(input, other)
 
 
 def nan_to_num(
@@ -276,12 +275,12 @@ def lerp(input: Tensor, end: Tensor, weight: Operand) -> Tensor:
 
 def fmax(input: Tensor, other: Tensor) -> Tensor:
     """The larger of the two, or the one that is not NaN."""
-    return fn.where(isnan(other) | (input >= other), input, other)
+    return fn.fmax(input, other)
 
 
 def fmin(input: Tensor, other: Tensor) -> Tensor:
     """The smaller of the two, or the one that is not NaN."""
-    return fn.where(isnan(other) | (input <= other), input, other)
+    return fn.fmin(input, other)
 
 
 def heaviside(input: Tensor, values: Tensor) -> Tensor:
@@ -291,7 +290,7 @@ def heaviside(input: Tensor, values: Tensor) -> Tensor:
 
 def ldexp(x: Tensor, other: Tensor) -> Tensor:
     """`x` times two to the power `other`."""
-    return x * fn.exp2(converted(other, inexact(x).dtype))
+    return fn.ldexp(x, other)
 
 
 def float_power(input: Operand, exponent: Operand) -> Tensor:
@@ -301,17 +300,12 @@ def float_power(input: Operand, exponent: Operand) -> Tensor:
 
 def gcd(input: Tensor, other: Tensor) -> Tensor:
     """The greatest common divisor of integers."""
-    if not (is_exact(input) and is_exact(other)):
-        raise TypeError(f"gcd: expected integers, not {input.dtype} and {other.dtype}")
-    divisor, rest = input + 0 * other, other + 0 * input
-    while fn.any(rest):
-        divisor, rest = fn.where(rest, rest, divisor), fn.remainder_or_zero(divisor, rest)
-    return abs(divisor)
+    return fn.gcd(input, other)
 
 
 def lcm(input: Tensor, other: Tensor) -> Tensor:
     """The least common multiple of integers."""
-    return abs(input // fn.maximum(gcd(input, other), 1) * other)
+    return fn.lcm(input, other)
 
 
 def addcmul(input: Tensor, tensor1: Tensor, tensor2: Tensor, value: Operand = 1) -> Tensor:

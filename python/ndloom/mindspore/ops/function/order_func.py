@@ -6,14 +6,11 @@ from typing import Any
 
 from .... import _functions as fn
 from .... import _parts
-from ... import _target
 from ..._arguments import (
     Operand,
     Pair,
-    along,
     choose,
     converted,
-    from_start,
     inexact,
     require_rank,
 )
@@ -107,15 +104,8 @@ def unique_consecutive(
 
     On request, also each element's run and the length of each run.
     """
-    axis = 0 if dim is None else from_start("unique_consecutive", dim, input.ndim)
-    source = fn.reshape(input, -1) if dim is None else input
-    starts = _parts.ones(Tensor, source.shape[axis], mstype.bool_, _target.device())
-    differs = source[along(axis, slice(1, None))] != source[along(axis, slice(None, -1))]
-    starts[1:] = fn.any(differs, [other for other in range(source.ndim) if other != axis])
-    runs = fn.cumulative_sum(starts, dtype=mstype.int64) - 1
-    extras = [fn.reshape(runs, input.shape if dim is None else -1)] if return_inverse else []
-    extras += [fn.bincount(runs)] if return_counts else []
-    values = source[along(axis, starts)]
+    values, _, runs, counts = _parts.unique_consecutive(input, dim)
+    extras = [part for part, wanted in ((runs, return_inverse), (counts, return_counts)) if wanted]
     return (values, *extras) if extras else values
 
 
