@@ -58,14 +58,9 @@ std::pair<std::int64_t, std::int64_t> count_tiles(std::int64_t m, std::int64_t n
   if (threads == 1 || matrices >= threads * kTilesPerThread) return {1, 1};
   const std::int64_t busy = std::min(ceil_div(threads, matrices), work / kGrainWork);
   const std::int64_t balanced = std::clamp(work / kBalancingWork, busy, busy * kTilesPerThread);
-  std::int64_t across = ceil_div(n, kTileColumns);
-  if (m == 1) {
-    across = balanced;
-  } else if (n >= 2 * m) {
-    // Wider tiles let a thread fetch its next block of `b` while it works on one.
-    across = round_up(std::min(across, std::max(balanced, across / kTilesPerThread)), busy);
-  }
-  across = std::min(across, ceil_div(n, kMatmulColumnUnit));
+  const std::int64_t wanted =
+      m == 1 ? balanced : round_up(ceil_div(n, kTileColumns), n >= 2 * m ? busy : 1);
+  const std::int64_t across = std::min(wanted, ceil_div(n, kMatmulColumnUnit));
   std::int64_t down = std::max(ceil_div(busy, across),
                                std::min(ceil_div(balanced, across), m / kLeastBalancingRows));
   while (across * down % busy != 0 && across * down < balanced) ++down;

@@ -18,9 +18,11 @@ constexpr std::int64_t kGrain = 32 << 10;
 constexpr std::int64_t kLongRow = 2 * kGrain;
 /// Selection beats a full sort for this small a part of a row this long.
 constexpr std::int64_t kSelectionShare = 8;
-constexpr std::int64_t kLeastSelectedRow = 256;
+constexpr std::int64_t kLeastSelectedRow = 512;
+/// Bare keys sort faster, so their rows must be longer.
+constexpr std::int64_t kLeastSelectedBareRow = 4096;
 /// Below this, clearing and adding up the counters of digits costs more than comparing.
-constexpr std::int64_t kLeastRadixSorted = 256;
+constexpr std::int64_t kLeastRadixSorted = 2048;
 
 /// Sorts and delivers the entries that belong from `place` on. Equal keys come in position order.
 template <class Row>
@@ -28,7 +30,9 @@ void sort_part(const Row& row, typename Row::Entry* entries, std::int64_t place,
                std::int64_t count) {
   using Entry = Row::Entry;
   if constexpr (sizeof(typename Row::Key) == 4 && sizeof(Entry) <= 8) {
-    if (count >= kLeastRadixSorted && count <= std::numeric_limits<std::int32_t>::max()) {
+    // Bare keys are as quick to compare, unless a bucket has left them fewer digits.
+    const bool pays = Row::kPositionBits > 0 || count < row.length();
+    if (pays && count >= kLeastRadixSorted && count <= std::numeric_limits<std::int32_t>::max()) {
       const Entries<Entry> spare(count);
       const RadixSort sort = sizeof(Entry) == 4 ? kernels().sort_keys : kernels().sort_by_high_half;
       row.deliver(static_cast<const Entry*>(sort(entries, spare.data(), count)), place, count);
@@ -164,7 +168,8 @@ template <class Key, class Entry>
 void sort_rows(const kernel::SortCall& call) {
   const std::int64_t rows = call.in.outer;
   const std::int64_t length = call.in.length;
-  const bool selects = length >= kLeastSelectedRow && call.count * kSelectionShare <= length;
+  const bool selects = length >= (call.positions ? kLeastSelectedRow : kLeastSelectedBareRow) &&
+                       call.count * kSelectionShare <= length;
   const bool splits_rows = length > kLongRow && rows < 2 * ThreadPool::instance().size();
   const auto sort_row = [&](std::int64_t index) {
     const SortedRow<Key, Entry> row(call, index, splits_rows);

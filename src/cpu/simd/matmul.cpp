@@ -34,49 +34,11 @@ constexpr std::int64_t kPackedRows = 16 * kRows;
 /// A `b` this small is read in place.
 constexpr std::int64_t kUnpackedBytes = 16 << 10;
 
-/// Asks for the next block of `b` a little at a time, so that it arrives during the arithmetic on
-/// this one. The block is `runs` runs of adjacent bytes.
-class Lookahead {
- public:
-  Lookahead() = default;
-  Lookahead(const void* first, std::int64_t runs, std::int64_t run_bytes, std::int64_t pitch,
-            std::int64_t steps)
-      : run_(static_cast<const std::byte*>(first)),
-        runs_(runs),
-        run_bytes_(run_bytes),
-        pitch_(pitch),
-        lines_per_step_(std::min(kMostLines, ceil_div(runs * ceil_div(run_bytes, kLine), steps))) {}
-
-  HWY_INLINE void step() {
-    for (std::int64_t i = 0; i < lines_per_step_ && runs_ > 0; ++i) {
-      __builtin_prefetch(run_ + done_, 0, 2);
-      done_ += kLine;
-      if (done_ < run_bytes_) continue;
-      done_ = 0;
-      run_ += pitch_;
-      --runs_;
-    }
-  }
-
- private:
-  static constexpr std::int64_t kLine = 64;
-  /// More at once would stall the core.
-  static constexpr std::int64_t kMostLines = 24;
-
-  const std::byte* run_ = nullptr;
-  std::int64_t runs_ = 0;
-  std::int64_t run_bytes_ = 0;
-  std::int64_t pitch_ = 0;
-  std::int64_t lines_per_step_ = 0;
-  std::int64_t done_ = 0;
-};
-
 template <class T>
 struct Gemm {
   using Tag = hn::ScalableTag<T>;
   using Vector = hn::Vec<Tag>;
   static constexpr auto kLanes = static_cast<std::int64_t>(hn::MaxLanes(Tag()));
-  static constexpr auto kSize = static_cast<std::int64_t>(sizeof(T));
   static constexpr std::int64_t kPanel = kVectors * kLanes;
   static constexpr auto kBlockColumns = static_cast<std::int64_t>(kBlockBytes / sizeof(T));
 
@@ -177,7 +139,7 @@ struct Gemm {
   }
 
   /// Sweeps strips of `a`, which stay in L1, across the panels of `b`.
-  static void sweep(Patch patch, std::int64_t rows, std::int64_t panel_pitch, Lookahead& next) {
+  static void sweep(Patch patch, std::int64_t rows, std::int64_t panel_pitch) {
     static constexpr auto kRoutines =
         patch_routines(std::make_integer_sequence<std::int64_t, kRows * kVectors>());
     const Patch origin = patch;
@@ -188,17 +150,16 @@ struct Gemm {
       for (std::int64_t column = 0; column < origin.columns; column += kPanel) {
         patch.c = origin.c + row * origin.c_row + column;
         patch.columns = std::min(kPanel, origin.columns - column);
-        next.step();
         kRoutines[(height - 1) * kVectors + (patch.columns - 1) / kLanes](patch);
         patch.b += panel_pitch;
       }
     }
   }
 
-  static void multiply_block(Patch block, std::int64_t rows, std::int64_t panel_pitch, T* packed_a,
-                             Lookahead next) {
+  static void multiply_block(Patch block, std::int64_t rows, std::int64_t panel_pitch,
+                             T* packed_a) {
     if (packed_a == nullptr) {
-      sweep(block, rows, panel_pitch, next);
+      sweep(block, rows, panel_pitch);
       return;
     }
     // The odd pitch keeps the rows of a strip in different cache sets.
@@ -212,25 +173,12 @@ struct Gemm {
       part.a_row = kPitch;
       part.a_column = 1;
       part.c += row * block.c_row;
-      sweep(part, height, panel_pitch, next);
+      sweep(part, height, panel_pitch);
     }
   }
 
-  /// For the block after the one at `k` and `column`.
-  static Lookahead look_past(const MatmulTile& tile, std::int64_t k, std::int64_t column,
-                             std::int64_t width) {
-    k = k + kDepth < tile.k ? k + kDepth : 0;
-    column += k == 0 ? width : 0;
-    if (column >= tile.n || (tile.b_row != 1 && tile.b_column != 1)) return {};
-    const T* first = static_cast<const T*>(tile.b) + k * tile.b_row + column * tile.b_column;
-    const std::int64_t depth = std::min(kDepth, tile.k - k);
-    const std::int64_t columns = std::min(width, tile.n - column);
-    const std::int64_t patches = ceil_div(tile.m, kRows) * (width / kPanel);
-    if (tile.b_column == 1) return {first, depth, columns * kSize, tile.b_row * kSize, patches};
-    return {first, columns, depth * kSize, tile.b_column * kSize, patches};
-  }
-
   static void matrix_times_matrix(const MatmulTile& tile) {
+    constexpr auto kSize = static_cast<std::int64_t>(sizeof(T));
     const bool b_in_place =
         tile.b_column == 1 && tile.n % kLanes == 0 && tile.k * tile.b_row * kSize <= kUnpackedBytes;
     const bool a_in_place =
@@ -256,8 +204,7 @@ struct Gemm {
           block.b = packed_b;
           block.b_row = kPanel;
         }
-        multiply_block(block, tile.m, b_in_place ? kPanel : kPanel * block.depth, packed_a,
-                       look_past(tile, k, column, width));
+        multiply_block(block, tile.m, b_in_place ? kPanel : kPanel * block.depth, packed_a);
       }
     }
   }

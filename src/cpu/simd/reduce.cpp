@@ -4,7 +4,6 @@
 #include <complex>
 #include <concepts>
 #include <limits>
-#include <utility>
 
 #include "core/element.h"
 #include "cpu/kernels.h"
@@ -251,39 +250,23 @@ struct PositionReducer {
   }
 
   /// By mask, because a conditional store would not vectorise.
-  template <class Integer>
-  static HWY_INLINE Integer blend(bool condition, Integer chosen, Integer other) {
-    return other ^ ((other ^ chosen) & -static_cast<Integer>(condition));
+  static HWY_INLINE std::int64_t blend(bool condition, std::int64_t chosen, std::int64_t other) {
+    return other ^ ((other ^ chosen) & -static_cast<std::int64_t>(condition));
   }
 
-  /// Rows are told apart in lanes as narrow as the elements, and widened once for them all.
-  template <int... kRows>
-  static HWY_INLINE void fold_columns(Accumulators into, const T* values, std::size_t width,
-                                      std::size_t pitch, std::int64_t first,
-                                      std::integer_sequence<int, kRows...> /*rows*/) {
-    using Lane = hwy::SignedFromSize<sizeof(T)>;
-    T* best = Values::totals(into);
-    std::int64_t* positions = into.positions;
-    NDLOOM_INDEPENDENT
-    for (std::size_t i = 0; i < width; ++i) {
-      T held = best[i];
-      Lane winner = -1;
-      ((winner = blend<Lane>(Rule::beats(values[kRows * pitch + i], held), kRows, winner),
-        held = Rule::fold(held, values[kRows * pitch + i])),
-       ...);
-      best[i] = held;
-      const std::int64_t wide = std::int64_t{winner};
-      positions[i] = blend(wide >= 0, first + wide, positions[i]);
-    }
-  }
   static void columns(Accumulators into, const void* values, std::size_t rows, std::size_t width,
                       std::size_t pitch, std::int64_t first) {
-    const T* line = static_cast<const T*>(values);
-    for (; rows >= kStreams; rows -= kStreams, line += kStreams * pitch, first += kStreams) {
-      fold_columns(into, line, width, pitch, first, std::make_integer_sequence<int, kStreams>());
-    }
-    for (; rows > 0; --rows, line += pitch) {
-      fold_columns(into, line, width, pitch, first++, std::integer_sequence<int, 0>());
+    T* best = Values::totals(into);
+    std::int64_t* positions = into.positions;
+    for (std::size_t row = 0; row < rows; ++row, ++first) {
+      const T* line = static_cast<const T*>(values) + row * pitch;
+      NDLOOM_INDEPENDENT
+      for (std::size_t i = 0; i < width; ++i) {
+        const T value = line[i];
+        const T held = best[i];
+        positions[i] = blend(Rule::beats(value, held), first, positions[i]);
+        best[i] = Rule::fold(held, value);
+      }
     }
   }
   static void merge(Accumulators into, Accumulators from, std::size_t count) {

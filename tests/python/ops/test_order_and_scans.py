@@ -56,7 +56,7 @@ def spread_out(pattern, size):
 )
 def test_order_does_not_rely_on_an_even_spread(pattern, dtype, target):
     nl.set_simd_target(target)
-    for size in (255, 256, 3001, 70_001):
+    for size in (511, 512, 4099, 70_001):
         values = spread_out(pattern, size).astype(dtype)
         x, order = nl.tensor(values), np.argsort(values, kind="stable")
         assert_equal(nl.argsort(x), order)
