@@ -29,6 +29,11 @@ class DType:
 
         return numpy.dtype(self.name)
 
+    @property
+    def kind(self) -> str:
+        """NumPy's letter for it: 'b', 'i', 'u', 'f' or 'c'."""
+        return "f" if self.name == "bfloat16" else self.name[0]
+
     def __eq__(self, other: object) -> builtins.bool:
         if isinstance(other, DType):
             return self is other

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import functools
+import importlib
+import math
 import sys
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from types import ModuleType
 from typing import Any, Self
 
@@ -12,6 +15,12 @@ from ._base import AnyTensor
 from ._device import DeviceLike
 from ._dtypes import DTypeLike
 from ._errors import NATIVE_ERRORS
+
+
+@functools.cache
+def _numpy_protocols() -> ModuleType:
+    # Only NumPy calls its protocols, so it is loaded by now.
+    return importlib.import_module("._numpy", __package__)
 
 
 class Tensor(AnyTensor):
@@ -60,6 +69,7 @@ class Tensor(AnyTensor):
     any = _functions.any
 
     abs = _functions.abs
+    conj = _functions.conj
     square = _functions.square
     sqrt = _functions.sqrt
     exp = _functions.exp
@@ -72,6 +82,15 @@ class Tensor(AnyTensor):
         """`ndloom.reshape`, which here also takes the shape length by length."""
         return _functions.reshape(self, (shape, *more) if more else shape, copy=copy)  # type: ignore[arg-type]
 
+    def ravel(self) -> Self:
+        """The elements in one axis: a view if possible."""
+        return _functions.reshape(self, -1)
+
+    @property
+    def nbytes(self) -> int:
+        """The number of elements times the size of one."""
+        return self.size * self.dtype.itemsize
+
     def to_device(self, device: DeviceLike, /, *, stream: None = None) -> Self:
         """The array API standard's name for `to`."""
         if stream is not None:
@@ -82,6 +101,19 @@ class Tensor(AnyTensor):
         if api_version not in (None, "2021.12", "2022.12", "2023.12", "2024.12", "2025.12"):
             raise ValueError(f"version {api_version!r} of the array API standard is not supported")
         return sys.modules["ndloom"]
+
+    def __array_ufunc__(self, ufunc: Any, method: str, /, *inputs: Any, **options: Any) -> Any:
+        return _numpy_protocols().apply_ufunc(ufunc, method, inputs, options)
+
+    def __array_function__(
+        self, func: Any, types: Collection[type], args: tuple[Any, ...], kwargs: dict[str, Any]
+    ) -> Any:
+        return _numpy_protocols().apply_function(self, func, types, args, kwargs)
+
+    def __sizeof__(self) -> int:
+        # Dask plans transfers and spills by this. A broadcast axis holds its elements once.
+        lengths = (n if step else min(n, 1) for n, step in zip(self.shape, self.strides, strict=True))
+        return super().__sizeof__() + math.prod(lengths) * self.dtype.itemsize
 
     def numpy(self) -> Any:
         """A NumPy array over the same memory; read-only if the tensor requires a gradient.
