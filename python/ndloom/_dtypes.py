@@ -15,11 +15,13 @@ _BY_NAME: dict[str, DType] = {}
 class DType:
     """The type of a tensor's elements. It compares equal to the NumPy dtype of the same name."""
 
-    __slots__ = ("itemsize", "name")
+    __slots__ = ("itemsize", "kind", "name")
 
     def __init__(self, name: str, itemsize: int) -> None:
         self.name = name
         self.itemsize = itemsize
+        # NumPy's letter: 'b', 'i', 'u', 'f' or 'c'. A dialect may classify its dtypes otherwise.
+        self.kind: Any = "f" if name == "bfloat16" else name[0]
         _BY_NAME.setdefault(name, self)
 
     @property
@@ -30,9 +32,9 @@ class DType:
         return numpy.dtype(self.name)
 
     @property
-    def kind(self) -> str:
-        """NumPy's letter for it: 'b', 'i', 'u', 'f' or 'c'."""
-        return "f" if self.name == "bfloat16" else self.name[0]
+    def type(self) -> Any:
+        """NumPy's scalar type for it, which Dask asks for."""
+        return self.dtype.type
 
     def __eq__(self, other: object) -> builtins.bool:
         if isinstance(other, DType):

@@ -112,7 +112,9 @@ class Tensor(AnyTensor):
 
     def __sizeof__(self) -> int:
         # Dask plans transfers and spills by this. A broadcast axis holds its elements once.
-        lengths = (n if step else min(n, 1) for n, step in zip(self.shape, self.strides, strict=True))
+        lengths = (
+            n if step else min(n, 1) for n, step in zip(self.shape, self.strides, strict=True)
+        )
         return super().__sizeof__() + math.prod(lengths) * self.dtype.itemsize
 
     def numpy(self) -> Any:

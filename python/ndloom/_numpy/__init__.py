@@ -32,8 +32,7 @@ _METHODS: dict[str, Any] = {
 
 
 def _given(options: dict[str, Any]) -> dict[str, Any]:
-    unset = np._NoValue  # type: ignore[attr-defined]
-    return {name: value for name, value in options.items() if value is not unset}
+    return {name: value for name, value in options.items() if value is not np._NoValue}
 
 
 def _viewed(value: Any) -> Any:

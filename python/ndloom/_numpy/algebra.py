@@ -5,8 +5,6 @@ from __future__ import annotations
 import functools
 from typing import Any
 
-import numpy as np
-
 from .. import _functions as fn
 from .. import _wrapped, linalg
 from .._tensor import Tensor
@@ -64,8 +62,8 @@ def _outer(a: Any, b: Any, out: Any = None) -> Any:
 
 @implements("kron")
 def _kron(a: Any, b: Any) -> Tensor:
-    a, b = _factors(a, b)
-    return fn.kron(a, b)
+    first, second = _factors(a, b)
+    return fn.kron(first, second)
 
 
 @implements("einsum")
@@ -81,7 +79,9 @@ def _einsum(
     factors = promoted(*tensors(*operands), dtype=dtype, casting=casting)
     if out is not None and dtype is None:
         factors = promoted(*factors, dtype=out.dtype, casting=casting)
-    return deliver(contracted(functools.partial(_wrapped.einsum, subscripts), *factors), out, casting)
+    return deliver(
+        contracted(functools.partial(_wrapped.einsum, subscripts), *factors), out, casting
+    )
 
 
 @implements("trace")
@@ -140,14 +140,24 @@ def _matrix_power(a: Tensor, n: int) -> Tensor:
     return linalg.matrix_power(inexact(a) if n < 0 else a, n)
 
 
-FUNCTIONS.update(
-    {
-        "linalg.inv": lambda a: linalg.inv(inexact(a)),
-        "linalg.det": lambda a: linalg.det(inexact(a)),
-        "linalg.slogdet": lambda a: linalg.slogdet(inexact(a)),
-        "linalg.svdvals": lambda x, /: linalg.svdvals(inexact(x)),
-        "linalg.pinv": lambda a, rcond=1e-15: linalg.pinv(inexact(a), rtol=rcond),
-        "linalg.eigh": lambda a, UPLO="L": linalg.eigh(_upper_as_lower(a, UPLO)),  # noqa: N803
-        "linalg.eigvalsh": lambda a, UPLO="L": linalg.eigvalsh(_upper_as_lower(a, UPLO)),  # noqa: N803
-    }
-)
+@implements("linalg.pinv")
+def _pinv(a: Tensor, rcond: float = 1e-15) -> Tensor:
+    return linalg.pinv(inexact(a), rtol=rcond)
+
+
+def _define_spectral(name: str) -> None:
+    @implements(f"linalg.{name}")
+    def spectral(a: Tensor, UPLO: str = "L") -> Any:  # noqa: N803
+        return getattr(linalg, name)(_upper_as_lower(a, UPLO))
+
+
+def _define_plain(name: str) -> None:
+    @implements(f"linalg.{name}")
+    def plain(a: Tensor) -> Any:
+        return getattr(linalg, name)(inexact(a))
+
+
+_define_spectral("eigh")
+_define_spectral("eigvalsh")
+for _name in ("inv", "det", "slogdet", "svdvals"):
+    _define_plain(_name)

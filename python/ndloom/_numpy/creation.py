@@ -18,7 +18,11 @@ TAKE_LIKE = {"array", "asarray", "asanyarray", "empty", "zeros", "ones", "full",
 @implements("full")
 def _full(shape: Any, fill_value: Any, dtype: Any = None, order: str = "C") -> Tensor:
     is_tensor = isinstance(fill_value, Tensor)
-    value = cast(fill_value, dtype) if is_tensor else tensor(np.full(np.shape(fill_value), fill_value, dtype))
+    value = (
+        cast(fill_value, dtype)
+        if is_tensor
+        else tensor(np.full(np.shape(fill_value), fill_value, dtype))
+    )
     return arranged(fn.broadcast_to(value, shape).copy(), order)
 
 

@@ -114,8 +114,8 @@ def _isin(
     assume_unique: bool = False,  # A promise, which we do not need.
     invert: bool = False,
 ) -> Tensor:
-    element, test_elements = promoted(*tensors(element, test_elements))
-    return fn.isin(element, test_elements, invert=invert)
+    values, candidates = promoted(*tensors(element, test_elements))
+    return fn.isin(values, candidates, invert=invert)
 
 
 @implements("diff")

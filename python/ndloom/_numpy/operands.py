@@ -76,7 +76,7 @@ def cast(x: Tensor, dtype: Any) -> Tensor:
 
 def kind(x: Tensor) -> str:
     """NumPy's letter for the kind of the dtype."""
-    return x.dtype.kind
+    return str(x.dtype.kind)
 
 
 def inexact(x: Tensor) -> Tensor:

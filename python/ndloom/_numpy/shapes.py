@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 
 from .. import _functions as fn
-from .. import _wrapped
 from .._tensor import Tensor
 from .operands import (
     FUNCTIONS,
@@ -85,8 +84,17 @@ def _broadcast_to(array: Tensor, shape: Any, subok: bool = False) -> Tensor:
 
 
 @implements("broadcast_arrays")
-def _broadcast_arrays(*args: Any, subok: bool = False) -> tuple[Tensor, ...]:
-    return _wrapped.broadcast_arrays(*tensors(*args))
+def _broadcast_arrays(*args: Any, subok: bool = False) -> tuple[Any, ...]:
+    first = next(x for x in args if isinstance(x, Tensor))
+    shape = np.broadcast_shapes(*map(np.shape, args))
+
+    def spread(x: Any) -> Any:
+        # Matplotlib passes labels and None beside the numbers, and no tensor can hold those.
+        if isinstance(x, Tensor) or np.asarray(x).dtype.kind in "biufc":
+            return fn.broadcast_to(tensor(x, first), shape)
+        return np.broadcast_to(x, shape)
+
+    return tuple(map(spread, args))
 
 
 def _at_least(x: Tensor, rank: int) -> Tensor:

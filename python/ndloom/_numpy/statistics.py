@@ -151,12 +151,11 @@ def _median(
 
 @implements("ptp")
 def _ptp(a: Any, axis: Any = None, out: Any = None, keepdims: bool = False) -> Any:
-    extremes = (extreme(tensor(a), axis, keepdims=keepdims) for extreme in (fn.max, fn.min))
-    return np.subtract(*extremes, out=out)
+    return np.subtract(np.max(a, axis, keepdims=keepdims), np.min(a, axis, keepdims=keepdims), out)
 
 
 @implements("count_nonzero")
-def _count_nonzero(a: Any, axis: Any = None, *, keepdims: bool = False) -> Tensor:
+def _count_nonzero(a: Tensor, axis: Any = None, *, keepdims: bool = False) -> Tensor:
     return fn.count_nonzero(a, axis, keepdims=keepdims)
 
 
@@ -177,9 +176,10 @@ _define_sort("argsort", fn.argsort)
 
 @implements("searchsorted")
 def _searchsorted(a: Any, v: Any, side: str = "left", sorter: Any = None) -> Tensor:
-    a, v = promoted(*tensors(a, v))
-    require(a=a.ndim == 1)
-    return fn.searchsorted(a, v, side=side, sorter=None if sorter is None else tensor(sorter, a))
+    row, values = promoted(*tensors(a, v))
+    require(a=row.ndim == 1)
+    order = None if sorter is None else tensor(sorter, row)
+    return fn.searchsorted(row, values, side=side, sorter=order)
 
 
 @implements("unique")
@@ -200,7 +200,9 @@ def _unique(
         last = len(values) - nans
         values, indices, counts = values[: last + 1], indices[: last + 1], counts[: last + 1]
         inverse, counts[last] = fn.minimum(inverse, last), nans
-    extras = zip((indices, inverse, counts), (return_index, return_inverse, return_counts), strict=True)
+    extras = zip(
+        (indices, inverse, counts), (return_index, return_inverse, return_counts), strict=True
+    )
     wanted = [part for part, is_wanted in extras if is_wanted]
     return (values, *wanted) if wanted else values
 
@@ -208,6 +210,6 @@ def _unique(
 @implements("bincount")
 def _bincount(x: Any, /, weights: Any = None, minlength: int = 0) -> Tensor:
     if weights is None:
-        return fn.bincount(x, None, minlength)
-    x, weights = tensors(x, weights)
-    return fn.bincount(x, promoted(weights, dtype=np.float64)[0], minlength)
+        return fn.bincount(tensor(x), None, minlength)
+    bins, amounts = tensors(x, weights)
+    return fn.bincount(bins, promoted(amounts, dtype=np.float64)[0], minlength)

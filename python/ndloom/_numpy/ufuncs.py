@@ -12,7 +12,19 @@ import numpy as np
 from .. import _dtypes
 from .. import _functions as fn
 from .._tensor import Tensor
-from .operands import arranged, cast, contracted, promoted, deliver, is_weak, kind, mask, require, tensor, tensors
+from .operands import (
+    arranged,
+    cast,
+    contracted,
+    deliver,
+    is_weak,
+    kind,
+    mask,
+    promoted,
+    require,
+    tensor,
+    tensors,
+)
 
 _SAME_NAME = """
     add bitwise_and bitwise_or bitwise_xor cbrt ceil copysign cos cosh divide equal exp exp2 expm1
@@ -27,8 +39,8 @@ def _reciprocal(x: Tensor) -> Tensor:
     return fn.reciprocal(x) if kind(x) in "fc" else fn.trunc_divide(1, x)
 
 
-def _floor_divide(a: Any, b: Any) -> Tensor:
-    a, b = promoted(a, b)
+def _floor_divide(dividend: Any, divisor: Any) -> Tensor:
+    a, b = promoted(dividend, divisor)
     quotient = fn.floor_divide(a, b)
     if kind(quotient) != "f":
         return quotient
@@ -125,10 +137,7 @@ def call(
     if where is not True:
         where = mask(where, next(x for x in operands if isinstance(x, Tensor)))
         # What is left out must not divide by zero, nor put a NaN into a gradient.
-        operands = [
-            fn.where(where, x, True) if isinstance(x, Tensor) else x
-            for x in operands
-        ]
+        operands = [fn.where(where, x, True) if isinstance(x, Tensor) else x for x in operands]
     computed = (KERNELS.get(name) or _SCIPY_KERNELS[name])(*operands, **core_axes)
     results = []
     parts = computed if ufunc.nout > 1 else (computed,)

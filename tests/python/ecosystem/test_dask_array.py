@@ -72,6 +72,10 @@ def test_a_tensor_mixes_with_a_dask_array_lazily():
         assert_same(lazy.compute(), np.ones((4, 2)) * [1, 2])
 
 
+def test_dask_can_choose_the_chunks():
+    assert_same(da.from_array(nl.arange(5)).sum().compute(), 10)
+
+
 def test_numpy_chunks_convert_there_and_back():
     x = da.arange(7.0, chunks=3).map_blocks(nl.asarray).rechunk(2)
     assert_same((x * 2).compute(), np.arange(7.0) * 2)

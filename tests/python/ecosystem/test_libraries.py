@@ -26,7 +26,7 @@ def test_scipy_and_scikit_learn_compute_on_tensors():
 
 def test_the_order_of_imports_changes_nothing():
     use = {
-        "ndloom": "import ndloom as nl; a = nl.random.Generator(0).normal((90, 90), dtype='float64')\n"
+        "ndloom": "import ndloom as nl; a = nl.random.Generator(0).normal((90, 90))\n"
         "print('ndloom', nl.linalg.svdvals(a @ a).tolist(), nl.get_num_threads())",
         "scipy": "import scipy.linalg as sl; b = sl.hilbert(90)\n"
         "print('scipy', sl.svdvals(b @ b).tolist(), (b[0, 0] * 5e-324).hex())",

@@ -101,9 +101,9 @@ def test_what_cannot_be_honoured_is_refused(expression, error, message):
 
 def test_questions_get_numpys_answers():
     questions = """(
-        np.shape(x), np.ndim(t), np.size(x), np.size(x, 1), np.result_type(i, f), np.iscomplexobj(z),
+        np.shape(x), np.ndim(t), np.size(x), np.size(x, 1), np.result_type(i, f),
         np.allclose(x, x + 1e-12), np.allclose(x, y), np.array_equal(k, k), np.array_equal(k, "k"),
-        np.shares_memory(x, x[1:]), np.shares_memory(x, y), np.array2string(v),
+        np.shares_memory(x, x[1:]), np.shares_memory(x, y), np.array2string(v), np.iscomplexobj(z),
     )"""
     assert evaluate(questions, nl.tensor) == on_numpy(questions)
 
