@@ -3,6 +3,7 @@
 #include <nanobind/stl/string.h>
 
 #include <algorithm>
+#include <cstring>
 #include <deque>
 #include <map>
 #include <new>
@@ -97,14 +98,14 @@ void register_dialect(const nb::type_object& type, const nb::dict& errors, nb::h
   const auto old = std::ranges::find(dialects(), dialect.type, &Dialect::type);
   if (old != dialects().end()) dialect.spares = old->spares;
   reuse_instances(dialect.type);
-  (old != dialects().end() ? *old : dialects().emplace_back()) = dialect;
+  (old != dialects().end() ? *old : dialects().emplace_back()) = std::move(dialect);
 }
 
 void raise(const Dialect& dialect, const Error& error) {
   PyObject* factory = dialect.errors[static_cast<std::size_t>(error.kind())];
-  const std::string_view what = error.what();
-  const nb::object made = nb::steal(PyObject_CallFunction(
-      factory, "N", PyUnicode_DecodeUTF8(what.data(), std::ssize(what), "replace")));
+  PyObject* message = PyUnicode_DecodeUTF8(
+      error.what(), static_cast<Py_ssize_t>(std::strlen(error.what())), "replace");
+  const nb::object made = nb::steal(PyObject_CallFunction(factory, "N", message));
   if (made.is_valid()) PyErr_SetObject(made.type().ptr(), made.ptr());
 }
 

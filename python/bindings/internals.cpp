@@ -45,7 +45,7 @@ std::function<void()> add_hook(TensorArgument x, const nb::callable& hook, bool 
 
 /// `x` takes the elements of `data`, and keeps its place in the graph if their kind allows.
 void replace_data(TensorArgument x, TensorArgument data) {
-  const Tensor old = x.tensor();
+  const Tensor& old = x.tensor();
   const Tensor next = data.tensor().detach();
   if (next.shape() == old.shape() && next.dtype() == old.dtype() && next.device() == old.device()) {
     next.impl().node = node_of(old);
