@@ -5,6 +5,8 @@ BIN := $(CURDIR)/.venv/bin
 BUILD := build/dev
 PEERS ?= $(BIN)/python
 export PATH := $(BIN):$(PATH)
+# Lets builds of copies of this tree share ccache's objects.
+export CCACHE_BASEDIR ?= $(CURDIR)
 
 BUILD_PACKAGES := g++ ccache python3-dev python3-venv libhwy-dev libsleef-dev libfmt-dev \
   nlohmann-json3-dev zlib1g-dev
@@ -21,7 +23,7 @@ SERVERS := $(CURDIR)/build/servers
 CONDA ?= $(or $(shell command -v micromamba || command -v mamba || command -v conda),$(SERVERS)/bin/micromamba)
 CONDA_PLATFORM = linux-$(subst x86_64,64,$(shell uname -m))
 
-.PHONY: build demo test test-cpu test-gpu lint format bench wheel clean build-packages test-packages
+.PHONY: build demo test test-cpu test-gpu lint format bench wheel clean system-for-build system-for-tests
 .PHONY: fuzz test-remote
 .NOTPARALLEL:
 
@@ -35,7 +37,7 @@ demo: build .venv/.demo
 
 test test-cpu test-remote lint: BUILD_TESTS := ON
 
-test-cpu: test-packages build .venv/.demo .venv/.test
+test-cpu: system-for-tests build .venv/.demo .venv/.test
 	$(BIN)/ctest --test-dir $(BUILD) --output-on-failure
 	$(BIN)/python -m pytest -q -n auto --maxprocesses 4 -m "not gpu and not remote"
 
@@ -48,10 +50,10 @@ test-gpu: build .venv/.demo .venv/.test .venv/.nvidia
 	PEERS=$(PEERS) scripts/test-gpu.sh $(BIN)/python
 
 # The tests themselves start and stop the servers, on loopback.
-test-remote: test-packages build .venv/.demo .venv/.test .venv/.remote $(SERVERS)/minio $(SERVERS)/classpath
+test-remote: system-for-tests build .venv/.demo .venv/.test .venv/.remote $(SERVERS)/minio $(SERVERS)/classpath
 	NDLOOM_TEST_SERVERS=$(SERVERS) $(BIN)/python -m pytest -q -m remote tests/python/files
 
-lint: test-packages build .venv/.demo .venv/.lint .venv/.nvidia
+lint: system-for-tests build .venv/.demo .venv/.lint .venv/.nvidia
 	$(BIN)/python scripts/check_layers.py
 	$(BIN)/python scripts/write_stubs.py --check
 	$(BIN)/python scripts/compare_names.py --check
@@ -85,10 +87,10 @@ wheel: .venv/.wheel
 clean:
 	rm -rf .venv build
 
-build-packages:
+system-for-build:
 	@scripts/install-system-packages.sh $(BUILD_PACKAGES)
 
-test-packages:
+system-for-tests:
 	@scripts/install-system-packages.sh $(BUILD_PACKAGES) $(TEST_PACKAGES)
 
 $(SERVERS)/bin/micromamba:
@@ -111,7 +113,7 @@ $(SERVERS)/classpath: tests/python/files/servers/pom.xml
 	  org.apache.maven.plugins:maven-dependency-plugin:3.8.1:build-classpath
 	@touch $@
 
-.venv/created: | build-packages
+.venv/created: | system-for-build
 	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Set PYTHON to 3.11 or later")'
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install -q --upgrade 'pip>=25.1'
