@@ -28,6 +28,7 @@ print(time.perf_counter() - start, resident("VmHWM") - before, total)
 """
 IMPORTS = {
     "ndloom": "import ndloom as lib; load = lib.load",
+    "ndloom, mapped": "import ndloom as lib; load = lambda path: lib.load(path, mmap=True)",
     "torch": "import torch as lib; load = lib.load",
     "safetensors": "import torch as lib; from safetensors.torch import load_file as load",
 }
@@ -83,6 +84,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         for extension, peer in FILES.items():
             pythons = {"ndloom": sys.executable}
+            if peer:
+                pythons["ndloom, mapped"] = sys.executable
             if peer and all(is_installed(name, options.peers) for name in {"torch", peer}):
                 pythons[peer] = options.peers
             elif peer:

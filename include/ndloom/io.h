@@ -67,6 +67,10 @@ struct LoadOptions {
   std::function<Device(const std::string& location)> map_location = nullptr;
   /// Whether to compare the CRC-32 of zip members, and of a MindSpore file that has one.
   bool verify_checksums = true;
+  /// Maps a path's large tensors where the file holds them as memory does, so that the system
+  /// reads each page when it is first used. Writing to a tensor never changes the file. While they
+  /// live, the file may be removed or saved over, but no program may rewrite or shorten it in place.
+  bool mmap = false;
   Limits limits = {};
   Progress progress = nullptr;
   Warn warn = nullptr;
@@ -85,8 +89,8 @@ struct Contents : FileInfo {
   Value value;
 };
 
-/// Reads a file of any format, which it tells by content. The tensors own ordinary memory and do
-/// not depend on the file. Those saved with `requires_grad` are leaves that require it again.
+/// Reads a file of any format, which it tells by content. Without `mmap`, the tensors do not
+/// depend on the file. Those saved with `requires_grad` are leaves that require it again.
 Contents load_contents(Stream& stream, const LoadOptions& options = {});
 Contents load_contents(const std::filesystem::path& path, const LoadOptions& options = {});
 /// The same, for the value alone.

@@ -104,9 +104,10 @@ nb::tuple with_info(const nb::object& content, const io::FileInfo& info) {
 }
 
 nb::tuple load_file(nb::handle file, nb::handle revive, nb::handle place, nb::handle warn,
-                    nb::handle progress, bool verify, const nb::dict& limits) {
+                    nb::handle progress, bool verify, bool mmap, const nb::dict& limits) {
   io::LoadOptions options = load_options(place, warn);
   options.verify_checksums = verify;
+  options.mmap = mmap;
   options.limits = to_limits(limits);
   options.progress = report_to(progress);
   const io::Contents contents =
@@ -163,7 +164,7 @@ void translate_file_errors(const std::exception_ptr& thrown, void* /*payload*/) 
 void bind_files(nb::module_& module) {
   nb::register_exception_translator(translate_file_errors);
   module.def("load_file", load_file, "file"_a, "revive"_a, "place"_a, "warn"_a, "progress"_a.none(),
-             "verify"_a, "limits"_a);
+             "verify"_a, "mmap"_a, "limits"_a);
   module.def("inspect_file", inspect_file, "file"_a, "limits"_a);
   module.def("save_file", save_file, "file"_a, "value"_a.none(), "describe"_a, "format"_a, "warn"_a,
              "progress"_a.none(), "metadata"_a, "checksum"_a, "compress"_a, "numpy_shapes"_a);

@@ -230,6 +230,7 @@ def load_file(
     warn: Callable[[str], None],
     progress: Callable[[int, int], object] | None,
     verify: bool,
+    mmap: bool,
     limits: dict[str, int],
 ) -> tuple[Any, str, int, bool, dict[str, str]]: ...
 def inspect_file(

@@ -47,6 +47,12 @@ void Storage::allocate_buffer() {
   if (allocator_ != nullptr) data_ = allocator_->allocate(bytes_);
 }
 
+void Storage::borrow(void* data, std::shared_ptr<void> owner) {
+  release_ = std::make_unique<std::function<void()>>([owner = std::move(owner)] {});
+  allocator_ = nullptr;
+  data_ = data;
+}
+
 void Storage::set_failure(const Failure& failure) {
   if (has_failed()) return;
   failure_ = failure;

@@ -59,6 +59,8 @@ class Storage {
   void allocate() {
     if (data_ == nullptr) allocate_buffer();
   }
+  /// In place of `allocate()`: gives it memory that nobody else writes, which `owner` keeps alive.
+  void borrow(void* data, std::shared_ptr<void> owner);
 
   /// Handles are tensors, which could read the value. Pins only keep the object alive.
   void add_handle() { owners_.fetch_add(kHandle, std::memory_order_relaxed); }

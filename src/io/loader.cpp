@@ -59,9 +59,13 @@ std::int64_t checked_bytes(const Shape& shape, DType dtype) {
 Loader::Loader(Stream& stream, const LoadOptions& options, Mode mode)
     : options_(options),
       mode_(mode),
+      mapped_file_(options.mmap ? dynamic_cast<const FileReader*>(&stream) : nullptr),
       source_(stream),
       budget_(options.limits, source_.size()),
       transfers_(source_) {
+  if (options.mmap && mapped_file_ == nullptr) {
+    fail(ErrorKind::Value, "load: mmap needs the path of a local file, not {}", stream.name());
+  }
   info_.length = source_.size();
 }
 
@@ -135,6 +139,7 @@ Tensor Loader::view(const Tensor& window, DType dtype, std::int64_t offset, cons
 
 void Loader::finish(Value& root) {
   const NoGrad no_grad;
+  if (mapped_file_ != nullptr) map_file();
   for (auto& [storage, buffer] : buffers_) storage_of(buffer.whole).allocate();
   transfers_.run(options_);
   for (auto& [storage, buffer] : buffers_) repair(buffer.whole, buffer.dtype, buffer.big_endian);
@@ -146,6 +151,15 @@ void Loader::finish(Value& root) {
   for (const std::string& message : warnings_) {
     options_.warn ? options_.warn(message) : ndloom::warn(message);
   }
+}
+
+/// Elements that need repair are read instead, as every page of them would be copied.
+void Loader::map_file() {
+  transfers_.map(mapped_file_->map(), [&](const Storage& storage, std::int64_t offset) {
+    const Buffer& buffer = buffers_.at(&storage);
+    return !buffer.big_endian && buffer.dtype != DType::Bool &&
+           offset % itemsize(real_dtype(buffer.dtype)) == 0;
+  });
 }
 
 /// Moves whole storages, so that tensors which shared one still do.

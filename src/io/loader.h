@@ -8,6 +8,7 @@
 
 #include "io/budget.h"
 #include "io/layout.h"
+#include "io/local_file.h"
 #include "io/source.h"
 #include "io/transfers.h"
 #include "ndloom/io.h"
@@ -68,10 +69,13 @@ class Loader {
     bool big_endian = false;
   };
 
+  void map_file();
   void place(Value& root) const;
 
   const LoadOptions& options_;
   Mode mode_;
+  /// Null unless the tensors are to be mapped.
+  const FileReader* mapped_file_;
   Source source_;
   Budget budget_;
   Transfers transfers_;

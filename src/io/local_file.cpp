@@ -1,6 +1,7 @@
 #include "io/local_file.h"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -83,6 +84,13 @@ std::size_t FileReader::read(std::int64_t offset, std::span<std::byte> buffer) {
     if (count >= 0) return count;
     if (errno != EINTR) fail_with(errno);
   }
+}
+
+std::shared_ptr<std::byte> FileReader::map() const {
+  void* pages =
+      mmap(nullptr, size_, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, descriptor, 0);
+  if (pages == MAP_FAILED) fail_with(errno);
+  return {static_cast<std::byte*>(pages), [size = size_](void* start) { munmap(start, size); }};
 }
 
 FileReplacer::FileReplacer(const fs::path& path) : LocalFile(path, "save") {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
 #include <string>
 #include <string_view>
 
@@ -33,6 +34,8 @@ class FileReader final : public LocalFile {
   FileReader(const std::filesystem::path& path, std::string_view operation);
   std::int64_t size() override { return size_; }
   std::size_t read(std::int64_t offset, std::span<std::byte> buffer) override;
+  /// The whole file, in pages that are copied when written.
+  std::shared_ptr<std::byte> map() const;
 
  private:
   std::int64_t size_ = 0;

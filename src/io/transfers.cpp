@@ -1,6 +1,7 @@
 #include "io/transfers.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/thread_pool.h"
 #include "engine/blocking.h"
@@ -57,6 +58,18 @@ void Transfers::copy(Extent from, Storage& to, std::int64_t at) {
   for (std::int64_t done = 0; done < from.length; done += step) {
     pieces_.push_back({{from.offset + done, std::min(step, from.length - done)}, &to, at + done});
   }
+  if (to.data() == nullptr && std::cmp_equal(from.length, to.bytes())) {
+    whole_copies_.emplace_back(&to, from.offset);
+  }
+}
+
+void Transfers::map(const std::shared_ptr<std::byte>& file,
+                    FunctionRef<bool(const Storage&, std::int64_t)> fits) {
+  for (const auto& [storage, offset] : whole_copies_) {
+    if (!fits(*storage, offset)) continue;
+    storage->borrow(file.get() + offset, file);
+    mapped_.insert(storage);
+  }
 }
 
 void Transfers::expect(Extent extent, Checksum checksum) {
@@ -86,10 +99,10 @@ void Transfers::run(const LoadOptions& options) {
 
 void Transfers::run_piece(Piece& piece, bool summed) {
   const std::span<std::byte> buffer = part_of(*piece.to, piece.at, piece.from.length);
-  if (source_.is_thread_safe()) {
-    source_.read_directly(piece.from.offset, buffer);
-  } else {
+  if (!source_.is_thread_safe()) {
     source_.read(piece.from.offset, buffer);  // Small neighbours share one request.
+  } else if (!mapped_.contains(piece.to)) {
+    source_.read_directly(piece.from.offset, buffer);
   }
   if (summed) piece.crc = extend_crc(0, buffer);
 }

@@ -1,10 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
+#include <unordered_set>
 #include <vector>
 
+#include "core/function_ref.h"
 #include "core/storage.h"
 #include "io/source.h"
 #include "ndloom/io.h"
@@ -51,6 +54,10 @@ class Transfers {
   /// `extent` must hold the whole of each copy that it meets.
   void expect(Extent extent, Checksum checksum);
 
+  /// Points storages into the mapped `file` where one copy would have filled them, from an offset
+  /// that `fits` accepts.
+  void map(const std::shared_ptr<std::byte>& file,
+           FunctionRef<bool(const Storage& storage, std::int64_t offset)> fits);
   void run(const LoadOptions& options);
 
  private:
@@ -68,6 +75,9 @@ class Transfers {
 
   Source& source_;
   std::vector<Piece> pieces_;
+  /// The storages that one copy fills, each with its offset in the file.
+  std::vector<std::pair<Storage*, std::int64_t>> whole_copies_;
+  std::unordered_set<const Storage*> mapped_;
   std::vector<Inflation> inflations_;
   std::vector<std::pair<Extent, Checksum>> checksums_;
 };

@@ -74,6 +74,7 @@ def load(
     map_location: MapLocation = None,
     *,
     verify: bool = True,
+    mmap: bool = False,
     limits: Mapping[str, int] | None = None,
     progress: Progress | None = None,
     storage_options: StorageOptions = None,
@@ -84,6 +85,9 @@ def load(
     `map_location` overrides that: it is one device, a dictionary from saved devices to new ones,
     or a function of a name such as "cuda:0" that returns a device or None.
 
+    `mmap=True` maps a local path, so that each page is read when it is first used. While those
+    tensors live, no program may rewrite or shorten the file in place; `save` never does.
+
     `verify=False` skips checksums. `limits` changes `max_depth`, `max_values`, `max_expansion` or
     `allowance`. `progress` and `storage_options` are as for `save`.
     """
@@ -92,6 +96,7 @@ def load(
         leaves.revive,
         leaves.device_chooser(map_location),
         verify=verify,
+        mmap=mmap,
         limits=limits,
         progress=progress,
         storage_options=storage_options,

@@ -44,15 +44,15 @@ def read(
     place: Callable[[str], Device],
     *,
     verify: bool = True,
+    mmap: bool = False,
     limits: Mapping[str, int] | None = None,
     progress: Progress | None = None,
     storage_options: StorageOptions = None,
 ) -> Contents:
     """Loads a file. A file object is left at the end of what was read."""
     with open_source(file, storage_options) as source:
-        contents = Contents(
-            *_core.load_file(source, revive, place, warn, progress, verify, dict(limits or {}))
-        )
+        options = bool(verify), bool(mmap), dict(limits or {})
+        contents = Contents(*_core.load_file(source, revive, place, warn, progress, *options))
         if isinstance(source, Reader):
             source.move_to(contents.length)
     return contents

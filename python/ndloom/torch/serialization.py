@@ -230,15 +230,18 @@ def load(
     a dictionary from saved devices' names to new ones, or a function that takes a storage on the
     CPU and such a name, and returns the storage to use or None.
 
-    Whatever `weights_only` says, a file that needs a class of its own is refused. `mmap` is a
-    hint: the elements are always read. Python 2's strings are read as UTF-8, so `encoding` may
+    Whatever `weights_only` says, a file that needs a class of its own is refused. `mmap` maps a
+    path's elements instead of reading them. Python 2's strings are read as UTF-8, so `encoding` may
     be Latin-1 or ASCII only for a file whose text is all ASCII.
     """
     _check_pickle_module("load", pickle_module)
     codec = codecs.lookup(encoding).name
     restorer = _Restorer(map_location)
     try:
-        value = transfer.read(f, restorer.revive, restorer.place).value
+        # A checksum would read every page at once.
+        value = transfer.read(
+            f, restorer.revive, restorer.place, verify=not mmap, mmap=bool(mmap)
+        ).value
     except FormatError as error:
         raise _as_pytorch_error(error, weights_only is False or bool(_safe_globals)) from error
     if codec != "utf-8" and not (codec in ("ascii", "iso8859-1") and _is_ascii(value)):
