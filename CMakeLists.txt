@@ -4,6 +4,9 @@ project(ndloom VERSION 0.1.0 LANGUAGES C CXX)
 option(NDLOOM_BUILD_PYTHON "Build the Python extension module" OFF)
 option(NDLOOM_BUILD_TESTS "Build the C++ tests" OFF)
 option(NDLOOM_BUILD_EXAMPLES "Build the C++ examples" ${PROJECT_IS_TOP_LEVEL})
+option(NDLOOM_INSTALL "Install the library and its CMake package" ${PROJECT_IS_TOP_LEVEL})
+set(NDLOOM_SANITIZE "" CACHE STRING "Sanitizers to build with, as -fsanitize= takes them")
+set(NDLOOM_SANITIZE_ONLY "" CACHE STRING "The folders of src to instrument, such as core|engine")
 
 if(PROJECT_IS_TOP_LEVEL)
   if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -27,10 +30,13 @@ include(cmake/Dependencies.cmake)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
 add_library(ndloom STATIC ${sources})
 add_library(ndloom::ndloom ALIAS ndloom)
-target_include_directories(ndloom PUBLIC include PRIVATE src)
+target_include_directories(ndloom PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE src)
 target_compile_features(ndloom PUBLIC cxx_std_20)
-target_link_libraries(ndloom PRIVATE ${NDLOOM_HIGHWAY} ${NDLOOM_SLEEF} fmt::fmt ${NDLOOM_ZLIB}
-                                     nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})
+set(NDLOOM_LINKED ${NDLOOM_HIGHWAY} ${NDLOOM_SLEEF} fmt::fmt ${NDLOOM_ZLIB} Threads::Threads
+                  ${CMAKE_DL_LIBS})
+foreach(library IN LISTS NDLOOM_LINKED ITEMS nlohmann_json::nlohmann_json)
+  target_link_libraries(ndloom PRIVATE $<BUILD_INTERFACE:${library}>)
+endforeach()
 set_target_properties(ndloom PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 # Contraction would let fusion change results. The other two change no value, and let loops with
 # square roots and comparisons vectorise. Buffers are read as whatever type a loop needs.
@@ -41,6 +47,13 @@ target_compile_options(ndloom PRIVATE ${NDLOOM_WARNINGS} -ffp-contract=off -fno-
 file(GLOB simd_sources CONFIGURE_DEPENDS src/cpu/simd/*.cpp)
 set_source_files_properties(${simd_sources} src/cpu/targets.cpp PROPERTIES COMPILE_OPTIONS
                             "-O3;-include;${PROJECT_SOURCE_DIR}/src/cpu/simd/enabled_targets.h")
+
+if(NDLOOM_SANITIZE)
+  include(cmake/Sanitize.cmake)
+endif()
+if(NDLOOM_INSTALL)
+  include(cmake/Install.cmake)
+endif()
 
 # The library with its private headers, for the bindings and the tests.
 add_library(ndloom_internal INTERFACE)

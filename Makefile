@@ -24,7 +24,7 @@ CONDA ?= $(or $(shell command -v micromamba || command -v mamba || command -v co
 CONDA_PLATFORM = linux-$(subst x86_64,64,$(shell uname -m))
 
 .PHONY: build demo test test-cpu test-gpu lint format bench wheel clean system-for-build system-for-tests
-.PHONY: fuzz test-remote
+.PHONY: fuzz sanitize sanitize-quick sdist test-cmake test-packages test-remote
 .NOTPARALLEL:
 
 build: .venv/.build
@@ -35,7 +35,7 @@ build: .venv/.build
 demo: build .venv/.demo
 	$(BIN)/python examples/digits.py
 
-test test-cpu test-remote lint: BUILD_TESTS := ON
+test test-cpu test-cmake test-remote lint: BUILD_TESTS := ON
 
 test-cpu: system-for-tests build .venv/.demo .venv/.test
 	$(BIN)/ctest --test-dir $(BUILD) --output-on-failure
@@ -52,6 +52,19 @@ test-gpu: build .venv/.demo .venv/.test .venv/.nvidia
 # The tests themselves start and stop the servers, on loopback.
 test-remote: system-for-tests build .venv/.demo .venv/.test .venv/.remote $(SERVERS)/minio $(SERVERS)/classpath
 	NDLOOM_TEST_SERVERS=$(SERVERS) $(BIN)/python -m pytest -q -m remote tests/python/files
+
+test-cmake: system-for-tests build .venv/.demo .venv/.test
+	$(BIN)/python -m pytest -q tests/packaging/test_cmake.py
+
+test-packages: wheel sdist .venv/.test
+	$(BIN)/python -m pytest -q tests/packaging/test_python_packages.py
+
+sanitize: system-for-tests .venv/.build .venv/.demo .venv/.test
+	scripts/sanitize.sh address,undefined
+	scripts/sanitize.sh thread
+
+sanitize-quick: system-for-tests .venv/.build .venv/.demo .venv/.test
+	scripts/sanitize.sh address,undefined 'core|engine|tensor|autograd'
 
 lint: system-for-tests build .venv/.demo .venv/.lint .venv/.nvidia
 	$(BIN)/python scripts/check_layers.py
@@ -83,6 +96,9 @@ wheel: .venv/.wheel
 	rm -rf build/raw-wheel
 	$(PYTHON) -m pip wheel -q --no-deps . -w build/raw-wheel -Cbuild-dir='build/{wheel_tag}'
 	$(BIN)/auditwheel repair -w dist build/raw-wheel/*.whl
+
+sdist: .venv/.wheel
+	$(BIN)/python -m build -q --sdist
 
 clean:
 	rm -rf .venv build

@@ -54,6 +54,16 @@ def test_adding_its_own_transpose_in_place(device):
     assert a.tolist() == [[2, 5], [5, 8]]
 
 
+@pytest.mark.parametrize("depth", [65, 100_000])
+def test_lists_nested_past_the_rank_limit(depth):
+    def nested(count):
+        return functools.reduce(lambda inner, _: [inner], range(count), 1.5)
+
+    assert nl.tensor(nested(64)).shape == (1,) * 64
+    with pytest.raises(ValueError, match="nest deeper than the limit of 64"):
+        nl.tensor(nested(depth))
+
+
 def test_a_strided_numpy_slice():
     x = nl.from_numpy(np.arange(8.0).reshape(2, 2, 2)[:, 1])
     assert (x.tolist(), x.dtype) == ([[2, 3], [6, 7]], nl.float64)
@@ -141,12 +151,12 @@ def test_rebinding_one_tensor_stays_small():
     assert run_python(program + GROWTH_IN_MIB) == "[2.0, 2.0, 2.0, 2.0] True"
 
 
-def test_a_very_long_graph_is_run_and_freed():
+def test_a_graph_of_a_million_nodes_is_run_and_freed():
     x = nl.ones(1, requires_grad=True)
-    y = functools.reduce(lambda y, _: y + 1, range(200_000), x)
-    assert y.item() == 200_001
+    y = functools.reduce(lambda y, _: y + 1, range(10**6), x)
+    assert y.item() == 10**6 + 1
     del y
-    functools.reduce(lambda y, _: nl.abs(y), range(200_000), x).backward(retain_graph=True)
+    functools.reduce(lambda y, _: nl.abs(y), range(10**6), x).backward(retain_graph=True)
     assert x.grad.item() == 1
 
 

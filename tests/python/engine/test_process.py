@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import ndloom as nl
 import numpy as np
+import pytest
 from support import LARGE, run_python, to_numpy
 
 CAP_ADDRESS_SPACE = """
@@ -40,6 +41,19 @@ def test_a_child_inherits_pending_and_running_work():
     print(right, os.waitpid(child, 0)[1])
     """
     assert run_python(program) == "True 0"
+
+
+@pytest.mark.parametrize("method", ["spawn", "forkserver", "fork"])
+def test_workers_start_while_work_is_in_flight(method):
+    program = f"""
+    import multiprocessing, operator
+    a = nl.ones((600, 600))
+    running, pending = a @ a, a + 2
+    with multiprocessing.get_context("{method}").Pool(2) as pool:
+        products = pool.starmap(operator.matmul, [(running, a), (pending, a)])
+    print([product.mean().item() for product in products])
+    """
+    assert run_python(program) == "[360000.0, 1800.0]"
 
 
 def test_exit_with_work_in_flight():
