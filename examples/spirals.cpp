@@ -52,12 +52,6 @@ struct Network {
   Tensor w2;
 };
 
-Tensor cross_entropy(const Tensor& logits, const Tensor& labels) {
-  const Tensor shifted = logits - max(logits.detach(), 1, true);
-  const Tensor is_label = labels(Slice{}, newaxis) == arange(0, kArms, 1, {}, labels.device());
-  return mean(log(sum(exp(shifted), 1)) - sum(where(is_label, shifted, 0), 1));
-}
-
 }  // namespace
 
 int main(int count, char** arguments) try {
