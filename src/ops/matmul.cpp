@@ -56,8 +56,8 @@ void submit_product(const Array& a, const Array& b, const Shape& batch, const Ar
                           out.storage};
   fold_batch_into_rows(call);
   const Device device = out.device();
-  const double work =
-      static_cast<double>(out.size) * static_cast<double>(call.k) / kProductsPerWork +
+  const double rate = kind_of(out.dtype) == DTypeKind::Float ? kProductsPerWork : 2;
+  const double work = static_cast<double>(out.size) * static_cast<double>(call.k) / rate +
       static_cast<double>(a.size + b.size) / 4;
   engine::submit_opaque(
       {a.storage, b.storage}, *out.storage,

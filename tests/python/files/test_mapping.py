@@ -5,7 +5,7 @@ import io
 import ndloom as nl
 import ndloom.torch as torch
 import pytest
-from helpers import EXTENSIONS, FIXTURES, summarise
+from files.helpers import EXTENSIONS, FIXTURES, summarise
 from support import LARGE, random_tensor
 
 
