@@ -69,7 +69,8 @@ struct LoadOptions {
   bool verify_checksums = true;
   /// Maps a path's large tensors where the file holds them as memory does, so that the system
   /// reads each page when it is first used. Writing to a tensor never changes the file. While they
-  /// live, the file may be removed or saved over, but no program may rewrite or shorten it in place.
+  /// live, the file may be removed or saved over, but no program may rewrite or shorten it in
+  /// place.
   bool mmap = false;
   Limits limits = {};
   Progress progress = nullptr;

@@ -58,7 +58,7 @@ void submit_product(const Array& a, const Array& b, const Shape& batch, const Ar
   const Device device = out.device();
   const double rate = kind_of(out.dtype) == DTypeKind::Float ? kProductsPerWork : 2;
   const double work = static_cast<double>(out.size) * static_cast<double>(call.k) / rate +
-      static_cast<double>(a.size + b.size) / 4;
+                      static_cast<double>(a.size + b.size) / 4;
   engine::submit_opaque(
       {a.storage, b.storage}, *out.storage,
       device.is_cpu() ? static_cast<std::int64_t>(std::min(work, 1e18)) : 0,

@@ -12,6 +12,7 @@ ROOT = Path(__file__).parents[2]
 CONSUMER = Path(__file__).parent / "consumer"
 # What the manual's fragments take as given.
 PRELUDE = """
+#include <ndloom/io.h>
 #include <ndloom/ndloom.h>
 #include <iostream>
 using namespace ndloom;
@@ -20,7 +21,9 @@ const Tensor a = ones({4}), b = zeros({4}), w = ones({2, 3});
 
 
 def build_consumer(folder, *settings):
-    options = ["-GNinja", "-DCMAKE_BUILD_TYPE=Release", *settings]
+    cache = (ROOT / "build/dev/CMakeCache.txt").read_text()
+    compiler = re.search("CMAKE_CXX_COMPILER:.*", cache)[0]
+    options = ["-GNinja", "-DCMAKE_BUILD_TYPE=Release", f"-D{compiler}", *settings]
     subprocess.run(["cmake", "-S", CONSUMER, "-B", folder, *options], check=True)
     subprocess.run(["cmake", "--build", folder], check=True)
     return folder
@@ -57,7 +60,9 @@ def installed_consumer(tmp_path_factory):
 
 def test_an_installed_copy_trains_a_checkpoint(installed_consumer, tmp_path):
     check_fine_tuning(installed_consumer / "fine_tune", tmp_path)
-    assert "python" not in subprocess.check_output(["ldd", installed_consumer / "fine_tune"]).decode()
+    assert (
+        "python" not in subprocess.check_output(["ldd", installed_consumer / "fine_tune"]).decode()
+    )
 
 
 def test_the_manuals_cpp_runs(installed_consumer, tmp_path):

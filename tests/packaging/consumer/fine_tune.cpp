@@ -1,5 +1,6 @@
 // Loads a linear model and its data from a checkpoint, trains it further, and saves it.
 
+#include <ndloom/io.h>
 #include <ndloom/ndloom.h>
 
 #include <cstdint>
