@@ -53,7 +53,7 @@ class Cuts {
 /// no element's result depends on its tile.
 std::pair<std::int64_t, std::int64_t> count_tiles(std::int64_t m, std::int64_t n, std::int64_t work,
                                                   std::int64_t matrices) {
-  if (work < 2 * kGrainWork) return {1, 1};
+  if (work < 3 * kGrainWork) return {1, 1};
   const std::int64_t threads = ThreadPool::instance().size();
   if (threads == 1 || matrices >= threads * kTilesPerThread) return {1, 1};
   const std::int64_t busy = std::min(ceil_div(threads, matrices), work / kGrainWork);

@@ -147,9 +147,17 @@ struct Gemm {
       const std::int64_t height = std::min(kRows, rows - row);
       patch.a = origin.a + row * origin.a_row;
       patch.b = origin.b;
+      // The next strip's rows are too short for the processor to fetch ahead on its own.
+      const T* next = patch.a + kRows * origin.a_row;
+      std::int64_t unfetched = origin.a_column == 1 && origin.a_row > kDepth ? kRows : 0;
       for (std::int64_t column = 0; column < origin.columns; column += kPanel) {
         patch.c = origin.c + row * origin.c_row + column;
         patch.columns = std::min(kPanel, origin.columns - column);
+        for (int turn = 0; turn < 2 && unfetched > 0; ++turn, --unfetched, next += origin.a_row) {
+          for (std::int64_t k = 0; k < origin.depth; k += 64 / sizeof(T)) {
+            __builtin_prefetch(next + k, 0, 2);
+          }
+        }
         kRoutines[(height - 1) * kVectors + (patch.columns - 1) / kLanes](patch);
         patch.b += panel_pitch;
       }

@@ -22,13 +22,24 @@ using kernel::ReduceOp;
 
 /// Independent accumulators, which hide the latency of each step.
 constexpr std::size_t kChains = 4;
-/// A core reads memory far faster from several distant places at once than from one.
-constexpr std::size_t kStreams = 4;
-constexpr std::size_t kSpanBytes = 1024;
+/// Some cores read memory far faster from several distant places at once than from one.
+constexpr std::size_t kStreams = 2;
+constexpr std::size_t kRowsAtOnce = 4;
+constexpr std::size_t kFetchAheadBytes = 2048;
+/// A span of sums ends with adding up a vector's lanes, so it is long, but it must divide a block
+/// or fusion would reorder the sum. One of extremes may be searched again, so it is short.
+constexpr std::size_t kValueSpanBytes = 4096;
+constexpr std::size_t kPositionSpanBytes = 1024;
+
+template <class T>
+HWY_INLINE void fetch_ahead(const T* values, std::size_t count) {
+  const char* ahead = reinterpret_cast<const char*>(values) + kFetchAheadBytes;
+  for (std::size_t at = 0; at < count * sizeof(T); at += 64) __builtin_prefetch(ahead + at);
+}
 
 /// Calls `visit(row, start, count)` for the spans of each row in order, taking distant rows by
 /// turns.
-template <class T, class Visitor>
+template <class T, std::size_t kSpanBytes, class Visitor>
 HWY_INLINE void for_each_span(std::size_t rows, std::size_t length, const Visitor& visit) {
   constexpr std::size_t kSpan = kSpanBytes / sizeof(T);
   const std::size_t gap = (rows + kStreams - 1) / kStreams;
@@ -65,6 +76,7 @@ struct Adding {
         auto sum2 = sum0;
         auto sum3 = sum0;
         for (; i + kChains * kLanes <= count; i += kChains * kLanes) {
+          fetch_ahead(values + i, kChains * kLanes);
           sum0 = hn::Add(sum0, terms(values + i));
           sum1 = hn::Add(sum1, terms(values + i + kLanes));
           sum2 = hn::Add(sum2, terms(values + i + 2 * kLanes));
@@ -138,6 +150,7 @@ struct Extreme {
         auto odd = hn::LoadU(tag, values + (count >= 2 * kLanes ? count - 2 * kLanes : 0));
         auto nan = hn::Or(hn::IsNaN(even), hn::IsNaN(odd));
         for (std::size_t i = 0; i + 2 * kLanes <= count; i += 2 * kLanes) {
+          fetch_ahead(values + i, 2 * kLanes);
           const auto first = hn::LoadU(tag, values + i);
           const auto second = hn::LoadU(tag, values + i + kLanes);
           nan = hn::Or(nan, hn::Or(hn::IsNaN(first), hn::IsNaN(second)));
@@ -172,11 +185,11 @@ struct ValueReducer {
   static void rows(Accumulators into, const void* values, std::size_t rows, std::size_t length,
                    std::int64_t /*first*/) {
     Total* total = totals(into);
-    for_each_span<T>(rows, length,
-                     [&](std::size_t row, std::size_t start, std::size_t count) HWY_ATTR {
-                       const T* span = static_cast<const T*>(values) + row * length + start;
-                       total[row] = Rule::merge(total[row], Rule::fold_row(span, count));
-                     });
+    for_each_span<T, kValueSpanBytes>(
+        rows, length, [&](std::size_t row, std::size_t start, std::size_t count) HWY_ATTR {
+          const T* span = static_cast<const T*>(values) + row * length + start;
+          total[row] = Rule::merge(total[row], Rule::fold_row(span, count));
+        });
   }
 
   template <std::size_t kRows>
@@ -193,8 +206,8 @@ struct ValueReducer {
   static void columns(Accumulators into, const void* values, std::size_t rows, std::size_t width,
                       std::size_t pitch, std::int64_t /*first*/) {
     const T* line = static_cast<const T*>(values);
-    for (; rows >= kStreams; rows -= kStreams, line += kStreams * pitch) {
-      fold_columns<kStreams>(totals(into), line, width, pitch);
+    for (; rows >= kRowsAtOnce; rows -= kRowsAtOnce, line += kRowsAtOnce * pitch) {
+      fold_columns<kRowsAtOnce>(totals(into), line, width, pitch);
     }
     for (; rows > 0; --rows, line += pitch) fold_columns<1>(totals(into), line, width, pitch);
   }
@@ -233,7 +246,7 @@ struct PositionReducer {
   static void rows(Accumulators into, const void* values, std::size_t rows, std::size_t length,
                    std::int64_t first) {
     T* best = Values::totals(into);
-    for_each_span<T>(
+    for_each_span<T, kPositionSpanBytes>(
         rows, length, [&](std::size_t row, std::size_t start, std::size_t count) HWY_ATTR {
           const T* line = static_cast<const T*>(values) + row * length;
           const T extreme = Rule::fold_row(line + start, count);
