@@ -26,6 +26,8 @@ class Case:
     parameters: int = 0
     shared: bool = False
     threads: int | None = None
+    # Whether ndloom may share one operation between threads.
+    split: bool = True
     device: str = "cpu"
     # Makes the inputs for a library, in place of random ones of `shapes`.
     load: Callable[[Any], list[Any]] | None = None
@@ -204,16 +206,19 @@ def real_model() -> Case:
 
 
 def concurrent() -> list[Case]:
-    """A scan along one line cannot be shared between threads, in either engine."""
-
     def products(lib: Any, a: Any, b: Any) -> Any:
         return lib.cumulative_prod(a), lib.cumulative_prod(b)
 
-    def load(lib: Any) -> list[Any]:
-        return [1 + 1e-4 * lib.sin(lib.arange(4.0 * M) + phase) for phase in (0, 1)]
+    def sorts(lib: Any, a: Any, b: Any) -> Any:
+        return lib.sort(a), lib.sort(b)
 
-    name = "two cumulative products 4M"
-    return [Case("Concurrency", name, products, [], peers=("sync",), load=load)]
+    def load(lib: Any) -> list[Any]:
+        return [1 + 1e-3 * lib.sin(lib.arange(4.0 * M) + phase) for phase in (0, 1)]
+
+    return [
+        Case("Concurrency", name, function, [], peers=("sync",), load=load, split=False)
+        for name, function in [("two cumulative products 4M", products), ("two sorts 4M", sorts)]
+    ]
 
 
 def variants() -> list[Case]:

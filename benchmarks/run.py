@@ -36,9 +36,10 @@ def time_library(library: str, python: str, cases: list[Case], **settings: str) 
     for slowing in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
         environment.pop(slowing, None)
     timings: Timings = {}
-    # A thread count lasts for its process.
-    for threads in {case.threads for case in cases}:
-        keys = [case.key for case in cases if case.threads == threads]
+    # These settings last for their process.
+    for threads, split in {(case.threads, case.split) for case in cases}:
+        keys = [case.key for case in cases if (case.threads, case.split) == (threads, split)]
+        environment["NDLOOM_SPLIT"] = str(int(split))
         print(f"timing {len(keys)} cases on {TITLES[library]}", file=sys.stderr)
         command = [python, str(HERE / "worker.py"), library, *keys]
         timings |= json.loads(subprocess.check_output(command, env=environment))

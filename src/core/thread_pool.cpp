@@ -69,6 +69,15 @@ bool spin_until(const Condition& done) {
   return false;
 }
 
+bool splits_work() {
+  static const bool splits = [] {
+    const std::string setting = environment("NDLOOM_SPLIT");
+    if (setting.empty() || setting == "0" || setting == "1") return setting != "0";
+    fail(ErrorKind::Value, "NDLOOM_SPLIT: '{}' is not 0 or 1", setting);
+  }();
+  return splits;
+}
+
 int default_size() {
   const std::string setting = environment("NDLOOM_NUM_THREADS");
   if (setting.empty()) return std::min(usable_cpus(), kMostThreads);
@@ -137,6 +146,7 @@ ThreadPool& ThreadPool::instance() {
   // Never destroyed: its threads may still be running when the process exits.
   ThreadPool* pool = current().load(std::memory_order_acquire);
   if (pool != nullptr) return *pool;
+  splits_work();  // A bad setting is reported here, on the calling thread.
   auto* fresh = new ThreadPool(default_size());
   if (current().compare_exchange_strong(pool, fresh)) return *fresh;
   delete fresh;
@@ -199,7 +209,7 @@ void ThreadPool::work(int seat) {
 }
 
 void ThreadPool::for_each(std::int64_t count, FunctionRef<void(std::int64_t)> body) {
-  if (count <= 1 || size() == 1 || is_in_loop) {
+  if (count <= 1 || size() == 1 || is_in_loop || !splits_work()) {
     for (std::int64_t item = 0; item < count; ++item) body(item);
     return;
   }

@@ -31,7 +31,9 @@ class dtype(DType):  # noqa: N801
         self.is_floating_point = "float" in name
         self.is_complex = "complex" in name
         self.is_signed = not name.startswith(("u", "bool"))
-        self.kind = ("int" in name) + _FLOAT * self.is_floating_point + _COMPLEX * self.is_complex
+        self.kind: builtins.int = (
+            ("int" in name) + _FLOAT * self.is_floating_point + _COMPLEX * self.is_complex
+        )
         BY_NAME[name] = self
 
     def to_real(self) -> dtype:
