@@ -1,8 +1,6 @@
 """Times ndloom beside its peers, checks that their values agree, and prints Markdown tables."""
 
 import argparse
-import json
-import os
 import re
 import statistics
 import subprocess
@@ -14,6 +12,7 @@ from typing import Any
 import footprint
 import numpy as np
 from cases import ALL, EAGER, Case
+from timing import Timings, time_libraries
 
 HERE = Path(__file__).parent
 TITLES = {
@@ -23,27 +22,11 @@ TITLES = {
     "jax": "jax.jit",
     "sync": "Sync engine",
 }
-Timings = dict[str, dict[str, Any]]
 
 
 def is_installed(library: str, python: str) -> bool:
     program = f"import importlib.util as u; raise SystemExit(u.find_spec('{library}') is None)"
     return subprocess.run([python, "-c", program], check=False).returncode == 0
-
-
-def time_library(library: str, python: str, cases: list[Case], **settings: str) -> Timings:
-    environment = {**os.environ, **settings}
-    for slowing in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
-        environment.pop(slowing, None)
-    timings: Timings = {}
-    # These settings last for their process.
-    for threads, split in {(case.threads, case.split) for case in cases}:
-        keys = [case.key for case in cases if (case.threads, case.split) == (threads, split)]
-        environment["NDLOOM_SPLIT"] = str(int(split))
-        print(f"timing {len(keys)} cases on {TITLES[library]}", file=sys.stderr)
-        command = [python, str(HERE / "worker.py"), library, *keys]
-        timings |= json.loads(subprocess.check_output(command, env=environment))
-    return timings
 
 
 def cpu_limits(cases: list[Case]) -> dict[str, float]:
@@ -119,11 +102,12 @@ def print_tables(
 
 def report_busy_core(cases: list[Case]) -> None:
     """Each case beside a process that never rests, against its time on one thread."""
-    cases = [case for case in cases if case.group not in ("Tiny", "Variants")]
-    alone = time_library("ndloom", sys.executable, cases, NDLOOM_NUM_THREADS="1")
+    cases = [case for case in cases if case.group != "Variants"]
+    ours = {"ndloom": sys.executable}
+    alone = time_libraries(ours, cases, NDLOOM_NUM_THREADS="1")["ndloom"]
     spinner = subprocess.Popen([sys.executable, "-c", "while True: pass"])
     try:
-        crowded = time_library("ndloom", sys.executable, cases)
+        crowded = time_libraries(ours, cases)["ndloom"]
     finally:
         spinner.kill()
     ratios = {key: crowded[key]["seconds"] / alone[key]["seconds"] for key in alone}
@@ -151,13 +135,14 @@ def main() -> None:
         report_busy_core(cases)
         return
 
-    timings = {"ndloom": time_library("ndloom", sys.executable, cases)}
+    pythons = {"ndloom": sys.executable}
     for library in ("numpy", "torch", "jax", "sync"):
         # NumPy's own wheels are what most of its users run.
         python = sys.executable if library in ("numpy", "sync") else options.peers
-        wanted = [case for case in cases if library in case.peers]
+        wanted = any(library in case.peers for case in cases)
         if wanted and (library == "sync" or is_installed(library, python)):
-            timings[library] = time_library(library, python, wanted)
+            pythons[library] = python
+    timings = time_libraries(pythons, cases)
     versions = (
         f"{TITLES[n]} {next(iter(t.values()))['version']}"
         for n, t in timings.items()

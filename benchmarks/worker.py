@@ -1,18 +1,18 @@
-"""Times cases on one library: `worker.py LIBRARY KEY...` prints JSON."""
+"""`worker.py LIBRARY` times the case that each line of input names, and answers with JSON."""
 
 import functools
 import json
 import statistics
 import sys
 import time
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from cases import ALL, Case
 from libraries import LIBRARIES
 
-SECONDS_PER_CASE = 0.6
-LEAST_SAMPLES = 5
+SECONDS_PER_TURN = 0.1
 
 
 def make_inputs(case: Case, library: Any) -> list[Any]:
@@ -43,26 +43,41 @@ def fingerprint(case: Case, library: Any, result: Any) -> list[float]:
     return [float(value) for part in parts for value in part[:: part.size // 499 + 1]]
 
 
-def measure(case: Case, name: str) -> dict[str, Any]:
+def wait_until_quiet() -> None:
+    """Idle threads spin for a while, which would slow the library whose turn is next."""
+    for _ in range(100):
+        used = time.process_time()
+        time.sleep(0.01)
+        if time.process_time() - used < 0.002:
+            return
+
+
+def turns(case: Case, name: str) -> Iterator[dict[str, Any]]:
     library = LIBRARIES[name](case.device, case.threads)
     inputs = make_inputs(case, library)
     function = library.prepare(functools.partial(case.function, library))
     result = function(*inputs)
     library.finish(result)
-    values = fingerprint(case, library, result)
+    about = {"values": fingerprint(case, library, result), "version": library.version()}
     # Tiny operations have finished when they return, so one wait serves many.
     calls = 2000 if case.group == "Tiny" else 1
-    samples: list[float] = []
-    deadline = time.perf_counter() + SECONDS_PER_CASE
-    while len(samples) < LEAST_SAMPLES or time.perf_counter() < deadline:
-        start = time.perf_counter()
-        for _ in range(calls):
-            result = function(*inputs)
-        library.finish(result)
-        samples.append((time.perf_counter() - start) / calls)
-    return {"seconds": statistics.median(samples), "values": values, "version": library.version()}
+    while True:
+        samples: list[float] = []
+        deadline = time.perf_counter() + SECONDS_PER_TURN
+        while not samples or time.perf_counter() < deadline:
+            start = time.perf_counter()
+            for _ in range(calls):
+                result = function(*inputs)
+            library.finish(result)
+            samples.append((time.perf_counter() - start) / calls)
+        wait_until_quiet()
+        yield {"seconds": statistics.median(samples), **about}
 
 
 if __name__ == "__main__":
     by_key = {case.key: case for case in ALL}
-    print(json.dumps({key: measure(by_key[key], sys.argv[1]) for key in sys.argv[2:]}))
+    current = None
+    for key in map(str.strip, sys.stdin):
+        if key != current:
+            current, results = key, turns(by_key[key], sys.argv[1])
+        print(json.dumps(next(results)), flush=True)

@@ -1,0 +1,63 @@
+"""Times cases on several libraries, each in a process of its own."""
+
+import contextlib
+import json
+import os
+import statistics
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+from cases import Case
+
+# The libraries take turns on each case, so that a slow spell of the machine slows them all.
+TURNS = 5
+Timings = dict[str, dict[str, Any]]
+
+
+def start_worker(library: str, python: str, settings: dict[str, str]) -> subprocess.Popen[str]:
+    environment = {**os.environ, **settings}
+    for slowing in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
+        environment.pop(slowing, None)
+    command = [python, str(Path(__file__).with_name("worker.py")), library]
+    pipe = subprocess.PIPE
+    return subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True, env=environment)
+
+
+def take_turn(worker: subprocess.Popen[str], case: Case) -> dict[str, Any]:
+    print(case.key, file=worker.stdin, flush=True)
+    answer = worker.stdout.readline()
+    if not answer:
+        raise SystemExit(f"{case.key}: the worker for {worker.args[-1]} ended")
+    return json.loads(answer)
+
+
+def time_case(workers: dict[str, subprocess.Popen[str]], case: Case) -> Timings:
+    print(f"timing {case.key}", file=sys.stderr)
+    libraries = [name for name in workers if name == "ndloom" or name in case.peers]
+    turns = [{name: take_turn(workers[name], case) for name in libraries} for _ in range(TURNS)]
+    return {
+        name: turns[0][name] | {"seconds": statistics.median(t[name]["seconds"] for t in turns)}
+        for name in libraries
+    }
+
+
+def time_libraries(
+    pythons: dict[str, str], cases: list[Case], **settings: str
+) -> dict[str, Timings]:
+    """For each library, the results of the cases that it takes part in."""
+    timings: dict[str, Timings] = {library: {} for library in pythons}
+    # These two settings last for their process.
+    for threads, split in dict.fromkeys((case.threads, case.split) for case in cases):
+        own = {**settings, "NDLOOM_SPLIT": str(int(split))}
+        with contextlib.ExitStack() as stack:
+            workers = {
+                library: stack.enter_context(start_worker(library, python, own))
+                for library, python in pythons.items()
+            }
+            for case in cases:
+                if (case.threads, case.split) == (threads, split):
+                    for library, result in time_case(workers, case).items():
+                        timings[library][case.key] = result
+    return timings
