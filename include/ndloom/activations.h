@@ -28,6 +28,7 @@ Tensor mish(const Tensor& x);
 Tensor softplus(const Tensor& x, double beta = 1, std::optional<double> threshold = {});
 /// `x / (1 + abs(x))`.
 Tensor softsign(const Tensor& x);
+/// `log(sigmoid(x))`, accurate for large negative `x`.
 Tensor log_sigmoid(const Tensor& x);
 /// `slope * x + offset`, limited to the range from zero to one.
 Tensor hard_sigmoid(const Tensor& x, double slope = 1.0 / 6, double offset = 0.5);

@@ -13,6 +13,7 @@ namespace ndloom {
 
 /// A tensor whose elements are not initialised.
 Tensor empty(const Shape& shape, DType dtype = DType::Float32, Device device = {});
+/// Filled with zero, and with one.
 Tensor zeros(const Shape& shape, DType dtype = DType::Float32, Device device = {});
 Tensor ones(const Shape& shape, DType dtype = DType::Float32, Device device = {});
 /// Without a dtype, the default one for `value`'s kind.

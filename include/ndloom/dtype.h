@@ -32,6 +32,7 @@ inline constexpr std::size_t kDTypeCount = 15;
 /// Families of dtypes, in the order that promotion climbs.
 enum class DTypeKind : std::uint8_t { Bool, Integer, Float, Complex };
 
+/// Which family a dtype belongs to. The half types are float16 and bfloat16.
 constexpr DTypeKind kind_of(DType dtype) {
   if (dtype >= DType::Complex64) return DTypeKind::Complex;
   if (dtype >= DType::Float16) return DTypeKind::Float;

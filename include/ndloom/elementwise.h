@@ -36,6 +36,7 @@ NDLOOM_BINARY(pow);
 NDLOOM_BINARY(maximum);
 NDLOOM_BINARY(minimum);
 
+/// Comparisons give bools. NaN equals nothing.
 NDLOOM_BINARY(equal);
 NDLOOM_BINARY(not_equal);
 NDLOOM_BINARY(less);
@@ -43,6 +44,7 @@ NDLOOM_BINARY(less_equal);
 NDLOOM_BINARY(greater);
 NDLOOM_BINARY(greater_equal);
 
+/// The logical ones take any number but zero as true. The bitwise ones take integers and bools.
 NDLOOM_BINARY(logical_and);
 NDLOOM_BINARY(logical_or);
 NDLOOM_BINARY(logical_xor);

@@ -47,6 +47,7 @@ Tensor scatter_reduce(const Tensor& x, std::int64_t axis, const Tensor& indices,
 
 /// The last axis of `indices` holds positions along the first axes of `x`.
 Tensor gather_nd(const Tensor& x, const Tensor& indices);
+/// A copy of `x` with `values` written, or added, where `gather_nd` would read.
 Tensor scatter_nd(const Tensor& x, const Tensor& indices, const Operand& values);
 Tensor scatter_nd_add(const Tensor& x, const Tensor& indices, const Operand& values);
 

@@ -37,15 +37,19 @@ using ndloom::matmul;
 using ndloom::matrix_transpose;
 using ndloom::tensordot;
 using ndloom::vecdot;
+/// `norm`, under the name that the array API gives it.
 inline Tensor vector_norm(const Tensor& x, const Axes& axes = {}, bool keepdims = false,
                           double ord = 2) {
   return norm(x, axes, keepdims, ord);
 }
 
+/// The product of every element of one vector with every element of another.
 Tensor outer(const Tensor& a, const Tensor& b);
 /// The cross product of three-element vectors along `axis`.
 Tensor cross(const Tensor& a, const Tensor& b, std::int64_t axis = -1);
+/// The sum of a diagonal, `offset` places above the main one.
 Tensor trace(const Tensor& x, std::int64_t offset = 0, std::optional<DType> dtype = {});
+/// `x` times itself `n` times; for a negative `n`, its inverse.
 Tensor matrix_power(const Tensor& x, std::int64_t n);
 /// The matrix exponential, computed in 64 bits on the matrix's own device.
 Tensor matrix_exp(const Tensor& x);
@@ -59,6 +63,7 @@ Tensor inv(const Tensor& x);
 Tensor solve(const Tensor& a, const Tensor& b);
 /// The same, reading only one triangle of `a`, and not its diagonal if that is known to be ones.
 Tensor solve_triangular(const Tensor& a, const Tensor& b, bool upper, bool unit_diagonal = false);
+/// The determinant; and its sign with the logarithm of its size, which does not overflow.
 Tensor det(const Tensor& x);
 struct SignAndLog {
   Tensor sign;
@@ -107,6 +112,7 @@ struct Svd {
   Tensor vh;
 };
 Svd svd(const Tensor& x, bool full_matrices = true);
+/// The singular values alone.
 Tensor svdvals(const Tensor& x);
 /// Both ignore singular values up to `rtol` times the largest; by default, the longer side times
 /// the dtype's precision.

@@ -23,6 +23,7 @@ concept TensorOperands = (std::same_as<A, Tensor> || std::same_as<B, Tensor>) &&
     return function(a, b, a);                                             \
   }
 
+/// Each operator is the function beside it. A compound one, such as `+=`, writes in place.
 NDLOOM_ARITHMETIC(+, add)
 NDLOOM_ARITHMETIC(-, subtract)
 NDLOOM_ARITHMETIC(*, multiply)

@@ -32,6 +32,7 @@ class Generator {
   std::uint64_t counter_ = 0;
 };
 
+/// The generator that draws use unless they are given another.
 Generator& default_generator();
 /// Restarts the default generator.
 void seed(std::uint64_t value);
@@ -39,6 +40,7 @@ void seed(std::uint64_t value);
 /// Evenly spread over `[low, high)`.
 Tensor uniform(const Shape& shape, double low = 0, double high = 1, DType dtype = DType::Float32,
                Device device = {}, Generator& generator = default_generator());
+/// Normally distributed, with this mean and standard deviation.
 Tensor normal(const Shape& shape, double mean = 0, double std = 1, DType dtype = DType::Float32,
               Device device = {}, Generator& generator = default_generator());
 /// Evenly spread over `[low, high)`.
@@ -64,6 +66,7 @@ Tensor truncated_normal(const Shape& shape, double low, double high, double mean
 Tensor exponential(const Tensor& rates, Generator& generator = default_generator());
 /// Gamma distributed, with a scale of one.
 Tensor standard_gamma(const Tensor& concentrations, Generator& generator = default_generator());
+/// Counts of events that come at these mean rates.
 Tensor poisson(const Tensor& rates, Generator& generator = default_generator());
 
 /// Zeroes each element with probability `p`, and divides the others by `1 - p`. One choice serves

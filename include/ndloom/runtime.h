@@ -51,6 +51,7 @@ struct MemoryStats {
   std::size_t allocations = 0;
 };
 MemoryStats memory_stats(Device device = {});
+/// Starts `peak` again from what is in use now.
 void reset_peak_memory(Device device = {});
 /// Returns every device's cached buffers to the system.
 void empty_cache();

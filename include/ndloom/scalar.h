@@ -56,6 +56,7 @@ class Scalar {
   bool negative_ = false;
 };
 
+/// The number as text.
 std::string to_string(const Scalar& value);
 
 }  // namespace ndloom

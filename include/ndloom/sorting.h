@@ -14,6 +14,7 @@ struct ValuesAndIndices {
   Tensor indices;
 };
 
+/// The elements in order along `axis`, and the int64 positions that they came from.
 Tensor sort(const Tensor& x, std::int64_t axis = -1, bool descending = false);
 Tensor argsort(const Tensor& x, std::int64_t axis = -1, bool descending = false);
 /// The `k` largest elements along `axis`, or the smallest, most extreme first.
@@ -44,6 +45,7 @@ struct Unique {
   Tensor counts;
 };
 Unique unique_all(const Tensor& x);
+/// The same, under the other names of the array API.
 inline Unique unique_counts(const Tensor& x) { return unique_all(x); }
 inline Unique unique_inverse(const Tensor& x) { return unique_all(x); }
 Tensor unique_values(const Tensor& x);

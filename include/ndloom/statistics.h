@@ -23,6 +23,7 @@ inline Tensor std(const Tensor& x, const Axes& axes = {}, bool keepdims = false,
 /// Each observation counts as often as its integer frequency, and with its weight.
 Tensor cov(const Tensor& x, double correction = 1, const std::optional<Tensor>& frequencies = {},
            const std::optional<Tensor>& weights = {});
+/// How many elements are not zero, as int64.
 Tensor count_nonzero(const Tensor& x, const Axes& axes = {}, bool keepdims = false);
 
 /// These leave out the elements that are NaN.

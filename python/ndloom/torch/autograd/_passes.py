@@ -14,6 +14,7 @@ Seeds: TypeAlias = Tensor | Sequence[Tensor | None] | None
 
 
 def listed(tensors: Any) -> list[Any]:
+    """One tensor, several or None, as a list."""
     given = [tensors] if isinstance(tensors, Tensor) else [] if tensors is None else list(tensors)
     for x in given:
         if not isinstance(x, Tensor | None):
