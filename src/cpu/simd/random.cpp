@@ -103,6 +103,7 @@ HWY_INLINE T unit_interval(const std::uint32_t* words, std::int64_t index) {
 /// The sine and cosine of a whole number of quarter turns plus at most an eighth, whose Taylor
 /// series are short. An angle in turns splits that way exactly, unlike one in radians.
 HWY_INLINE std::pair<float, float> sine_and_cosine(float turns) {
+  // NOLINTNEXTLINE(bugprone-incorrect-roundings): never negative, and either neighbour will do.
   const auto quarters = static_cast<std::int32_t>(turns * 4 + 0.5F);
   const float x = (turns * 4 - static_cast<float>(quarters)) * (std::numbers::pi_v<float> / 2);
   const float y = x * x;
