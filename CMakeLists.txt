@@ -22,8 +22,10 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 # GCC cannot see that a SmallVector leaves its inline bytes when it grows, and warns of overruns.
+# Clang warns of each loop that it does not vectorise, and of conditions joined without branches.
 set(NDLOOM_WARNINGS -Wall -Wextra -Wno-missing-field-initializers
-                    "$<$<CXX_COMPILER_ID:GNU>:-Wno-array-bounds;-Wno-stringop-overflow;-Wno-maybe-uninitialized>")
+                    "$<$<CXX_COMPILER_ID:GNU>:-Wno-array-bounds;-Wno-stringop-overflow;-Wno-maybe-uninitialized>"
+                    "$<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed;-Wno-bitwise-conditional-parentheses>")
 
 include(cmake/Dependencies.cmake)
 
@@ -47,6 +49,10 @@ target_compile_options(ndloom PRIVATE ${NDLOOM_WARNINGS} -ffp-contract=off -fno-
 file(GLOB simd_sources CONFIGURE_DEPENDS src/cpu/simd/*.cpp)
 set_source_files_properties(${simd_sources} src/cpu/targets.cpp PROPERTIES COMPILE_OPTIONS
                             "-O3;-include;${PROJECT_SOURCE_DIR}/src/cpu/simd/enabled_targets.h")
+if(CMAKE_CXX_COMPILER_ID MATCHES Clang AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  set_source_files_properties(src/cpu/wide_call_avx2.cpp PROPERTIES COMPILE_OPTIONS -mavx2)
+  set_source_files_properties(src/cpu/wide_call_avx512.cpp PROPERTIES COMPILE_OPTIONS -mavx512f)
+endif()
 
 if(NDLOOM_SANITIZE)
   include(cmake/Sanitize.cmake)

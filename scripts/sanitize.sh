@@ -14,6 +14,8 @@ python -m pip install -q --no-build-isolation --no-deps --upgrade --target "$bui
   -Ccmake.define.NDLOOM_SANITIZE="$sanitizers" -Ccmake.define.NDLOOM_SANITIZE_ONLY="$folders"
 
 export UBSAN_OPTIONS=print_stacktrace=1 TSAN_OPTIONS=halt_on_error=1
+# NumPy's BLAS threads are not instrumented, so their work would look like races.
+export OPENBLAS_NUM_THREADS=1
 # Older runtimes cannot place their shadow memory among the random addresses of newer kernels.
 fixed_addresses="setarch $(uname -m) -R"
 $fixed_addresses "$build/tests/cpp/ndloom_tests" --gtest_brief=1

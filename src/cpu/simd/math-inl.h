@@ -14,6 +14,8 @@
 #include <cmath>
 #include <type_traits>
 
+#include "cpu/wide_call.h"
+
 #undef NDLOOM_SLEEF_FLOAT
 #undef NDLOOM_SLEEF_DOUBLE
 #if HWY_TARGET == HWY_AVX3
@@ -45,19 +47,29 @@ using Doubles = hn::Vec<hn::ScalableTag<double>>;
 // file is compiled for.
 using RawFloats = decltype(Floats::raw);
 using RawDoubles = decltype(Doubles::raw);
-#define NDLOOM_UNARY_MATH(name, ulp)                                                        \
-  extern "C" RawFloats NDLOOM_SLEEF_FLOAT(name, ulp)(RawFloats);                            \
-  extern "C" RawDoubles NDLOOM_SLEEF_DOUBLE(name, ulp)(RawDoubles);                         \
-  HWY_INLINE Floats name(Floats x) { return Floats{NDLOOM_SLEEF_FLOAT(name, ulp)(x.raw)}; } \
-  HWY_INLINE Doubles name(Doubles x) { return Doubles{NDLOOM_SLEEF_DOUBLE(name, ulp)(x.raw)}; }
-#define NDLOOM_BINARY_MATH(name, ulp)                                           \
-  extern "C" RawFloats NDLOOM_SLEEF_FLOAT(name, ulp)(RawFloats, RawFloats);     \
-  extern "C" RawDoubles NDLOOM_SLEEF_DOUBLE(name, ulp)(RawDoubles, RawDoubles); \
-  HWY_INLINE Floats name(Floats a, Floats b) {                                  \
-    return Floats{NDLOOM_SLEEF_FLOAT(name, ulp)(a.raw, b.raw)};                 \
-  }                                                                             \
-  HWY_INLINE Doubles name(Doubles a, Doubles b) {                               \
-    return Doubles{NDLOOM_SLEEF_DOUBLE(name, ulp)(a.raw, b.raw)};               \
+
+template <class V, class Function, class... More>
+HWY_INLINE V call(Function* function, V first, More... more) {
+#if defined(__clang__) && (HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2)
+  V result;
+  wide_call(function, &result.raw, &first.raw, &more.raw...);
+  return result;
+#else
+  return V{function(first.raw, more.raw...)};
+#endif
+}
+
+#define NDLOOM_UNARY_MATH(name, ulp)                                                  \
+  extern "C" RawFloats NDLOOM_SLEEF_FLOAT(name, ulp)(RawFloats);                      \
+  extern "C" RawDoubles NDLOOM_SLEEF_DOUBLE(name, ulp)(RawDoubles);                   \
+  HWY_INLINE Floats name(Floats x) { return call(NDLOOM_SLEEF_FLOAT(name, ulp), x); } \
+  HWY_INLINE Doubles name(Doubles x) { return call(NDLOOM_SLEEF_DOUBLE(name, ulp), x); }
+#define NDLOOM_BINARY_MATH(name, ulp)                                                              \
+  extern "C" RawFloats NDLOOM_SLEEF_FLOAT(name, ulp)(RawFloats, RawFloats);                        \
+  extern "C" RawDoubles NDLOOM_SLEEF_DOUBLE(name, ulp)(RawDoubles, RawDoubles);                    \
+  HWY_INLINE Floats name(Floats a, Floats b) { return call(NDLOOM_SLEEF_FLOAT(name, ulp), a, b); } \
+  HWY_INLINE Doubles name(Doubles a, Doubles b) {                                                  \
+    return call(NDLOOM_SLEEF_DOUBLE(name, ulp), a, b);                                             \
   }
 
 #else

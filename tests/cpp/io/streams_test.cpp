@@ -143,7 +143,11 @@ TEST_F(Files, AKillLeavesTheOldFile) {
   const Progress die = [](std::int64_t done, std::int64_t) {
     if (done > 0) std::raise(SIGKILL);
   };
+  // Neither qemu nor ThreadSanitizer lets the child of a process with threads start its own.
+  const int threads = get_num_threads();
+  set_num_threads(1);
   EXPECT_EXIT(save(path, x, {.progress = die}), testing::KilledBySignal(SIGKILL), "");
+  set_num_threads(threads);
   EXPECT_EQ(floats(load(path)), Floats{1});
 }
 
