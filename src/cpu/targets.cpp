@@ -24,7 +24,7 @@ std::string name_of(std::int64_t target) {
   std::string name = hwy::TargetName(target);
   for (char& letter : name) letter = static_cast<char>(std::tolower(letter));
   if (name == "avx3") return "avx512";
-  return name == "scalar" || name == "emu128" ? "baseline" : name;
+  return name == "scalar" ? "baseline" : name;
 }
 
 std::vector<Target> build_targets() {

@@ -27,7 +27,7 @@
 #elif HWY_TARGET == HWY_SSE4
 #define NDLOOM_SLEEF_FLOAT(name, ulp) Sleef_##name##f4_##ulp##sse4
 #define NDLOOM_SLEEF_DOUBLE(name, ulp) Sleef_##name##d2_##ulp##sse4
-#elif HWY_ARCH_ARM_A64 && HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128
+#elif HWY_ARCH_ARM_A64 && HWY_TARGET != HWY_SCALAR
 #define NDLOOM_SLEEF_FLOAT(name, ulp) Sleef_##name##f4_##ulp##advsimd
 #define NDLOOM_SLEEF_DOUBLE(name, ulp) Sleef_##name##d2_##ulp##advsimd
 #endif
