@@ -54,6 +54,9 @@ def write_file(path: Path, count: int) -> float:
 def measure(library: str, python: str, path: Path, total: float) -> tuple[float, float]:
     """The seconds, and the peak of memory in file sizes, that a new process takes."""
     program = PRELUDE + PROGRAM.format(imports=IMPORTS[library])
+    # A virtual machine may have taken back its free memory, and is slow to return it.
+    nl.ones(2 * path.stat().st_size, "uint8").wait()
+    nl.empty_cache()
     output = subprocess.check_output([python, "-c", program, path])
     seconds, mebibytes, found = map(float, output.split())
     if not math.isclose(found, total, rel_tol=1e-5):

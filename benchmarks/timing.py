@@ -6,13 +6,15 @@ import os
 import statistics
 import subprocess
 import sys
+import time
 from pathlib import Path
 from typing import Any
 
 from cases import Case
 
 # The libraries take turns on each case, so that a slow spell of the machine slows them all.
-TURNS = 5
+FEWEST_TURNS = 3
+SECONDS_PER_CASE = 3.0
 Timings = dict[str, dict[str, Any]]
 
 
@@ -36,7 +38,10 @@ def take_turn(worker: subprocess.Popen[str], case: Case) -> dict[str, Any]:
 def time_case(workers: dict[str, subprocess.Popen[str]], case: Case) -> Timings:
     print(f"timing {case.key}", file=sys.stderr)
     libraries = [name for name in workers if name == "ndloom" or name in case.peers]
-    turns = [{name: take_turn(workers[name], case) for name in libraries} for _ in range(TURNS)]
+    turns: list[Timings] = []
+    deadline = time.perf_counter() + SECONDS_PER_CASE
+    while len(turns) < FEWEST_TURNS or time.perf_counter() < deadline:
+        turns.append({name: take_turn(workers[name], case) for name in libraries})
     return {
         name: turns[0][name] | {"seconds": statistics.median(t[name]["seconds"] for t in turns)}
         for name in libraries

@@ -12,7 +12,7 @@ import numpy as np
 from cases import ALL, Case
 from libraries import LIBRARIES
 
-SECONDS_PER_TURN = 0.1
+SECONDS_PER_TURN = 0.03
 
 
 def make_inputs(case: Case, library: Any) -> list[Any]:
@@ -62,6 +62,9 @@ def turns(case: Case, name: str) -> Iterator[dict[str, Any]]:
     # Tiny operations have finished when they return, so one wait serves many.
     calls = 2000 if case.group == "Tiny" else 1
     while True:
+        # A virtual machine may take back idle memory between turns, and is slow to return it.
+        result = function(*inputs)
+        library.finish(result)
         samples: list[float] = []
         deadline = time.perf_counter() + SECONDS_PER_TURN
         while not samples or time.perf_counter() < deadline:
