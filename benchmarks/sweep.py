@@ -7,6 +7,7 @@ from typing import Any
 
 import ndloom as nl
 import numpy as np
+from run import format_time
 
 FORMULAS: dict[str, Callable[[Any, Any, Any], Any]] = {
     "a + b": lambda lib, a, b: a + b,
@@ -39,7 +40,7 @@ def main() -> None:
         cells = []
         for formula in FORMULAS.values():
             own = seconds(formula, nl, ours)
-            cells.append(f"{own * 1e6:.4g} µs, {seconds(formula, np, theirs) / own:.1f}x")
+            cells.append(f"{format_time(own)}, {seconds(formula, np, theirs) / own:.1f}x")
         print(f"| {size:,} | {' | '.join(cells)} |", flush=True)
 
 
