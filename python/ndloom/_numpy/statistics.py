@@ -151,7 +151,8 @@ def _median(
 
 @implements("ptp")
 def _ptp(a: Any, axis: Any = None, out: Any = None, keepdims: bool = False) -> Any:
-    return np.subtract(np.max(a, axis, keepdims=keepdims), np.min(a, axis, keepdims=keepdims), out)
+    options: dict[str, Any] = {"axis": axis, "keepdims": keepdims}
+    return np.subtract(np.max(a, **options), np.min(a, **options), out)
 
 
 @implements("count_nonzero")
