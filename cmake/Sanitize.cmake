@@ -7,7 +7,7 @@ set(instrumented -fsanitize=${NDLOOM_SANITIZE} -fno-sanitize-recover=all -fno-om
 if(NDLOOM_SANITIZE_ONLY)
   # The other objects are those of an ordinary build, which ccache already has.
   set(chosen ${sources})
-  list(FILTER chosen INCLUDE REGEX "/src/(${NDLOOM_SANITIZE_ONLY})/[^/]*$")
+  list(FILTER chosen INCLUDE REGEX "/src/(${NDLOOM_SANITIZE_ONLY})/")
   set_property(SOURCE ${chosen} APPEND PROPERTY COMPILE_OPTIONS ${instrumented})
 else()
   target_compile_options(ndloom PUBLIC ${instrumented})

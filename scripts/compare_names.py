@@ -68,7 +68,7 @@ def real_names(framework: str) -> dict[str, str]:
 
 
 def section(framework: str) -> str:
-    from ndloom._missing import find_owner
+    from ndloom._dialect.missing import find_owner
 
     package = importlib.import_module(f"ndloom.{framework}")
     rows, details = [], []

@@ -6,7 +6,7 @@ from pathlib import Path
 from types import ModuleType
 
 from ndloom import _core
-from ndloom._signature import definition
+from ndloom._foundation.signature import definition
 
 PACKAGE = Path(__file__).parents[1] / "python/ndloom"
 HEADER = """
@@ -15,8 +15,8 @@ from collections.abc import Sequence
 from typing import TypeVar
 
 from ._core import Stream, TensorBase
-from ._device import DeviceLike
-from ._dtypes import DTypeLike
+from ._foundation.device import DeviceLike
+from ._foundation.dtypes import DTypeLike
 
 T = TypeVar("T", bound=TensorBase)
 """

@@ -1,8 +1,10 @@
 // Functions that make tensors. Each takes the class to make first; Python supplies the defaults.
 
+#include "ndloom/creation.h"
 #include "adapter.h"
 #include "module.h"
-#include "ndloom/ndloom.h"
+#include "ndloom/linalg.h"
+#include "ndloom/random.h"
 
 namespace ndloom::python {
 namespace {

@@ -152,7 +152,7 @@ void translate_file_errors(const std::exception_ptr& thrown, void* /*payload*/) 
     raised = nb::handle(PyExc_OSError)(error.code(), std::generic_category().message(error.code()),
                                        from_utf8(error.path(), "surrogateescape"));
   } catch (const io::FormatError& error) {
-    raised = nb::module_::import_("ndloom._errors")
+    raised = nb::module_::import_("ndloom._foundation.errors")
                  .attr("FormatError")(from_utf8(error.what(), "replace"),
                                       kCauses.at(static_cast<std::size_t>(error.cause())));
   }

@@ -51,7 +51,8 @@ PyObject* forward_attribute(PyObject* self, void* name) {
 }
 
 PyObject* signature(PyObject* self, void* /*closure*/) {
-  const nanobind::object helper = nanobind::steal(PyImport_ImportModule("ndloom._signature"));
+  const nanobind::object helper =
+      nanobind::steal(PyImport_ImportModule("ndloom._foundation.signature"));
   return helper.is_valid() ? PyObject_CallMethod(helper.ptr(), "signature", "O", function_of(self))
                            : nullptr;
 }

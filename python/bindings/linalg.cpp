@@ -1,8 +1,11 @@
 // Linear algebra. Python's `linalg` module gives these their defaults and names their results.
 
+#include "ndloom/linalg.h"
 #include "adapter.h"
 #include "module.h"
-#include "ndloom/ndloom.h"
+#include "ndloom/autograd.h"
+#include "ndloom/elementwise.h"
+#include "ndloom/sorting.h"
 
 namespace ndloom::python {
 namespace {

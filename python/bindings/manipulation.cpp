@@ -1,8 +1,12 @@
 // Views, copies and indexing.
 
+#include "ndloom/manipulation.h"
 #include "adapter.h"
 #include "module.h"
-#include "ndloom/ndloom.h"
+#include "ndloom/autograd.h"
+#include "ndloom/elementwise.h"
+#include "ndloom/indexing.h"
+#include "ndloom/linalg.h"
 
 namespace ndloom::python {
 namespace {

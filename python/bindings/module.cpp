@@ -31,10 +31,17 @@ NB_MODULE(_core, module) {
   bind_reductions(functions, parts);
   bind_manipulation(functions, parts);
   bind_linalg(functions, parts);
-  bind_formulas(functions);
-  bind_distributions(functions, parts);
+  bind_special(functions);
+  bind_activations(functions);
+  bind_losses(functions);
+  bind_statistics(functions, parts);
   bind_samplers(module, parts);
   bind_solvers(functions, parts);
+  bind_layers(functions, parts);
+  bind_optimizers(functions, parts);
+  bind_initializers(functions, parts);
+  bind_windows(functions, parts);
+  bind_matrices(functions, parts);
   const auto natives = nanobind::cast<nanobind::dict>(functions.attr("__dict__").attr("copy")());
   for (const auto [name, native] : natives) {
     if (PyCallable_Check(native.ptr()) != 0) functions.attr(name) = module.attr("function")(native);

@@ -13,8 +13,8 @@
 #include "module.h"
 #include "ndloom/linalg.h"
 #include "ndloom/manipulation.h"
-#include "ops/apply.h"
-#include "ops/write.h"
+#include "ops/elementwise/apply.h"
+#include "ops/support/write.h"
 #include "tensor/node.h"
 
 namespace ndloom::python {

@@ -2,7 +2,11 @@
 
 #include "adapter.h"
 #include "module.h"
-#include "ndloom/ndloom.h"
+#include "ndloom/autograd.h"
+#include "ndloom/linalg.h"
+#include "ndloom/reduction.h"
+#include "ndloom/sorting.h"
+#include "ndloom/statistics.h"
 
 namespace ndloom::python {
 namespace {

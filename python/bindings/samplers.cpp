@@ -2,7 +2,9 @@
 
 #include "adapter.h"
 #include "module.h"
-#include "ndloom/ndloom.h"
+#include "ndloom/linalg.h"
+#include "ndloom/random.h"
+#include "ndloom/reduction.h"
 
 namespace ndloom::python {
 namespace {

@@ -2,7 +2,8 @@
 
 #include "adapter.h"
 #include "module.h"
-#include "ndloom/ndloom.h"
+#include "ndloom/autograd.h"
+#include "ndloom/linalg.h"
 
 namespace ndloom::python {
 

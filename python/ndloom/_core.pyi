@@ -1,8 +1,8 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Self, TypeVar
 
-from ._device import Device, DeviceLike
-from ._dtypes import DType, DTypeLike
+from ._foundation.device import Device, DeviceLike
+from ._foundation.dtypes import DType, DTypeLike
 
 _T = TypeVar("_T", bound=TensorBase)
 _F = TypeVar("_F", bound=Callable[..., Any])

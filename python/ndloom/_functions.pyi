@@ -3,8 +3,8 @@ from collections.abc import Sequence
 from typing import TypeVar
 
 from ._core import TensorBase
-from ._device import DeviceLike
-from ._dtypes import DTypeLike
+from ._foundation.device import DeviceLike
+from ._foundation.dtypes import DTypeLike
 
 T = TypeVar("T", bound=TensorBase)
 

@@ -1,20 +1,19 @@
 """Pickles and copies of every tensor class.
 
-Pickles name this module and `rebuild_tensor`, so neither may ever move.
+Pickles name this module and `rebuild_tensor`, so neither may ever move. The standard library's
+modules are imported where they are used, to keep `import ndloom` quick.
 """
 
 from __future__ import annotations
 
-import copy
 import math
-import pickle
-import pkgutil
-from typing import Any, TypeVar
+from typing import Any, SupportsIndex, TypeVar
 
 from . import _core, _functions, _parts
+from ._api.tensor import Tensor
 from ._files.leaves import restore_device, spell_device
-from ._importer import DIALECTS, PREFIX
-from ._tensor import Tensor
+from ._foundation.base import AnyTensor
+from ._foundation.dialect_names import DIALECTS, PREFIX
 
 T = TypeVar("T", bound=_core.TensorBase)
 
@@ -42,9 +41,11 @@ def _reference_to(cls: type) -> type | str:
 
 
 def reduce_tensor(
-    x: _core.TensorBase, protocol: int, keeps_requires_grad: bool = True
+    x: _core.TensorBase, protocol: SupportsIndex, keeps_requires_grad: bool = True
 ) -> tuple[Any, ...]:
     """What `__reduce_ex__` returns. Protocol 5 is lent the memory of a dense tensor on the CPU."""
+    import pickle
+
     native = _native(x)
     order = sorted(range(native.ndim), key=lambda axis: -abs(native.strides[axis]))
     if 0 in native.strides:
@@ -59,12 +60,14 @@ def reduce_tensor(
         "label": _core.label(x),
         "requires_grad": keeps_requires_grad and native.requires_grad,
     }
-    data = pickle.PickleBuffer(memory) if protocol >= 5 else memory.tobytes()
+    data = pickle.PickleBuffer(memory) if int(protocol) >= 5 else memory.tobytes()
     return rebuild_tensor, (VERSION, _reference_to(type(x)), fields, data), x.__getstate__()
 
 
 def _adopt(data: Any, dtype: str) -> Tensor:
     """A flat tensor over the bytes of `data`, or over a copy if it cannot use them in place."""
+    import pickle
+
     memory = pickle.PickleBuffer(data).raw()
     is_bool = dtype == "bool"
     raw = _core.asarray(Tensor, memory.cast("?" if is_bool else "B"), None, None, None)
@@ -75,6 +78,9 @@ def _adopt(data: Any, dtype: str) -> Tensor:
 
 def rebuild_tensor(version: int, *content: Any) -> Any:
     """The tensor that `reduce_tensor` took apart, in this release or an earlier one."""
+    import pickle
+    import pkgutil
+
     if version != VERSION:
         raise pickle.UnpicklingError(
             f"this tensor was pickled in format {version}, and this release of ndloom reads "
@@ -100,6 +106,8 @@ def duplicate(
 
     Its attributes are those of `x`, or with a `memo` deep copies of them.
     """
+    import copy
+
     native = _native(x)
     content = native.detach().copy() if elements is None else _native(elements)
     twin = _finish(type(x), content, native.requires_grad, _core.label(x))
@@ -121,3 +129,11 @@ def restore_attributes(x: _core.TensorBase, state: Any) -> None:
         vars(x).update(attributes)
     for name, value in slots.items():
         setattr(x, name, value)
+
+
+for _protocol, _method in (
+    ("__reduce_ex__", reduce_tensor),
+    ("__copy__", duplicate),
+    ("__deepcopy__", duplicate),
+):
+    setattr(AnyTensor, _protocol, _method)

@@ -9,15 +9,15 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from . import _functions, _parts
-from ._errors import LinAlgError as LinAlgError
-from ._errors import LinAlgWarning as LinAlgWarning
+from ._api.tensor import Tensor
+from ._api.tuples import tensordot as tensordot
+from ._foundation.errors import LinAlgError as LinAlgError
+from ._foundation.errors import LinAlgWarning as LinAlgWarning
 from ._functions import diagonal as diagonal
 from ._functions import matmul as matmul
 from ._functions import matrix_transpose as matrix_transpose
 from ._functions import trace as trace
 from ._functions import vecdot as vecdot
-from ._tensor import Tensor
-from ._wrapped import tensordot as tensordot
 
 
 class CholeskyResult(NamedTuple):

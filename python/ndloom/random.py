@@ -6,10 +6,10 @@ import operator
 from collections.abc import Sequence
 
 from . import _core, _functions, _parts
-from ._creation import ShapeLike, as_leaf
-from ._device import DeviceLike
-from ._dtypes import DTypeLike, int64
-from ._tensor import Tensor
+from ._api.creation import ShapeLike, as_leaf
+from ._api.tensor import Tensor
+from ._foundation.device import DeviceLike
+from ._foundation.dtypes import DTypeLike, int64
 
 __all__ = [
     "Generator",

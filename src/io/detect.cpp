@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <array>
 
-#include "io/encoding.h"
-#include "io/formats.h"
-#include "io/reject.h"
-#include "io/zip/archive.h"
+#include "io/containers/zip/archive.h"
+#include "io/formats/formats.h"
+#include "io/support/encoding.h"
+#include "io/support/reject.h"
 
 namespace ndloom::io {
 namespace {

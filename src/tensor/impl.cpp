@@ -77,7 +77,8 @@ Tensor new_tensor(const Shape& shape, DType dtype, Device device, std::string_vi
   return new_tensor(shape, row_major_strides(shape), dtype, device, operation);
 }
 
-Tensor new_view(const Tensor& x, std::int64_t offset, const Shape& shape, const Strides& strides) {
+Tensor new_view(const Tensor& x, std::int64_t offset, const Shape& shape, const Strides& strides,
+                RenewNode renew_node) {
   const TensorImpl& source = x.impl();
   const Tensor& base = source.base.defined() ? source.base : x;
   auto* impl = new (allocate_block(sizeof(TensorImpl))) TensorImpl;
@@ -90,6 +91,7 @@ Tensor new_view(const Tensor& x, std::int64_t offset, const Shape& shape, const 
     return view;
   }
   impl->base = base;
+  impl->renew_node = renew_node;
   if (base_node != nullptr) {
     impl->base_sequence.store(base_node->sequence(), std::memory_order_relaxed);
   }

@@ -12,6 +12,9 @@ namespace ndloom {
 
 class Node;
 
+/// Makes a view's node from its base's. Its gradient takes operations, so they supply this.
+using RenewNode = std::shared_ptr<Node> (*)(const Tensor& view);
+
 /// What the copies of one `Tensor` handle share.
 struct TensorImpl {
   std::atomic<std::uint32_t> references{1};
@@ -25,6 +28,7 @@ struct TensorImpl {
   std::shared_ptr<Node> node;
   /// The sequence number that the base's node had when a view's was made; zero for none.
   std::atomic<std::uint64_t> base_sequence{0};
+  RenewNode renew_node = nullptr;
   /// Counts writes in place of the storage's counter; see `unwatched_alias`.
   std::shared_ptr<std::atomic<std::uint64_t>> own_version;
 };
@@ -41,7 +45,8 @@ Tensor first_tensor(Storage* storage, std::int64_t offset, const Shape& shape,
                     const Strides& strides, DType dtype);
 
 /// Other elements of `x`'s storage. The caller records the gradient.
-Tensor new_view(const Tensor& x, std::int64_t offset, const Shape& shape, const Strides& strides);
+Tensor new_view(const Tensor& x, std::int64_t offset, const Shape& shape, const Strides& strides,
+                RenewNode renew_node);
 /// Makes a view a tensor in its own right, still over the same elements.
 void leave_base(const Tensor& view);
 /// The same elements, as a tensor that is nobody's view and has no node.

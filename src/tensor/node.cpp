@@ -102,7 +102,7 @@ NodePtr node_of(const Tensor& x) {
     static std::mutex refreshing;
     const std::scoped_lock lock(refreshing);
     if (impl.base_sequence.load() != base_node->sequence()) {
-      const NodePtr earlier = std::exchange(impl.node, make_view_node(x));
+      const NodePtr earlier = std::exchange(impl.node, impl.renew_node(x));
       if (earlier != nullptr) impl.node->take_final_hooks(*earlier);
       impl.base_sequence.store(base_node->sequence(), std::memory_order_release);
     }

@@ -141,10 +141,6 @@ inline bool is_tracked(const Tensor& x) { return requires_grad(x.impl()) && is_g
 /// Null for a constant.
 NodePtr node_of(const Tensor& x);
 
-/// Makes the node of a view from its base's, after a write has changed that. Defining it takes
-/// operations, so it is declared here and defined with them.
-NodePtr make_view_node(const Tensor& view);
-
 /// A node whose gradient is `rule(node, input, g)`.
 template <class Rule>
 class RuleNode final : public Node {

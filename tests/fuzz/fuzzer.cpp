@@ -10,7 +10,7 @@
 #include <filesystem>
 
 #include "core/small_blocks.h"
-#include "io/layout.h"
+#include "io/support/layout.h"
 
 // These take the place of the library's cache of blocks, which would hide a use after free.
 void* ndloom::allocate_block(std::size_t bytes) { return ::operator new(bytes); }

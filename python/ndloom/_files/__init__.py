@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from .. import _core
-from .._dtypes import DType
+from .._foundation.dtypes import DType
 from . import leaves, transfer
 from .leaves import MapLocation
 from .streams import File, StorageOptions, open_source

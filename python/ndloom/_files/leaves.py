@@ -9,10 +9,10 @@ from functools import singledispatch
 from typing import Any, NamedTuple, TypeAlias
 
 from .. import _core, _functions
-from .._device import Device, DeviceLike, as_device, cpu
-from .._dtypes import DType
-from .._errors import DeviceError
-from .._tensor import Tensor
+from .._api.tensor import Tensor
+from .._foundation.device import Device, DeviceLike, as_device, cpu
+from .._foundation.dtypes import DType
+from .._foundation.errors import DeviceError
 
 MapLocation: TypeAlias = (
     DeviceLike | Mapping[DeviceLike, DeviceLike] | Callable[[str], DeviceLike | None] | None

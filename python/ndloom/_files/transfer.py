@@ -9,7 +9,7 @@ from types import FrameType
 from typing import Any, NamedTuple, TypeAlias
 
 from .. import _core
-from .._device import Device
+from .._foundation.device import Device
 from .leaves import Leaf
 from .streams import File, Reader, StorageOptions, name_of, open_source, open_target
 

@@ -1,6 +1,6 @@
 """MindSpore's tensors, operators and gradients: `import ndloom.mindspore as ms`."""
 
-from .._importer import finish_dialect as _finish_dialect
+from .._dialect.importer import finish_dialect as _finish_dialect
 from . import _overloads as _overloads
 from . import common as common
 from . import context as context

@@ -11,7 +11,7 @@ from typing import Any
 
 from .. import _core, _parts
 from .. import _functions as fn
-from .._shortcut import shortcut
+from .._foundation.shortcut import shortcut
 from . import _target
 from ._arguments import (
     Axes,

@@ -1,6 +1,6 @@
 """The one device on which every tensor of this dialect lives."""
 
-from .._device import Device, cpu
+from .._foundation.device import Device, cpu
 
 _current = cpu
 

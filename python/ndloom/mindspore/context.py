@@ -5,7 +5,8 @@ from __future__ import annotations
 import gc
 from typing import Any
 
-from .. import _core, _device, _functions, _parts
+from .. import _core, _functions, _parts
+from .._foundation import device as _device
 from . import _target
 from ._arguments import choose
 from .common import dtype as mstype

@@ -1,6 +1,6 @@
 """MXNet 1.9's NDArray and autograd API: `import ndloom.mxnet as mx`."""
 
-from .._importer import finish_dialect as _finish_dialect
+from .._dialect.importer import finish_dialect as _finish_dialect
 from . import autograd, base, context, ndarray, random, test_utils
 from .base import MXNetError
 from .context import Context, cpu, cpu_pinned, current_context, gpu

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 
-from .._errors import NATIVE_ERRORS
+from .._foundation.errors import NATIVE_ERRORS
 from .base import MXNetError
 
 _OPERATORS = {

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import TypeVar
 
-from .. import _core, _device
+from .. import _core
+from .._foundation import device as _device
 from .base import MXNetError
 from .context import Context, current_context
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from .. import _core
-from .._device import Device
+from .._foundation.device import Device
 from ._placement import device_of
 from .context import Context
 

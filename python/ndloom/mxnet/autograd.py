@@ -4,15 +4,12 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any, TypeVar
 
 from .. import _core, _functions, _parts
 from .base import MXNetError
 
-if TYPE_CHECKING:
-    from .ndarray.ndarray import NDArray
-
-    Arrays = NDArray | Sequence[NDArray]
+_Array = TypeVar("_Array", bound=_core.TensorBase)
 
 __all__ = [
     "Function",
@@ -103,7 +100,7 @@ def predict_mode() -> _Scope:
     return _Scope(None, False)
 
 
-def _listed(arrays: Any, role: str) -> list[NDArray]:
+def _listed(arrays: Any, role: str) -> list[Any]:
     listed = list(arrays) if isinstance(arrays, Sequence) else [arrays]
     for array in listed:
         if not isinstance(array, _core.TensorBase):
@@ -111,7 +108,7 @@ def _listed(arrays: Any, role: str) -> list[NDArray]:
     return listed
 
 
-def _reaches_a_variable(array: NDArray) -> bool:
+def _reaches_a_variable(array: _Array) -> bool:
     waiting, seen = [_core.node_of(array)], set()
     while waiting:
         node = waiting.pop()
@@ -124,13 +121,13 @@ def _reaches_a_variable(array: NDArray) -> bool:
     return False
 
 
-def _seed_for(head: NDArray, given: NDArray | None) -> NDArray:
+def _seed_for(head: _Array, given: _Array | None) -> _Array:
     if given is None:
         return _parts.ones(type(head), head.shape, head.dtype, head.device)
     return _functions.reshape(given, head.shape) if given.size == head.size else given
 
 
-def _seeds(heads: list[NDArray], head_grads: Any) -> list[NDArray]:
+def _seeds(heads: list[_Array], head_grads: Any) -> list[_Array]:
     if head_grads is None:
         head_grads = [None] * len(heads)
     given = head_grads if isinstance(head_grads, Sequence) else [head_grads]
@@ -145,7 +142,7 @@ def _seeds(heads: list[NDArray], head_grads: Any) -> list[NDArray]:
     return list(map(_seed_for, heads, given))
 
 
-def _start_variable(variable: NDArray, grad_req: str) -> None:
+def _start_variable(variable: _Array, grad_req: str) -> None:
     if grad_req not in _ACCUMULATES:
         raise KeyError(f"grad_req must be 'write', 'add' or 'null', not {grad_req!r}")
     # Views that were taken earlier share the memory, but must not join the variable's graphs.
@@ -154,7 +151,9 @@ def _start_variable(variable: NDArray, grad_req: str) -> None:
 
 
 def mark_variables(
-    variables: Arrays, gradients: Arrays, grad_reqs: str | Sequence[str] = "write"
+    variables: _Array | Sequence[_Array],
+    gradients: _Array | Sequence[_Array],
+    grad_reqs: str | Sequence[str] = "write",
 ) -> None:
     """Like `attach_grad` on each of `variables`, but with `gradients` as their buffers."""
     marked, buffers = _listed(variables, "variables"), _listed(gradients, "gradients")
@@ -168,8 +167,8 @@ def mark_variables(
 
 
 def backward(
-    heads: Arrays,
-    head_grads: Arrays | None = None,
+    heads: _Array | Sequence[_Array],
+    head_grads: _Array | Sequence[_Array] | None = None,
     retain_graph: bool = False,
     train_mode: bool = True,
 ) -> None:
@@ -183,13 +182,13 @@ def backward(
 
 
 def grad(
-    heads: Arrays,
-    variables: Arrays,
-    head_grads: Arrays | None = None,
+    heads: _Array | Sequence[_Array],
+    variables: _Array | Sequence[_Array],
+    head_grads: _Array | Sequence[_Array] | None = None,
     retain_graph: bool | None = None,
     create_graph: bool = False,
     train_mode: bool = True,
-) -> list[NDArray]:
+) -> list[_Array]:
     """A list of the gradients of `heads` with respect to `variables`, whose `grad` is left alone.
 
     With `create_graph` the results can be differentiated again.
@@ -223,15 +222,15 @@ class Function:
         """Keeps `args` as `saved_tensors`."""
         self.saved_tensors = args
 
-    def forward(self, *inputs: NDArray) -> Any:
+    def forward(self, *inputs: Any) -> Any:
         """Computes one array or a tuple of them. Nothing in here is recorded."""
         raise NotImplementedError(f"{type(self).__name__} must define forward")
 
-    def backward(self, *output_grads: NDArray) -> Any:
+    def backward(self, *output_grads: Any) -> Any:
         """Turns one gradient for each output into one for each input."""
         raise NotImplementedError(f"{type(self).__name__} must define backward")
 
-    def __call__(self, *inputs: NDArray) -> Any:
+    def __call__(self, *inputs: Any) -> Any:
         if getattr(self, "_used", False):
             raise AssertionError("each Function instance can be called once; create another")
         self._used = True
@@ -241,7 +240,7 @@ class Function:
             return result
         name, count = type(self).__name__, len(inputs)
 
-        def rule(_: object, gradients: list[NDArray]) -> list[NDArray | None]:
+        def rule(_: object, gradients: list[Any]) -> list[Any]:
             found = _listed(self.backward(*gradients), f"the results of {name}.backward")
             if len(found) != count:
                 raise MXNetError(f"{name}.backward gave {len(found)} gradients for {count} inputs")

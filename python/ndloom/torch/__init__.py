@@ -5,7 +5,7 @@ from math import inf as inf
 from math import nan as nan
 from math import pi as pi
 
-from .._importer import finish_dialect as _finish_dialect
+from .._dialect.importer import finish_dialect as _finish_dialect
 from . import _conversion, _copying, _dtypes, _typed  # noqa: F401
 from . import accelerator as accelerator
 from . import autograd as autograd

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from .. import _core, _functions
-from .._base import AnyTensor
+from .._foundation.base import AnyTensor
 from . import _dtypes, _layout
 from ._device import DeviceLike, to_native
 from ._layout import copy_in_format, has_format, preserve_format

@@ -7,8 +7,8 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypedDict, Unpack
 
 from .. import _core, _functions, _parts
-from .._base import import_dlpack
-from .._device import Device
+from .._foundation.base import import_dlpack
+from .._foundation.device import Device
 from . import _dtypes, _layout
 from ._device import DeviceLike, to_native
 from ._size import Size, given_size

@@ -6,7 +6,7 @@ import operator
 import threading
 from typing import Any, Self, TypeAlias
 
-from .. import _device
+from .._foundation import device as _device
 
 _OTHER_TYPES = ("meta", "mps", "xpu", "xla", "hip", "hpu", "mtia", "vulkan")
 

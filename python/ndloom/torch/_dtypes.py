@@ -7,8 +7,9 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from .. import _core, _type_info
-from .._dtypes import DType, as_dtype
+from .. import _core
+from .._api import type_info as _type_info
+from .._foundation.dtypes import DType, as_dtype
 
 __all__ = """
 bfloat16 bool can_cast complex64 complex128 dtype finfo float16 float32 float64 get_default_dtype

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from .. import _core, _functions, _parts
-from .._shortcut import shortcut
+from .._foundation.shortcut import shortcut
 from . import _layout
 from ._layout import contiguous_format, copy_in_format, has_format, preserve_format
 from ._size import Size, given_size

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, Unpack
 
 from .. import _core, _functions, _parts
-from .._device import Device
+from .._foundation.device import Device
 from . import _dtypes
 from ._creation import Options, create, create_like
 from ._size import given_size

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Iterator
-from typing import Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from .. import _core, _functions, _parts
-from .._base import AnyTensor
+from .._foundation.base import AnyTensor
 from . import _device, _dtypes
 from ._errors import ERRORS
 from ._layout import strided
@@ -38,10 +38,9 @@ class Tensor(AnyTensor):
     layout = strided
     is_sparse = is_sparse_csr = is_quantized = is_meta = is_mps = is_xpu = is_nested = False
 
-    def __new__(cls, *args: Any, device: _device.DeviceLike | None = None) -> Self:
-        from ._typed import construct
-
-        return _core.TensorBase.__new__(cls, construct(args, None, device))
+    if TYPE_CHECKING:
+        # `_typed` defines it, beside the other constructors.
+        def __new__(cls, *args: Any, device: _device.DeviceLike | None = None) -> Self: ...
 
     @property
     def device(self) -> _device.device:  # type: ignore[override]

@@ -44,6 +44,13 @@ def construct(args: tuple[Any, ...], dtype: _dtypes.dtype | None, place: DeviceL
     return _parts.empty(Tensor, lengths, dtype, to_native(place))
 
 
+def _construct_as(cls: type[Tensor], *args: Any, device: DeviceLike | None = None) -> Tensor:
+    return _core.TensorBase.__new__(cls, construct(args, None, device))
+
+
+Tensor.__new__ = staticmethod(_construct_as)  # type: ignore[assignment]
+
+
 @also_method
 def new(self: Tensor, *args: Any, device: DeviceLike | None = None) -> Any:
     """As the constructor `Tensor`, with this tensor's dtype and by default its device."""

@@ -5,7 +5,8 @@ from __future__ import annotations
 import time
 from typing import Any
 
-from .. import _core, _device, _parts
+from .. import _core, _parts
+from .._foundation import device as _device
 from ._device import DeviceLike, state, to_native
 from ._errors import OutOfMemoryError as OutOfMemoryError
 from ._tensor import Tensor

@@ -11,8 +11,8 @@ from typing import Any
 
 from .. import _core
 from .. import _functions as fn
-from .._autograd import enable_grad
-from .._transforms import map_leaves
+from .._api.autograd import enable_grad
+from .._api.transforms import map_leaves
 from ._ops._arguments import filled, is_inexact
 from ._tensor import Tensor
 from .random import default_generator

@@ -8,11 +8,11 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeAlias
 
 from .. import _core, _functions, _parts
-from .._device import Device, cpu
-from .._errors import FormatError
 from .._files import leaves, transfer
 from .._files.leaves import Leaf
 from .._files.streams import File
+from .._foundation.device import Device, cpu
+from .._foundation.errors import FormatError
 from . import _device, _dtypes
 from ._copying import relocate
 from ._size import Size

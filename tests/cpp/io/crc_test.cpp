@@ -1,4 +1,4 @@
-#include "io/crc.h"
+#include "io/support/crc.h"
 
 #include <gtest/gtest.h>
 

@@ -5,7 +5,7 @@
 #include <limits>
 
 #include "core/fail.h"
-#include "io/zip/writer.h"
+#include "io/containers/zip/writer.h"
 
 namespace ndloom::io::samples {
 namespace {

@@ -10,7 +10,7 @@
 #include <thread>
 
 #include "checks.h"
-#include "io/layout.h"
+#include "io/support/layout.h"
 
 namespace ndloom::io {
 namespace {

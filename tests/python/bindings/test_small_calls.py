@@ -8,7 +8,7 @@ import ndloom as nl
 import numpy as np
 import pytest
 from ndloom import torch
-from ndloom._shortcut import shortcut
+from ndloom._foundation.shortcut import shortcut
 from support import assert_equal
 
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import scipy.special
 from against_numpy import assert_same, cases, evaluate, on_numpy
-from ndloom._numpy.ufuncs import KERNELS
+from ndloom._interop.numpy.ufuncs import KERNELS
 from support import run_python
 
 SAMPLES = {
@@ -198,6 +198,6 @@ def test_the_dialects_keep_their_own_ways():
 def test_the_protocols_load_on_first_use():
     program = """
         import sys
-        print("ndloom._numpy" in sys.modules, np.add(nl.ones(()), 1).item())
+        print("ndloom._interop.numpy" in sys.modules, np.add(nl.ones(()), 1).item())
     """
     assert run_python(program) == "False 2.0"

@@ -8,8 +8,8 @@ import ndloom as nl
 import pytest
 from files.helpers import EXTENSIONS, FIXTURES, expected_of, run_ndloom, summarise, weights
 from ndloom import torch
+from ndloom._cli import files as commands
 from ndloom._cli import main
-from ndloom._files import commands
 
 CHECKPOINT = FIXTURES / "torch/checkpoint.pth"
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ... import _dtypes
+from ..._foundation import dtypes as _dtypes
 
 __all__ = ["BFloat", "Bool", "Complex", "Float", "Int", "Number", "Type", "UInt"]
 

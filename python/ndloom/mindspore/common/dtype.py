@@ -5,7 +5,7 @@ from __future__ import annotations
 import builtins
 from typing import Any
 
-from ... import _dtypes
+from ..._foundation import dtypes as _dtypes
 from .._c_expression.typing import BFloat, Bool, Complex, Float, Int, Type, UInt, named
 
 __all__ = [

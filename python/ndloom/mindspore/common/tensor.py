@@ -4,17 +4,16 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Protocol, Self
 
-from ... import _core, _dtypes, _functions, _parts
-from ..._base import AnyTensor, import_dlpack
-from ..._device import Device
-from .. import _printing, _target
+from ... import _core, _functions, _parts
+from ..._foundation import dtypes as _dtypes
+from ..._foundation.base import AnyTensor, import_dlpack
+from ..._foundation.device import Device
+from .. import _target
 from .._c_expression.typing import BY_NAME, Type, named
+from . import _printing
 from . import dtype as mstype
-
-if TYPE_CHECKING:
-    from .initializer import Initializer
 
 __all__ = ["Tensor", "tensor"]
 
@@ -34,6 +33,10 @@ _ERRORS: dict[str, type[Exception]] = {
 _UNMIXABLE = (_dtypes.uint16, _dtypes.uint32, _dtypes.uint64)
 _NUMBER_KINDS: tuple[type, ...] = (bool, int, float, complex)
 _DTYPE_OF_KIND = (_dtypes.bool, _dtypes.int64, _dtypes.float32, _dtypes.complex64)
+
+
+class _Initializer(Protocol):
+    def make(self, shape: tuple[int, ...], dtype: Type) -> Tensor: ...
 
 
 class Tensor(AnyTensor):
@@ -57,7 +60,7 @@ class Tensor(AnyTensor):
         input_data: Any = None,
         dtype: Type | None = None,
         shape: Sequence[int] | None = None,
-        init: Initializer | None = None,
+        init: _Initializer | None = None,
         const_arg: bool = False,
         device: str | None = None,
     ) -> Self:
@@ -184,7 +187,7 @@ def tensor(
     input_data: Any = None,
     dtype: Type | None = None,
     shape: Sequence[int] | None = None,
-    init: Initializer | None = None,
+    init: _Initializer | None = None,
     const_arg: bool = False,
     device: str | None = None,
 ) -> Tensor:

@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from ... import _core
-from ..._errors import FormatError
 from ..._files import leaves, transfer
 from ..._files.streams import File
+from ..._foundation.errors import FormatError
 from .. import _target
 from ..common import dtype
 from ..common.parameter import Parameter

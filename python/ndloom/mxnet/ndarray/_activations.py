@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ... import _functions, _parts
-from ..._shortcut import shortcut
+from ..._foundation.shortcut import shortcut
 from .. import autograd
 from .._streams import stream_of
 from ..base import MXNetError

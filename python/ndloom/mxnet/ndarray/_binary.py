@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ... import _core, _functions
-from ..._shortcut import shortcut
+from ..._foundation.shortcut import shortcut
 from ..base import MXNetError
 from ._operator import along, named, operator, require_count, require_shape
 from .ndarray import NDArray

@@ -8,7 +8,7 @@ from typing import Any
 import numpy
 
 from ... import _core, _functions, _parts
-from ..._creation import ShapeLike
+from ..._api.creation import ShapeLike
 from .._placement import device_of, labelled, resolve
 from ..base import MXNetError
 from ..context import Context

@@ -7,7 +7,7 @@ from typing import Any
 import numpy
 
 from ... import _core
-from ..._base import import_dlpack
+from ..._foundation.base import import_dlpack
 from ._operator import also_method
 from .ndarray import NDArray, scalar_type
 

@@ -6,7 +6,7 @@ import functools
 import math
 
 from ... import _functions
-from ..._shortcut import shortcut
+from ..._foundation.shortcut import shortcut
 from ..base import MXNetError
 from ._operator import operator, require_count, require_float, require_rank
 from .ndarray import NDArray, require_dense

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from ... import _core, _functions, _parts
-from ..._shortcut import shortcut
+from ..._foundation.shortcut import shortcut
 from ..base import MXNetError
 from ._operator import (
     Axes,

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ... import _functions
-from ..._shortcut import shortcut
+from ..._foundation.shortcut import shortcut
 from ..base import MXNetError
 from ._operator import (
     Axes,

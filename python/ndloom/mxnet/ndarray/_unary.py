@@ -9,7 +9,7 @@ from typing import Any
 import numpy
 
 from ... import _core, _functions
-from ..._shortcut import shortcut
+from ..._foundation.shortcut import shortcut
 from ._operator import (
     also_method,
     cast_to,

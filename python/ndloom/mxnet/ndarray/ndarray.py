@@ -8,9 +8,9 @@ from typing import Any, NoReturn, Self, SupportsIndex
 import numpy
 
 from ... import _core, _functions, _parts, _pickling
-from ..._base import AnyTensor
 from ..._files import transfer
 from ..._files.leaves import restore_device
+from ..._foundation.base import AnyTensor
 from .. import autograd
 from .._errors import ERRORS
 from .._placement import context_of, device_of, labelled, resolve

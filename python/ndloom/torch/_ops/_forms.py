@@ -9,7 +9,7 @@ from typing import Any, TypeVar, cast
 
 from ... import _core
 from ... import _functions as fn
-from ..._shortcut import shortcut
+from ..._foundation.shortcut import shortcut
 from .. import _graph, return_types
 from .._tensor import Tensor, also_method, deliver
 from ._arguments import ArgumentError

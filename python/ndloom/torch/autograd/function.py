@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ... import _core
-from ..._transforms import FunctionContext, apply_function
+from ..._api.transforms import FunctionContext, apply_function
 from .._tensor import Tensor
 from .grad_mode import no_grad
 

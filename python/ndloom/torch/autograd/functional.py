@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from ... import _core, _functions
-from ..._autograd import enable_grad
+from ..._api.autograd import enable_grad
 from .._creation import ones_like, zeros_like
 from .._tensor import Tensor
 from ._passes import grad, listed

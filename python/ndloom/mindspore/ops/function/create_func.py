@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from .... import _functions as fn
-from .... import _parts, _type_info
+from .... import _parts
+from ...._api import type_info as _type_info
 from ... import _target
 from ..._arguments import (
     Operand,

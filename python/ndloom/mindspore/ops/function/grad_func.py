@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from .... import _core, _functions
-from ...._autograd import enable_grad
-from ...._transforms import map_leaves
+from ...._api.autograd import enable_grad
+from ...._api.transforms import map_leaves
 from ..._arguments import is_exact, require_tensor
 from ...common.parameter import Parameter
 from ...common.tensor import Tensor

@@ -7,7 +7,8 @@ import itertools
 from typing import Any
 
 from .... import _functions as fn
-from .... import _parts, _type_info
+from .... import _parts
+from ...._api import type_info as _type_info
 from ..._arguments import (
     Operand,
     Shape,

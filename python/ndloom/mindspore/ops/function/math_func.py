@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from .... import _functions as fn
-from ...._shortcut import shortcut
+from ...._foundation.shortcut import shortcut
 from ..._arguments import (
     Operand,
     as_operand,

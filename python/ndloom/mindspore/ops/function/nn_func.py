@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from .... import _core, _parts
 from .... import _functions as fn
-from ...._shortcut import shortcut
+from ...._foundation.shortcut import shortcut
 from ..._arguments import Axes, as_ints, converted, require_rank, require_tensor
 from ...common import dtype as mstype
 from ...common.seed import stream

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from .... import _functions as fn
 from .... import _parts
-from ...._shortcut import shortcut
+from ...._foundation.shortcut import shortcut
 from ..._arguments import (
     Axes,
     Operand,

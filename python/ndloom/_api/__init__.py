@@ -1,0 +1,1 @@
+"""The native tensor class, and the functions that Python gives their shape."""

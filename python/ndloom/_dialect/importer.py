@@ -1,0 +1,128 @@
+"""How the dialects' modules are found: under every spelling, and with a clear error if absent."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from importlib.machinery import ModuleSpec, PathFinder
+from types import ModuleType
+from typing import Any
+
+from .._foundation.dialect_names import DIALECTS, PREFIX
+
+
+class _Alias:
+    """Loads a name as a module that has another."""
+
+    def __init__(self, target: ModuleType | str) -> None:
+        self._target = target
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        target = self._target
+        sys.modules[module.__name__] = import_module(target) if isinstance(target, str) else target
+        if _finder.stands_in:
+            _use_original_names()
+
+
+class _Finder:
+    def __init__(self) -> None:
+        self.stands_in = False
+
+    def find_spec(
+        self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        if name in DIALECTS:
+            return _alias(name, PREFIX + name) if self.stands_in else None
+        parent_name, _, child = name.rpartition(".")
+        parent = sys.modules.get(parent_name)
+        if parent is None or not _is_in_dialect(getattr(parent, "__name__", "")):
+            return None
+        own_name = f"{parent.__name__}.{child}"
+        if isinstance(attribute := vars(parent).get(child), ModuleType):
+            return None if target else _alias(name, attribute)  # A reload has a target.
+        if PathFinder.find_spec(own_name, path) is None:
+            from . import missing
+
+            if missing.is_original(parent, child):
+                # Without a `name`, so that `from ... import` does not swap it for its own error.
+                raise ModuleNotFoundError(missing.message(parent.__name__, child))
+            return None
+        return None if own_name == name else _alias(name, own_name)
+
+
+_finder = _Finder()
+
+
+def _alias(name: str, target: ModuleType | str) -> ModuleSpec:
+    loader: Any = _Alias(target)
+    return ModuleSpec(name, loader, is_package=True)
+
+
+def _is_in_dialect(name: str) -> bool:
+    return name.startswith(PREFIX) and name.split(".")[1] in DIALECTS
+
+
+def _use_original_names() -> None:
+    """Makes classes print, and pickle, under the module that the original has them in."""
+    for name, module in list(sys.modules.items()):
+        if not _is_in_dialect(name):
+            continue
+        for value in list(vars(module).values()):
+            if isinstance(value, type) and _is_in_dialect(value.__module__):
+                value.__module__ = value.__module__.removeprefix(PREFIX)
+
+
+def _add_finder() -> None:
+    finders: list[Any] = sys.meta_path
+    if _finder not in finders:
+        finders.insert(0, _finder)
+
+
+def finish_dialect(package: str) -> None:
+    """The last step of a dialect's `__init__`."""
+    from . import missing
+
+    _add_finder()
+    missing.explain_missing_names(sys.modules[package])
+    if _finder.stands_in:
+        _use_original_names()
+
+
+def install() -> None:
+    """Makes `import mxnet`, `import torch` and `import mindspore` give ndloom's dialects.
+
+    It lasts for this process, and raises if one of the real frameworks is imported already.
+    """
+    for name in DIALECTS:
+        if getattr(sys.modules.get(name), "__name__", None) == name:
+            raise RuntimeError(
+                f"install: the real {name} is imported already; call ndloom.install() first, "
+                f"or use `import ndloom.{name}` beside it"
+            )
+    if _finder.stands_in:
+        return
+    _finder.stands_in = True
+    _add_finder()
+    _use_original_names()
+    _install_in_children()
+
+
+class _Reinstall:
+    def __reduce__(self) -> tuple[Any, ...]:
+        return install, ()
+
+
+def _install_in_children() -> None:
+    """A process that `multiprocessing` spawns unpickles this data, then imports the program."""
+    from multiprocessing import spawn
+
+    prepare = spawn.get_preparation_data
+
+    def with_install(name: str) -> dict[str, Any]:
+        return {**prepare(name), "ndloom": _Reinstall()}
+
+    spawn.get_preparation_data = with_install

@@ -1,0 +1,1 @@
+"""What every tensor class stands on: dtypes, devices, errors, the base class and shortcuts."""

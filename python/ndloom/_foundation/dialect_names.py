@@ -1,0 +1,4 @@
+"""Where the dialects live."""
+
+DIALECTS = ("mxnet", "torch", "mindspore")
+PREFIX = "ndloom."

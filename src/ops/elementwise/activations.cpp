@@ -1,0 +1,183 @@
+#include "ndloom/activations.h"
+
+#include <cmath>
+#include <numbers>
+
+#include "core/fail.h"
+#include "ndloom/creation.h"
+#include "ndloom/operators.h"
+#include "ops/support/widening.h"
+
+namespace ndloom {
+namespace {
+
+using ops::pointwise;
+using ops::Widening;
+
+/// This far from zero every gate is exactly zero or one, and flat.
+constexpr double kSaturated = 1e4;
+/// Beyond this, `log(1 + exp(x))` rounds to `x` even in float64.
+constexpr double kSoftplusIsLinear = 40;
+
+/// `x * gate(x)`, given the gate's own derivative.
+template <class Gate, class Slope>
+Tensor gated(std::string_view operation, const Tensor& input, const Gate& gate,
+             const Slope& slope) {
+  return pointwise(
+      operation, input, [&](const Tensor& x) { return maximum(x, -kSaturated) * gate(x); },
+      [gate, slope](const Tensor& g, const Tensor& x) {
+        const Tensor bounded = clamp(x, -kSaturated, kSaturated);
+        const Tensor open = gate(bounded);
+        return g * (open + bounded * slope(bounded, open));
+      });
+}
+
+/// `above * x` above zero, else `below * expm1(rate * x)`.
+Tensor exponential_unit(std::string_view operation, const Tensor& input, double above, double below,
+                        double rate) {
+  return pointwise(
+      operation, input,
+      [&](const Tensor& x) { return where(x > 0, above * x, below * expm1(rate * x)); },
+      [=](const Tensor& g, const Tensor& x) {
+        return g * where(x > 0, above, below * rate * exp(rate * where(x > 0, 0, x)));
+      });
+}
+
+Tensor tanh_gelu(const Tensor& input) {
+  // (1 + tanh(u)) / 2 is sigmoid(2u), which keeps its digits on the left.
+  constexpr double kLinear = 2 * std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
+  constexpr double kCubic = kLinear * 0.044715;
+  return gated(
+      "gelu", input, [=](const Tensor& x) { return sigmoid(x * (kLinear + kCubic * square(x))); },
+      [=](const Tensor& x, const Tensor& gate) {
+        return gate * (1 - gate) * (kLinear + 3 * kCubic * square(x));
+      });
+}
+
+Tensor between(const Tensor& x, const Scalar& low, const Scalar& high) {
+  return (x > low) & (x < high);
+}
+
+}  // namespace
+
+Tensor leaky_relu(const Tensor& x, const Operand& slope) {
+  const Widening widening("leaky_relu", {x, slope});
+  const Tensor wide = widening.widened(x);
+  const Tensor above = wide > 0;
+  if (!slope.is_tensor()) return widening.rounded(where(above, wide, wide * slope.scalar()));
+  // An infinity on the other side must not reach the slope's gradient.
+  return widening.rounded(where(above, wide, where(above, 0, wide) * widening.widened(slope)));
+}
+
+Tensor elu(const Tensor& x, double alpha) { return exponential_unit("elu", x, 1, alpha, 1); }
+
+Tensor celu(const Tensor& x, double alpha) {
+  if (alpha == 0) fail(ErrorKind::Value, "celu: alpha cannot be zero");
+  return exponential_unit("celu", x, 1, alpha, 1 / alpha);
+}
+
+Tensor selu(const Tensor& x) {
+  constexpr double kScale = 1.0507009873554805;
+  constexpr double kAlpha = 1.6732632423543772;
+  return exponential_unit("selu", x, kScale, kScale * kAlpha, 1);
+}
+
+Tensor gelu(const Tensor& x, std::string_view approximate) {
+  if (approximate == "tanh") return tanh_gelu(x);
+  if (approximate != "none") {
+    fail(ErrorKind::Value, "gelu: approximate is '{}', not 'none' or 'tanh'", approximate);
+  }
+  return gated(
+      "gelu", x, [](const Tensor& v) { return 0.5 * erfc(v * (-std::numbers::sqrt2 / 2)); },
+      [](const Tensor& v, const Tensor& /*gate*/) {
+        return exp(-0.5 * square(v)) * (std::numbers::inv_sqrtpi / std::numbers::sqrt2);
+      });
+}
+
+Tensor silu(const Tensor& x) {
+  return gated(
+      "silu", x, [](const Tensor& v) { return sigmoid(v); },
+      [](const Tensor& /*x*/, const Tensor& gate) { return gate * (1 - gate); });
+}
+
+Tensor mish(const Tensor& x) {
+  return gated(
+      "mish", x, [](const Tensor& v) { return tanh(logaddexp(v, 0)); },
+      [](const Tensor& v, const Tensor& gate) { return (1 - square(gate)) * sigmoid(v); });
+}
+
+Tensor hard_swish(const Tensor& x) {
+  return gated(
+      "hard_swish", x, [](const Tensor& v) { return clamp(v + 3, 0, 6) / 6; },
+      [](const Tensor& v, const Tensor& /*gate*/) {
+        return between(v, -3, 3).astype(v.dtype()) / 6;
+      });
+}
+
+Tensor softplus(const Tensor& x, double beta, std::optional<double> threshold) {
+  const double limit = threshold.value_or(kSoftplusIsLinear);
+  return pointwise(
+      "softplus", x,
+      [&](const Tensor& v) {
+        const Tensor scaled = v * beta;
+        return where(scaled > limit, v, logaddexp(scaled, 0) / beta);
+      },
+      [=](const Tensor& g, const Tensor& v) {
+        const Tensor scaled = v * beta;
+        return where(scaled > limit, g, g * sigmoid(scaled));
+      });
+}
+
+Tensor softsign(const Tensor& x) {
+  return pointwise(
+      "softsign", x, [](const Tensor& v) { return where(isinf(v), sign(v), v / (1 + abs(v))); },
+      [](const Tensor& g, const Tensor& v) { return g * square(reciprocal(1 + abs(v))); });
+}
+
+Tensor log_sigmoid(const Tensor& x) {
+  return pointwise(
+      "log_sigmoid", x, [](const Tensor& v) { return 0 - logaddexp(-v, 0); },
+      [](const Tensor& g, const Tensor& v) { return g * sigmoid(-v); });
+}
+
+Tensor hard_sigmoid(const Tensor& x, double slope, double offset) {
+  return pointwise(
+      "hard_sigmoid", x, [&](const Tensor& v) { return clamp(v * slope + offset, 0, 1); },
+      [=](const Tensor& g, const Tensor& v) {
+        return where(between(v * slope + offset, 0, 1), g * slope, 0);
+      });
+}
+
+Tensor hard_tanh(const Tensor& x, const Scalar& low, const Scalar& high) {
+  if (std::max(low.kind(), high.kind()) == DTypeKind::Complex ||
+      !(low.to<double>() <= high.to<double>())) {
+    fail(ErrorKind::Value, "hard_tanh: there is no range from {} to {}", low, high);
+  }
+  if (!is_inexact(x.dtype())) {
+    const auto whole = [](const Scalar& bound) {
+      return bound.is_exact() ? bound : full({}, bound, DType::Float64).astype(DType::Int64).item();
+    };
+    return clip(x, whole(low), whole(high));
+  }
+  return pointwise(
+      "hard_tanh", x, [&](const Tensor& v) { return clamp(v, low, high); },
+      [low, high](const Tensor& g, const Tensor& v) { return where(between(v, low, high), g, 0); });
+}
+
+Tensor hard_shrink(const Tensor& x, double threshold) {
+  const Widening widening("hard_shrink", {x});
+  const Tensor wide = widening.widened(x);
+  return widening.rounded(where(abs(wide.detach()) <= threshold, 0, wide));
+}
+
+Tensor soft_shrink(const Tensor& x, double threshold) {
+  if (!(threshold >= 0)) {
+    fail(ErrorKind::Value, "soft_shrink: the threshold is {}, but must be zero or more", threshold);
+  }
+  const Widening widening("soft_shrink", {x});
+  const Tensor wide = widening.widened(x);
+  const Tensor plain = wide.detach();
+  return widening.rounded(where(abs(plain) <= threshold, 0, wide - copysign(threshold, plain)));
+}
+
+}  // namespace ndloom

@@ -1,0 +1,246 @@
+#include "ndloom/indexing.h"
+
+#include <algorithm>
+
+#include "core/fail.h"
+#include "core/geometry.h"
+#include "ndloom/creation.h"
+#include "ndloom/manipulation.h"
+#include "ndloom/operators.h"
+#include "ndloom/reduction.h"
+#include "ndloom/statistics.h"
+#include "ops/index/scatter_reduce.h"
+#include "ops/support/selection.h"
+
+namespace ndloom {
+namespace {
+
+using ops::Selection;
+
+bool is_mask(const Key& key) { return key.tensor.defined() && key.tensor.dtype() == DType::Bool; }
+
+std::int64_t axes_consumed(const Key& key) {
+  if (is_mask(key)) return key.tensor.ndim();
+  return key.basic.kind <= Index::Kind::Slice ? 1 : 0;
+}
+
+/// The row-major positions of the true elements.
+Tensor true_positions(const Tensor& mask) {
+  const Tensor flat = reshape(mask, {mask.size()});
+  const Tensor ranks = cumulative_sum(flat, 0, {}, true);
+  const auto count = ranks[-1].item<std::int64_t>();
+  // The others all land in one spare place.
+  const Tensor positions = empty({count + 1}, DType::Int64, mask.device());
+  ops::scatter_selected(positions, {0, {where(flat, ranks[Slice{.stop = -1}], count)}, true},
+                        arange(0, mask.size(), 1, {}, mask.device()), false, "nonzero");
+  return positions[Slice{.stop = count}];
+}
+
+/// A subscript as a view, which its plain entries choose, and a selection from that.
+class Subscript {
+ public:
+  Subscript(const Tensor& x, const std::vector<Key>& keys) : x_(x) {
+    std::int64_t unnamed = x.ndim();
+    for (const Key& key : keys) unnamed -= axes_consumed(key);
+    if (unnamed < 0) {
+      fail(ErrorKind::Index, "index: {} indices are too many for shape {}", x.ndim() - unnamed,
+           x.shape());
+    }
+    int runs = 0;
+    bool in_run = false;
+    for (const Key& key : keys) {
+      // Beside tensors, NumPy counts a plain integer as one when it decides where the result goes.
+      const bool chooses = key.tensor.defined() || key.basic.kind == Index::Kind::Position;
+      runs += chooses && !in_run ? 1 : 0;
+      in_run = chooses;
+      add(key, key.basic.kind == Index::Kind::Ellipsis ? std::exchange(unnamed, 0) : 0);
+    }
+    view = x.index(basic_);
+    if (selected_.empty()) return;
+    selection.distinct = std::ranges::all_of(
+        keys, [](const Key& key) { return !key.tensor.defined() || is_mask(key); });
+    if (runs == 1) {
+      selection.first_axis = selected_[0];
+      return;
+    }
+    Dims front;
+    for (std::int64_t i = 0; i < std::ssize(selected_); ++i) front.push_back(i);
+    view = moveaxis(view, selected_, front);
+  }
+
+  Tensor view;
+  Selection selection;
+
+ private:
+  void add(const Key& key, std::int64_t skipped) {
+    if (is_mask(key)) {
+      add_mask(key.tensor.to(x_.device()));
+    } else if (key.tensor.defined()) {
+      select(Slice{}, ops::checked_indices(key.tensor, x_, axis_++, "index"));
+    } else {
+      basic_.push_back(key.basic);
+      axis_ += axes_consumed(key) + skipped;
+      const Index::Kind kind = key.basic.kind;
+      view_axis_ += kind == Index::Kind::Slice || kind == Index::Kind::NewAxis ? 1 : skipped;
+    }
+  }
+
+  void add_mask(const Tensor& mask) {
+    if (mask.ndim() == 0) {
+      select(newaxis, true_positions(mask));
+      return;
+    }
+    const Shape covered(x_.shape().begin() + axis_, x_.shape().begin() + axis_ + mask.ndim());
+    for (std::size_t i = 0; i < covered.size(); ++i) {
+      if (mask.shape()[i] == covered[i] || mask.shape()[i] == 0) continue;
+      fail(ErrorKind::Index, "index: a mask of shape {} does not match axes of shape {}",
+           mask.shape(), covered);
+    }
+    for (const Tensor& positions : nonzero(mask)) select(Slice{}, positions);
+    axis_ += mask.ndim();
+  }
+
+  void select(const Index& whole, const Tensor& indices) {
+    basic_.push_back(whole);
+    selected_.push_back(view_axis_++);
+    selection.indices.push_back(indices);
+  }
+
+  const Tensor& x_;
+  std::vector<Index> basic_;
+  Dims selected_;
+  std::int64_t axis_ = 0;
+  std::int64_t view_axis_ = 0;
+};
+
+std::size_t line_axis(const Tensor& x, const Tensor& indices, std::int64_t axis,
+                      std::string_view operation) {
+  if (indices.ndim() != x.ndim()) {
+    fail(ErrorKind::Shape, "{}: indices of shape {} must have the rank of shape {}", operation,
+         indices.shape(), x.shape());
+  }
+  return normalize_axis(axis, x.shape().size(), operation);
+}
+
+/// The lines of `x` that `indices` has a line for.
+Selection leading_lines(const Tensor& x, std::int64_t axis, const Tensor& indices,
+                        std::string_view operation) {
+  const std::size_t chosen = line_axis(x, indices, axis, operation);
+  for (std::size_t other = 0; other < x.shape().size(); ++other) {
+    if (other == chosen || indices.shape()[other] <= x.shape()[other]) continue;
+    fail(ErrorKind::Shape, "{}: indices of shape {} reach beyond shape {}", operation,
+         indices.shape(), x.shape());
+  }
+  const Tensor checked = ops::checked_indices(indices, x, chosen, operation);
+  return ops::lines_along(checked, chosen, checked);
+}
+
+Selection points(const Tensor& x, const Tensor& indices, std::string_view operation) {
+  if (indices.ndim() == 0 || indices.shape(-1) == 0 || indices.shape(-1) > x.ndim()) {
+    fail(ErrorKind::Shape,
+         "{}: the last axis of indices of shape {} must name from one to all axes of shape {}",
+         operation, indices.shape(), x.shape());
+  }
+  Selection selection;
+  for (std::int64_t axis = 0; axis < indices.shape(-1); ++axis) {
+    selection.indices.push_back(ops::checked_indices(indices(ellipsis, axis), x, axis, operation));
+  }
+  return selection;
+}
+
+Tensor scattered(const Tensor& x, const Selection& selection, const Operand& values, bool adds,
+                 std::string_view operation) {
+  Tensor result = copy(x);
+  ops::scatter_selected(result, selection, values, adds, operation);
+  return result;
+}
+
+}  // namespace
+
+Tensor index(const Tensor& x, const std::vector<Key>& keys) {
+  const Subscript subscript(x, keys);
+  return subscript.selection.indices.empty()
+             ? subscript.view
+             : ops::gather_selected(subscript.view, subscript.selection);
+}
+
+void index_put(const Tensor& x, const std::vector<Key>& keys, const Operand& value,
+               bool accumulate) {
+  // One number under one mask needs no positions, and fuses.
+  if (keys.size() == 1 && is_mask(keys[0]) && keys[0].tensor.shape() == x.shape() &&
+      !value.is_tensor() && !accumulate) {
+    x.assign(
+        where(keys[0].tensor.to(x.device()), full({}, value.scalar(), x.dtype(), x.device()), x));
+    return;
+  }
+  const Subscript subscript(x, keys);
+  ops::scatter_selected(subscript.view, subscript.selection, value, accumulate, "assign");
+}
+
+Tensor take(const Tensor& x, const Tensor& indices, std::optional<std::int64_t> axis) {
+  const Tensor source = axis ? x : reshape(x, {x.size()});
+  const std::size_t chosen = normalize_axis(axis.value_or(0), source.shape().size(), "take");
+  return ops::gather_selected(source,
+                              {chosen, {ops::checked_indices(indices, source, chosen, "take")}});
+}
+
+Tensor take_along_axis(const Tensor& x, const Tensor& indices, std::int64_t axis) {
+  constexpr std::string_view kName = "take_along_axis";
+  const std::size_t chosen = line_axis(x, indices, axis, kName);
+  return ops::gather_selected(
+      x, ops::lines_along(x, chosen, ops::checked_indices(indices, x, chosen, kName)));
+}
+
+Tensor gather(const Tensor& x, std::int64_t axis, const Tensor& indices) {
+  return ops::gather_selected(x, leading_lines(x, axis, indices, "gather"));
+}
+Tensor scatter(const Tensor& x, std::int64_t axis, const Tensor& indices, const Operand& values) {
+  return scattered(x, leading_lines(x, axis, indices, "scatter"), values, false, "scatter");
+}
+Tensor scatter_add(const Tensor& x, std::int64_t axis, const Tensor& indices,
+                   const Operand& values) {
+  return scattered(x, leading_lines(x, axis, indices, "scatter_add"), values, true, "scatter_add");
+}
+Tensor scatter_reduce(const Tensor& x, std::int64_t axis, const Tensor& indices,
+                      const Operand& values, std::string_view reduce, bool include_self) {
+  return ops::reduce_selected(x, leading_lines(x, axis, indices, "scatter_reduce"), values, reduce,
+                              include_self);
+}
+
+Tensor gather_nd(const Tensor& x, const Tensor& indices) {
+  return ops::gather_selected(x, points(x, indices, "gather_nd"));
+}
+Tensor scatter_nd(const Tensor& x, const Tensor& indices, const Operand& values) {
+  return scattered(x, points(x, indices, "scatter_nd"), values, false, "scatter_nd");
+}
+Tensor scatter_nd_add(const Tensor& x, const Tensor& indices, const Operand& values) {
+  return scattered(x, points(x, indices, "scatter_nd_add"), values, true, "scatter_nd_add");
+}
+
+std::vector<Tensor> nonzero(const Tensor& x) {
+  if (x.ndim() == 0) fail(ErrorKind::Shape, "nonzero: a tensor with no axes has no positions");
+  std::vector<Tensor> coordinates(x.ndim());
+  Tensor rest = true_positions(x.astype(DType::Bool));
+  for (std::int64_t axis = x.ndim() - 1; axis > 0; --axis) {
+    const Tensor slower = trunc_divide(rest, x.shape(axis));
+    coordinates[axis] = rest - slower * x.shape(axis);
+    rest = slower;
+  }
+  coordinates[0] = rest;
+  return coordinates;
+}
+
+Tensor one_hot(const Tensor& indices, std::int64_t classes, DType dtype) {
+  if (!is_integer(indices.dtype()))
+    fail(ErrorKind::DType, "one_hot: indices must be integers, not {}", indices.dtype());
+  if (classes < 0) fail(ErrorKind::Value, "one_hot: there cannot be {} classes", classes);
+  if (const Tensor outside = (indices < 0) | (indices >= classes); any(outside).item<bool>()) {
+    fail(ErrorKind::Index, "one_hot: {} is out of range for {} classes",
+         index(indices, {outside})[0].item(), classes);
+  }
+  return (expand_dims(indices.astype(DType::Int64), -1) ==
+          arange(0, classes, 1, {}, indices.device()))
+      .astype(dtype);
+}
+
+}  // namespace ndloom

@@ -1,0 +1,95 @@
+#include "ops/linalg/matrices.h"
+
+#include <limits>
+
+#include "core/fail.h"
+#include "core/geometry.h"
+#include "core/promotion.h"
+#include "core/thread_pool.h"
+#include "engine/blocking.h"
+#include "engine/profiler.h"
+#include "ndloom/creation.h"
+#include "ndloom/manipulation.h"
+#include "ndloom/operators.h"
+#include "ndloom/reduction.h"
+
+namespace ndloom::ops {
+namespace {
+
+/// Matrix elements that are worth handing to another thread.
+constexpr std::int64_t kGrain = 4096;
+
+}  // namespace
+
+Tensor lapack_input(const Tensor& x, bool square, std::string_view operation) {
+  if (x.ndim() < 2 || (square && x.shape(-1) != x.shape(-2))) {
+    fail(ErrorKind::LinAlg, "{}: shape {} is no {}matrix", operation, x.shape(),
+         square ? "square " : "");
+  }
+  if (std::max(x.shape(-1), x.shape(-2)) > std::numeric_limits<int>::max()) {
+    fail(ErrorKind::LinAlg, "{}: shape {} is too large for LAPACK", operation, x.shape());
+  }
+  return x.astype(is_inexact(x.dtype()) ? compute_dtype(x.dtype()) : DType::Float32);
+}
+
+void require_finite(const Tensor& x, std::string_view operation) {
+  if (!all(isfinite(x)).item<bool>())
+    fail(ErrorKind::LinAlg, "{}: the matrix holds a NaN or an infinity", operation);
+}
+
+Shape batch_shape(const Tensor& x) { return {x.shape().begin(), x.shape().end() - 2}; }
+
+Tensor adjoint(const Tensor& x) { return matrix_transpose(is_complex(x.dtype()) ? conj(x) : x); }
+
+HostMatrices::HostMatrices(const Tensor& x)
+    : transposed_(copy(matrix_transpose(x.detach())).to(Device::cpu())),
+      memory_(transposed_.share()) {}
+
+HostMatrices::HostMatrices(const Shape& batch, std::int64_t rows, std::int64_t columns,
+                           DType dtype) {
+  Shape shape = batch;
+  shape.push_back(columns);
+  shape.push_back(rows);
+  transposed_ = zeros(shape, dtype);
+  diagonal(transposed_).assign(1);
+  memory_ = transposed_.share();
+}
+
+cpu::lapack::Matrix HostMatrices::at(std::int64_t index) const {
+  const std::int64_t rows = transposed_.shape(-1);
+  const std::int64_t columns = transposed_.shape(-2);
+  return {transposed_.dtype(), static_cast<int>(rows), static_cast<int>(columns),
+          static_cast<std::byte*>(memory_.get()) +
+              index * rows * columns * itemsize(transposed_.dtype())};
+}
+
+void HostMatrices::for_each(FunctionRef<void(std::int64_t)> body) const {
+  if (transposed_.size() == 0) return;
+  cpu::lapack::library_name();  // Loading changes the environment, so no worker should do it.
+  const std::int64_t elements = transposed_.shape(-1) * transposed_.shape(-2);
+  const engine::Blocking blocking;
+  const auto run = [&] {
+    parallel_for(transposed_.size() / elements, ceil_div(kGrain, elements),
+                 [&](std::int64_t begin, std::int64_t end) {
+                   for (std::int64_t index = begin; index < end; ++index) body(index);
+                 });
+  };
+  if (!engine::is_profiling()) return run();
+  const std::int64_t bytes = transposed_.size() * itemsize(transposed_.dtype());
+  engine::record_kernel(
+      {.kind = "lapack",
+       .operations = {"decomposition"},
+       .size = text("{} {}x{}", transposed_.dtype(), transposed_.shape(-1), transposed_.shape(-2)),
+       .bytes_read = bytes,
+       .bytes_written = bytes},
+      run);
+}
+
+Tensor HostMatrices::matrices(Device device) {
+  memory_.reset();
+  return matrix_transpose(transposed_.to(device)).detach();
+}
+
+Tensor HostMatrices::vectors(Device device) { return squeeze(matrices(device), -1).detach(); }
+
+}  // namespace ndloom::ops

@@ -1,0 +1,153 @@
+// Products, powers and norms of vectors and matrices, built from other operations.
+
+#include <cmath>
+
+#include "core/fail.h"
+#include "core/geometry.h"
+#include "core/promotion.h"
+#include "ndloom/autograd.h"
+#include "ndloom/creation.h"
+#include "ndloom/linalg.h"
+#include "ndloom/manipulation.h"
+#include "ndloom/operators.h"
+#include "ndloom/reduction.h"
+#include "ops/linalg/matrices.h"
+
+namespace ndloom {
+namespace {
+
+/// Both operands with `axis`, counted in their broadcast shape, moved to the end.
+Tensors aligned_vectors(const Tensor& a, const Tensor& b, std::int64_t axis,
+                        std::string_view operation) {
+  const std::int64_t rank = std::max(a.ndim(), b.ndim());
+  const std::int64_t back = static_cast<std::int64_t>(normalize_axis(axis, rank, operation)) - rank;
+  if (-back > std::min(a.ndim(), b.ndim()) || a.shape(back) != b.shape(back)) {
+    fail(ErrorKind::Shape, "{}: shapes {} and {} must be equal along axis {}", operation, a.shape(),
+         b.shape(), axis);
+  }
+  const Shape shape = broadcast(a.shape(), b.shape(), operation);
+  return {moveaxis(broadcast_to(a, shape), {back}, {-1}),
+          moveaxis(broadcast_to(b, shape), {back}, {-1})};
+}
+
+/// `x` with `rank` axes, each followed by a new one, or preceded by it.
+Tensor interleaved(const Tensor& x, std::int64_t rank, bool leads) {
+  Shape shape(2 * rank, 1);
+  for (std::int64_t back = 1; back <= x.ndim(); ++back) {
+    shape[2 * (rank - back) + (leads ? 0 : 1)] = x.shape(-back);
+  }
+  return x.reshape(shape);
+}
+
+/// How often to halve each matrix before its Taylor series converges quickly. The norms of its
+/// powers can be far below its own (Al-Mohy and Higham), and needless halving loses digits.
+Tensor halvings(const Tensor& a) {
+  const auto size = [](const Tensor& m) { return linalg::matrix_norm(m, true, 1.0); };
+  const Tensor fourth = linalg::matrix_power(a, 4);
+  const Tensor of_powers =
+      maximum(pow(size(fourth), 1.0 / 4), pow(size(matmul(fourth, a)), 1.0 / 5));
+  const Tensor bound = where(isfinite(of_powers), of_powers, size(a));
+  return where(isfinite(bound) & (bound > 1), ceil(log2(bound)), 0);
+}
+
+/// The first twenty terms of the exponential series, four at a time.
+Tensor exponential_series(const Tensor& a) {
+  constexpr int kBlock = 4;
+  Tensors powers{eye(a.shape(-1), a.shape(-1), 0, a.dtype(), a.device()), a};
+  while (powers.size() <= kBlock) powers.push_back(matmul(powers.back(), a));
+  Tensor total = zeros_like(a);
+  for (int term = 5 * kBlock - 1; term >= 0; --term) {
+    total = total + powers[term % kBlock] / std::tgamma(term + 1);
+    if (term % kBlock == 0 && term > 0) total = matmul(total, powers[kBlock]);
+  }
+  return total;
+}
+
+}  // namespace
+
+Tensor vecdot(const Tensor& a, const Tensor& b, std::int64_t axis) {
+  const DType dtype = promote(a.dtype(), b.dtype(), "vecdot");
+  const DType computed = compute_dtype(dtype);
+  const Tensors vectors = aligned_vectors(is_complex(a.dtype()) ? conj(a) : a, b, axis, "vecdot");
+  return sum(vectors[0].astype(computed) * vectors[1], -1, false, computed).astype(dtype);
+}
+
+Tensor kron(const Tensor& a, const Tensor& b) {
+  const std::int64_t rank = std::max(a.ndim(), b.ndim());
+  const Tensor blocks = interleaved(a, rank, true) * interleaved(b, rank, false);
+  Shape shape;
+  for (std::int64_t axis = 0; axis < rank; ++axis) {
+    shape.push_back(blocks.shape(2 * axis) * blocks.shape(2 * axis + 1));
+  }
+  return blocks.reshape(shape);
+}
+
+namespace linalg {
+
+Tensor outer(const Tensor& a, const Tensor& b) {
+  if (a.ndim() != 1 || b.ndim() != 1)
+    fail(ErrorKind::Shape, "outer: shapes {} and {} must be vectors", a.shape(), b.shape());
+  return expand_dims(a, 1) * b;
+}
+
+Tensor cross(const Tensor& a, const Tensor& b, std::int64_t axis) {
+  const Tensors vectors = aligned_vectors(a, b, axis, "cross");
+  if (vectors[0].shape(-1) != 3)
+    fail(ErrorKind::Shape, "cross: axis {} of shape {} must have length 3", axis, a.shape());
+  const auto term = [&](int i, int j) { return vectors[0](ellipsis, i) * vectors[1](ellipsis, j); };
+  return stack({term(1, 2) - term(2, 1), term(2, 0) - term(0, 2), term(0, 1) - term(1, 0)}, axis);
+}
+
+Tensor trace(const Tensor& x, std::int64_t offset, std::optional<DType> dtype) {
+  if (x.ndim() < 2) fail(ErrorKind::Shape, "trace: shape {} is no matrix", x.shape());
+  return sum(diagonal(x, offset), -1, false, dtype);
+}
+
+Tensor matrix_power(const Tensor& x, std::int64_t n) {
+  if (x.ndim() < 2 || x.shape(-1) != x.shape(-2))
+    fail(ErrorKind::LinAlg, "matrix_power: shape {} is no square matrix", x.shape());
+  if (n == 0)
+    return copy(broadcast_to(eye(x.shape(-1), x.shape(-1), 0, x.dtype(), x.device()), x.shape()));
+  Tensor factor = n < 0 ? inv(x) : copy(x);
+  Tensor result;
+  for (; n != 0; n /= 2) {
+    if (n % 2 != 0) result = result.defined() ? matmul(result, factor) : factor;
+    if (n / 2 != 0) factor = matmul(factor, factor);
+  }
+  return result;
+}
+
+Tensor matrix_exp(const Tensor& x) {
+  const Tensor given = ops::lapack_input(x, true, "matrix_exp");
+  if (given.size() == 0) return copy(given);
+  const Tensor a = given.astype(promote_types(given.dtype(), DType::Float64));
+  const Tensor steps = halvings(a.detach());
+  Tensor result = exponential_series(a * exp2(-steps));
+  const auto most = max(steps).item<std::int64_t>();
+  for (std::int64_t step = 0; step < most; ++step) {
+    const Tensor unfinished = where(steps > step, result, 0);
+    result = where(steps > step, matmul(unfinished, unfinished), result);
+  }
+  return result.astype(given.dtype());
+}
+
+Tensor matrix_norm(const Tensor& x, bool keepdims, const std::variant<double, std::string>& ord) {
+  if (x.ndim() < 2) fail(ErrorKind::Shape, "matrix_norm: shape {} is no matrix", x.shape());
+  const std::string* name = std::get_if<std::string>(&ord);
+  const double order = name == nullptr ? std::get<double>(ord) : 0;
+  const double size = std::abs(order);
+  if (name != nullptr ? *name != "fro" && *name != "nuc"
+                      : size != 1 && size != 2 && !std::isinf(size)) {
+    fail(ErrorKind::Value,
+         "matrix_norm: the order {} is not 'fro', 'nuc', or plus or minus 1, 2 or inf",
+         name != nullptr ? *name : text("{}", order));
+  }
+  if (name != nullptr && *name == "fro") return norm(x, {-2, -1}, keepdims);
+  const Tensor parts =
+      name != nullptr || size == 2 ? svdvals(x) : norm(x, size == 1 ? -2 : -1, false, 1);
+  const Tensor result = norm(parts, -1, false, name != nullptr ? 1 : order * HUGE_VAL);
+  return keepdims ? result(ellipsis, newaxis, newaxis) : result;
+}
+
+}  // namespace linalg
+}  // namespace ndloom

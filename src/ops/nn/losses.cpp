@@ -1,0 +1,191 @@
+#include "ndloom/losses.h"
+
+#include "core/fail.h"
+#include "core/geometry.h"
+#include "ndloom/activations.h"
+#include "ndloom/creation.h"
+#include "ndloom/manipulation.h"
+#include "ndloom/operators.h"
+#include "ndloom/reduction.h"
+#include "ndloom/statistics.h"
+#include "ops/support/checks.h"
+#include "ops/support/selection.h"
+#include "ops/support/submit.h"
+#include "ops/support/widening.h"
+
+namespace ndloom {
+namespace {
+
+using ops::Widening;
+
+constexpr double kLowestLogarithm = -100;
+constexpr double kLowestVariance = 1e-12;
+
+Tensor reduced(const Tensor& losses, std::string_view reduction, std::string_view operation) {
+  if (reduction == "mean") return mean(losses);
+  if (reduction == "sum") return sum(losses);
+  if (reduction == "none") return losses;
+  fail(ErrorKind::Value, "{}: reduction '{}' is not 'mean', 'sum' or 'none'", operation, reduction);
+}
+
+Tensor weighted(const Tensor& losses, const std::optional<Tensor>& weight, const Widening& widening,
+                std::string_view operation) {
+  if (!weight) return losses;
+  ops::require_fits(*weight, losses.shape(), "weight", operation);
+  return losses * widening.widened(*weight);
+}
+
+/// `-share * logarithm`, in which an impossible outcome costs nothing if it has no share.
+Tensor surprise(const Tensor& share, const Tensor& logarithm) {
+  return 0 - share * where((share == 0) & isinf(logarithm), 0, logarithm);
+}
+
+Tensor floored_log(const Tensor& p) { return maximum(log(p), kLowestLogarithm); }
+Tensor floored_log_of_rest(const Tensor& p) { return maximum(log1p(-p), kLowestLogarithm); }
+
+Tensor binary_gradient(Node& node, std::size_t input, const Tensor& g) {
+  const Tensor p = node.saved(0);
+  if (input == 1) return g * (floored_log_of_rest(p) - floored_log(p));
+  return g * (p - node.saved(1)) / maximum(p * (1 - p), kLowestVariance);
+}
+
+/// A loss over classes, which `logs` holds along its last axis.
+class ClassLoss {
+ public:
+  ClassLoss(const Tensor& x, const Tensor& target, const ClassLossOptions& options,
+            std::string_view operation)
+      : options_(options),
+        operation_(operation),
+        widening_(operation,
+                  {x, is_inexact(target.dtype()) && target.shape() == x.shape() ? Operand(target)
+                                                                                : Operand(0)}),
+        classes_(x.shape()[normalize_axis(options.axis, x.shape().size(), operation)]) {
+    ops::check_same_device(x.device(), target.device(), operation);
+    if (!(options.label_smoothing >= 0 && options.label_smoothing <= 1)) {
+      fail(ErrorKind::Value, "{}: label_smoothing is {}, but must lie from 0 to 1", operation,
+           options.label_smoothing);
+    }
+    if (options.weight && options.weight->shape() != Shape{classes_}) {
+      fail(ErrorKind::Shape, "{}: a weight of shape {} does not suit {} classes", operation,
+           options.weight->shape(), classes_);
+    }
+    weights_ = options.weight ? widening_.widened(*options.weight)
+                              : broadcast_to(widening_.widened(1), {classes_});
+  }
+
+  Tensor of(const Tensor& x, const Tensor& target, bool normalizes) const {
+    const Tensor wide = classes_last(x);
+    const Tensor logs = normalizes ? log_softmax(wide) : wide;
+    const Shape positions(logs.shape().begin(), logs.shape().end() - 1);
+    const bool soft = is_inexact(target.dtype());
+    if (target.dtype() == DType::Bool) {
+      fail(ErrorKind::DType, "{}: a target holds integers or floats, not bool", operation_);
+    }
+    if (target.shape() != (soft ? x.shape() : positions)) {
+      fail(ErrorKind::Shape, "{}: for an input of shape {}, a target of {} needs shape {}, not {}",
+           operation_, x.shape(), target.dtype(), soft ? x.shape() : positions, target.shape());
+    }
+    return widening_.rounded(soft ? of_probabilities(logs, classes_last(target))
+                                  : of_indices(logs, target));
+  }
+
+ private:
+  Tensor classes_last(const Tensor& x) const {
+    return moveaxis(widening_.widened(x), {options_.axis}, {-1});
+  }
+  double even_share() const { return options_.label_smoothing / static_cast<double>(classes_); }
+
+  Tensor of_probabilities(const Tensor& logs, const Tensor& target) const {
+    if (options_.ignore_index.value_or(-1) >= 0) {
+      fail(ErrorKind::Value, "{}: ignore_index needs an integer target", operation_);
+    }
+    const Tensor shares = target * (1 - options_.label_smoothing) + even_share();
+    return reduced(sum(surprise(shares * weights_, logs), -1), options_.reduction, operation_);
+  }
+
+  Tensor of_indices(const Tensor& logs, const Tensor& target) const {
+    const Tensor ignored = options_.ignore_index
+                               ? target == *options_.ignore_index
+                               : zeros(target.shape(), DType::Bool, target.device());
+    const Tensor named = where(ignored, 0, target);
+    ops::require_all((named >= 0) & (named < classes_), target,
+                     text("targets must be among the {} classes", classes_), operation_,
+                     ErrorKind::Index);
+    const Tensor indices = named.astype(DType::Int64);
+    const Tensor picked = ops::gather_selected(
+        logs, ops::lines_along(logs, logs.ndim() - 1, expand_dims(indices, -1)));
+    const Tensor counted = where(ignored, 0, ops::gather_selected(weights_, {0, {indices}}));
+    Tensor losses =
+        surprise(counted * (1 - options_.label_smoothing), where(ignored, 0, squeeze(picked, -1)));
+    if (options_.label_smoothing > 0) {
+      const Tensor kept = where(expand_dims(ignored, -1), 0, logs);
+      losses = losses + sum(surprise(weights_, kept), -1) * even_share();
+    }
+    if (options_.reduction == "mean") return sum(losses) / sum(counted);
+    return reduced(losses, options_.reduction, operation_);
+  }
+
+  const ClassLossOptions& options_;
+  std::string_view operation_;
+  Widening widening_;
+  std::int64_t classes_;
+  Tensor weights_;
+};
+
+}  // namespace
+
+Tensor smooth_l1(const Tensor& x, const Operand& target, double beta, std::string_view reduction) {
+  constexpr std::string_view kName = "smooth_l1";
+  if (!(beta >= 0)) fail(ErrorKind::Value, "smooth_l1: beta is {}, but must be zero or more", beta);
+  const Widening widening(kName, {x, target});
+  const Tensor losses = ops::pointwise(
+      kName, widening.widened(x) - widening.widened(target),
+      [&](const Tensor& d) { return where(abs(d) < beta, d / beta * d / 2, abs(d) - beta / 2); },
+      [beta](const Tensor& g, const Tensor& d) {
+        return g * (beta == 0 ? sign(d) : clamp(d / beta, -1, 1));
+      });
+  return widening.rounded(reduced(losses, reduction, kName));
+}
+
+Tensor binary_cross_entropy(const Tensor& probabilities, const Tensor& target,
+                            const std::optional<Tensor>& weight, std::string_view reduction) {
+  constexpr std::string_view kName = "binary_cross_entropy";
+  const Widening widening(kName, {probabilities, target});
+  const Tensor p = widening.widened(probabilities);
+  const Tensor t = widening.widened(target);
+  ops::require_all((p >= 0) & (p <= 1), p, "probabilities must lie from 0 to 1", kName);
+  ops::require_all((t >= 0) & (t <= 1), t, "targets must lie from 0 to 1", kName);
+  const Tensor losses =
+      (t.detach() - 1) * floored_log_of_rest(p.detach()) - t.detach() * floored_log(p.detach()) + 0;
+  if (is_tracked(p) || is_tracked(t)) {
+    Node& node = record(kName, losses, {&p, &t}, binary_gradient);
+    node.save(p);
+    node.save(t);
+  }
+  return widening.rounded(reduced(weighted(losses, weight, widening, kName), reduction, kName));
+}
+
+Tensor binary_cross_entropy_with_logits(const Tensor& logits, const Tensor& target,
+                                        const std::optional<Tensor>& weight,
+                                        const std::optional<Tensor>& positive_weight,
+                                        std::string_view reduction) {
+  constexpr std::string_view kName = "binary_cross_entropy_with_logits";
+  const Widening widening(kName, {logits, target});
+  const Tensor x = widening.widened(logits);
+  const Tensor t = widening.widened(target);
+  const Tensor losses = weighted(surprise(t, log_sigmoid(x)), positive_weight, widening, kName) +
+                        surprise(1 - t, log_sigmoid(-x));
+  return widening.rounded(reduced(weighted(losses, weight, widening, kName), reduction, kName));
+}
+
+Tensor nll_loss(const Tensor& log_probabilities, const Tensor& target,
+                const ClassLossOptions& options) {
+  return ClassLoss(log_probabilities, target, options, "nll_loss")
+      .of(log_probabilities, target, false);
+}
+
+Tensor cross_entropy(const Tensor& logits, const Tensor& target, const ClassLossOptions& options) {
+  return ClassLoss(logits, target, options, "cross_entropy").of(logits, target, true);
+}
+
+}  // namespace ndloom

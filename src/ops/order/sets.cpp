@@ -1,0 +1,93 @@
+// Distinct values, and where values lie among others.
+
+#include <algorithm>
+#include "core/fail.h"
+#include "ndloom/creation.h"
+#include "ndloom/indexing.h"
+#include "ndloom/manipulation.h"
+#include "ndloom/operators.h"
+#include "ndloom/reduction.h"
+#include "ndloom/sorting.h"
+#include "ndloom/statistics.h"
+#include "ops/order/rows.h"
+#include "ops/support/selection.h"
+#include "ops/support/submit.h"
+
+namespace ndloom {
+
+using ops::as_tensor;
+using ops::axis_last;
+using ops::read_rows;
+using ops::run_starts;
+
+Tensor searchsorted(const Tensor& sorted, const Operand& values, std::string_view side,
+                    const std::optional<Tensor>& sorter) {
+  if (sorted.ndim() == 0 || (sorter && sorter->shape() != sorted.shape())) {
+    fail(ErrorKind::Shape, "searchsorted: shape {} must have an axis, and be that of any sorter",
+         sorted.shape());
+  }
+  if (side != "left" && side != "right")
+    fail(ErrorKind::Value, "searchsorted: side '{}' is neither 'left' nor 'right'", side);
+  const Tensor wanted = as_tensor(values, sorted).detach();
+  ops::check_same_device(sorted.device(), wanted.device(), "searchsorted");
+  const Tensor line = sorter ? take_along_axis(sorted.detach(), *sorter) : sorted.detach();
+  if (sorted.ndim() > 1) {
+    if (wanted.ndim() != sorted.ndim() ||
+        !std::equal(sorted.shape().begin(), sorted.shape().end() - 1, wanted.shape().begin())) {
+      fail(ErrorKind::Shape, "searchsorted: shapes {} and {} may differ only in their last length",
+           sorted.shape(), wanted.shape());
+    }
+    return ops::search_rows(line, wanted, side == "right");
+  }
+  return reshape(ops::search_rows(line, reshape(wanted, {wanted.size()}), side == "right"),
+                 wanted.shape());
+}
+
+Unique unique_all(const Tensor& x) {
+  const Tensor flat = reshape(x, {x.size()});
+  const Tensor plain = flat.detach();
+  Tensor order = argsort(is_complex(x.dtype()) ? imag(plain) : plain);
+  if (is_complex(x.dtype())) order = read_rows(order, argsort(read_rows(real(plain), order)));
+  const Tensor starts = run_starts(read_rows(plain, order));
+  const Tensor firsts = nonzero(starts)[0];
+  const Tensor inverse = empty_like(order);
+  ops::scatter_selected(inverse, {0, {order}, true}, cumulative_sum(starts) - 1, false,
+                        "unique_all");
+  const Tensor indices = read_rows(order, firsts);
+  return {read_rows(flat, indices), indices, reshape(inverse, x.shape()),
+          diff(firsts, 0, 1, {}, full({1}, x.size(), {}, x.device()))};
+}
+
+Tensor unique_values(const Tensor& x) {
+  if (is_complex(x.dtype())) return unique_all(x).values;
+  const Tensor sorted = sort(reshape(x, {x.size()}));
+  return index(sorted, {run_starts(sorted)});
+}
+
+Unique unique_consecutive(const Tensor& x, std::optional<std::int64_t> axis) {
+  const Tensor source = axis ? x : reshape(x, {x.size()});
+  const Tensor rows = axis_last(source.detach(), axis.value_or(0), "unique_consecutive");
+  Dims across;
+  for (std::int64_t other = 0; other + 1 < rows.ndim(); ++other) across.push_back(other);
+  const Tensor first = arange(0, rows.shape(-1), 1, {}, x.device()) == 0;
+  const Tensor starts = first | any(run_starts(rows), across);
+  const Tensor firsts = nonzero(starts)[0];
+  const Tensor runs = cumulative_sum(starts) - 1;
+  return {take(source, firsts, axis), firsts, axis ? runs : reshape(runs, x.shape()),
+          diff(firsts, 0, 1, {}, full({1}, rows.shape(-1), {}, x.device()))};
+}
+
+Tensor isin(const Operand& elements, const Operand& candidates, bool invert) {
+  if (!elements.is_tensor() && !candidates.is_tensor())
+    fail(ErrorKind::DType, "isin: one argument must be a tensor");
+  const Tensor& peer = elements.is_tensor() ? elements.tensor() : candidates.tensor();
+  const Tensor tested = as_tensor(elements, peer).detach();
+  const Tensor known = as_tensor(candidates, peer).detach();
+  const Unique unique =
+      unique_all(concat({reshape(known, {known.size()}), reshape(tested, {tested.size()})}));
+  // A value is a candidate if it first occurs among them.
+  const Tensor firsts = take(unique.indices, unique.inverse_indices[Slice{.start = known.size()}]);
+  return reshape((firsts < known.size()) != invert, tested.shape());
+}
+
+}  // namespace ndloom

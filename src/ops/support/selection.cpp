@@ -1,0 +1,191 @@
+#include "ops/support/selection.h"
+
+#include "core/fail.h"
+#include "core/geometry.h"
+#include "engine/devices.h"
+#include "engine/engine.h"
+#include "ndloom/creation.h"
+#include "ndloom/manipulation.h"
+#include "ndloom/operators.h"
+#include "ndloom/reduction.h"
+#include "ops/support/write.h"
+#include "tensor/node.h"
+
+namespace ndloom::ops {
+namespace {
+
+using kernel::Move;
+
+/// A move that misses the cache costs about as much as this many elementwise operations.
+constexpr std::int64_t kWorkPerMove = 4;
+
+Shape index_shape(const Selection& selection) {
+  Shape shape;
+  for (const Tensor& indices : selection.indices) {
+    for (std::int64_t back = 1; back <= std::min(indices.ndim(), std::ssize(shape)); ++back) {
+      const std::int64_t known = shape[shape.size() - back];
+      if (known == 1 || indices.shape(-back) == 1 || indices.shape(-back) == known) continue;
+      fail(ErrorKind::Index, "index: indices of shapes {} and {} cannot be broadcast together",
+           shape, indices.shape());
+    }
+    shape = broadcast_shapes(shape, indices.shape());
+  }
+  return shape;
+}
+
+Tensor offsets_into(Move move, const Tensor& x, const Selection& selection) {
+  if (selection.indices.empty()) return zeros({}, DType::Int64, x.device());
+  const Tensor& only = selection.indices.front();
+  // A write could reach the indices themselves, so only a gather reads them where they are.
+  if (move == Move::Gather && selection.indices.size() == 1 &&
+      x.strides()[selection.first_axis] == 1 && array_of(only).offset == 0) {
+    return contiguous(only);
+  }
+  Tensor offsets;
+  for (std::size_t i = 0; i < selection.indices.size(); ++i) {
+    const Tensor steps = selection.indices[i] * x.strides()[selection.first_axis + i];
+    offsets = i == 0 ? steps : offsets + steps;
+  }
+  return contiguous(offsets);
+}
+
+void submit_move(Move move, const Tensor& x, const Selection& selection, const Tensor& packed) {
+  if (packed.size() == 0) return;
+  const Tensor offsets = offsets_into(move, x, selection);
+  const Array& strided = array_of(x);
+  const std::size_t first = selection.first_axis;
+  const std::size_t last = first + selection.indices.size();
+  const auto head = [&](const Dims& dims) { return Dims(dims.begin(), dims.begin() + first); };
+  const auto tail = [&](const Dims& dims) { return Dims(dims.begin() + last, dims.end()); };
+  kernel::MoveCall call{move,
+                        x.dtype(),
+                        array_of(packed).storage,
+                        array_of(packed).offset,
+                        strided.storage,
+                        strided.offset,
+                        head(strided.shape),
+                        head(strided.strides),
+                        tail(strided.shape),
+                        tail(strided.strides),
+                        array_of(offsets).storage,
+                        offsets.size(),
+                        selection.distinct};
+  kernel::merge_axes(call.outer, {&call.outer_strides});
+  kernel::merge_axes(call.inner, {&call.inner_strides});
+  const Device device = x.device();
+  const bool gathers = move == Move::Gather;
+  engine::submit_opaque({call.offsets, gathers ? call.strided : call.packed},
+                        gathers ? *call.packed : *call.strided,
+                        device.is_cpu() ? packed.size() * kWorkPerMove : 0,
+                        [call, device] { engine::backend_for(device).move(call); });
+}
+
+/// For a gradient to keep, whatever happens to the caller's indices.
+Selection private_copy(Selection selection) {
+  for (Tensor& indices : selection.indices) indices = copy(indices);
+  return selection;
+}
+
+/// Which of the values that were written are still there at the end.
+Tensor survivors(const Selection& selection, const Shape& shape, Device device) {
+  const Shape written = selection.result_shape(shape);
+  const Tensor numbers = arange(0, product(written), 1, {}, device).reshape(written);
+  const Tensor last = empty(shape, DType::Int64, device);
+  scatter_selected(last, selection, numbers, false, "scatter");
+  return gather_selected(last, selection) == numbers;
+}
+
+Tensor scatter_gradient(const Selection& selection, bool adds, std::size_t input, const Tensor& g) {
+  if (input == 1) {
+    const Tensor part = gather_selected(g, selection);
+    return adds || selection.distinct ? part
+                                      : where(survivors(selection, g.shape(), g.device()), part, 0);
+  }
+  if (adds) return g;
+  Tensor rest = copy(g);
+  scatter_selected(rest, selection, 0, false, "scatter");
+  return rest;
+}
+
+}  // namespace
+
+Shape Selection::result_shape(const Shape& shape) const {
+  Shape result(shape.begin(), shape.begin() + first_axis);
+  for (const std::int64_t length : index_shape(*this)) result.push_back(length);
+  for (std::size_t axis = first_axis + indices.size(); axis < shape.size(); ++axis)
+    result.push_back(shape[axis]);
+  return result;
+}
+
+Tensor checked_indices(const Tensor& indices, const Tensor& x, std::size_t axis,
+                       std::string_view operation) {
+  if (!is_integer(indices.dtype())) {
+    fail(ErrorKind::Index, "{}: indices must be integers, not {}", operation, indices.dtype());
+  }
+  const std::int64_t length = x.shape()[axis];
+  bool has_negatives = false;
+  if (indices.size() > 0) {
+    for (const Tensor& extreme : {min(indices), max(indices)}) {
+      const Scalar index = extreme.item();
+      has_negatives |= index.is_negative();
+      if (!index.fits(DType::Int64) || index.to<std::int64_t>() < -length ||
+          index.to<std::int64_t>() >= length) {
+        fail(ErrorKind::Index, "{}: {} is out of range for axis {} of shape {}", operation, index,
+             axis, x.shape());
+      }
+    }
+  }
+  const Tensor wide = indices.to(x.device()).astype(DType::Int64);
+  return has_negatives ? where(wide < 0, wide + length, wide) : wide;
+}
+
+Selection lines_along(const Tensor& x, std::size_t axis, const Tensor& indices) {
+  Selection selection;
+  for (std::size_t other = 0; other < x.shape().size(); ++other) {
+    Shape shape(x.shape().size(), 1);
+    shape[other] = x.shape()[other];
+    selection.indices.push_back(
+        other == axis ? indices : arange(0, shape[other], 1, {}, x.device()).reshape(shape));
+  }
+  return selection;
+}
+
+Tensor gather_selected(const Tensor& x, const Selection& selection) {
+  Tensor result = new_tensor(selection.result_shape(x.shape()), x.dtype(), x.device(), "index");
+  submit_move(Move::Gather, x, selection, result);
+  if (is_tracked(x)) {
+    record("gather", result, {&x},
+           [kept = private_copy(selection)](Node& node, std::size_t, const Tensor& g) {
+             Tensor whole = zeros(node.inputs()[0]->shape(), g.dtype(), g.device());
+             scatter_selected(whole, kept, g, true, "gather");
+             return whole;
+           });
+  }
+  return result;
+}
+
+void scatter_selected(const Tensor& x, const Selection& selection, const Operand& values, bool adds,
+                      std::string_view operation) {
+  if (adds && is_half(x.dtype())) {
+    const Tensor wide = astype(x, DType::Float32);
+    scatter_selected(wide, selection, values, true, operation);
+    assign(x, wide, operation);
+    return;
+  }
+  const Tensor packed =
+      new_tensor(selection.result_shape(x.shape()), x.dtype(), x.device(), operation);
+  assign(packed, values, operation);
+  const bool recorded = is_tracked(x) || is_tracked(packed);
+  check_writable(x, recorded, operation);
+  const Tensor target = recorded ? copy(x.detach()) : x;
+  submit_move(adds ? Move::ScatterAdd : Move::Scatter, target, selection, packed);
+  advance_version(target);
+  if (!recorded) return;
+  record(operation, target, {&x, &packed},
+         [kept = private_copy(selection), adds](Node&, std::size_t input, const Tensor& g) {
+           return scatter_gradient(kept, adds, input, g);
+         });
+  assign(x, target, operation);
+}
+
+}  // namespace ndloom::ops

@@ -1,0 +1,127 @@
+#include "ops/support/write.h"
+
+#include <algorithm>
+
+#include "core/fail.h"
+#include "core/geometry.h"
+#include "ndloom/creation.h"
+#include "ndloom/manipulation.h"
+#include "ops/support/placement.h"
+#include "ops/support/submit.h"
+#include "tensor/node.h"
+
+namespace ndloom {
+namespace {
+
+const Tensor& base_of(const Tensor& x) { return x.impl().base.defined() ? x.impl().base : x; }
+
+/// Gives the base of `out` a node for its contents after the write. Its views follow lazily.
+void record_write(const Tensor& out, const Tensor* value, std::string_view operation) {
+  const Tensor& base = base_of(out);
+  if (&base == &out) {
+    // The old contents are gone, but their sources still get a gradient: zero.
+    record(operation, out, {value, &out}, [](Node&, std::size_t input, const Tensor& g) {
+      return input == 0 ? g : zeros_like(g);
+    });
+    return;
+  }
+  record(operation, base, {value, &base},
+         [placement = ops::Placement(array_of(out), array_of(base))](Node&, std::size_t input,
+                                                                     const Tensor& g) {
+           Tensor whole = placement.new_base(g.dtype(), g.device());
+           whole.assign(g);
+           if (input == 0) return copy(placement.part_of(whole));
+           placement.part_of(whole).assign(0);
+           return whole;
+         });
+}
+
+/// As in NumPy, a value may have more axes than its destination if the extra ones have length one.
+Tensor without_extra_axes(const Tensor& value, const Shape& target, std::string_view operation) {
+  const Shape& shape = value.shape();
+  const std::size_t extra = shape.size() - std::min(shape.size(), target.size());
+  const Shape trimmed(shape.begin() + extra, shape.end());
+  if (!std::all_of(shape.begin(), shape.begin() + extra, [](auto length) { return length == 1; }) ||
+      !broadcasts_to(trimmed, target)) {
+    fail(ErrorKind::Shape, "{}: a value of shape {} cannot be broadcast to shape {}", operation,
+         shape, target);
+  }
+  return extra == 0 ? value : reshape(value, trimmed);
+}
+
+}  // namespace
+
+void Tensor::assign(const Operand& value) const { ops::assign(*this, value, "assign"); }
+// NOLINTBEGIN(misc-unconventional-assign-operator,bugprone-unhandled-self-assignment)
+void Tensor::operator=(const Tensor& value) && { assign(value); }
+void Tensor::operator=(const Scalar& value) && { assign(value); }
+// NOLINTEND(misc-unconventional-assign-operator,bugprone-unhandled-self-assignment)
+
+namespace ops {
+
+void check_writable(const Tensor& out, bool recorded, std::string_view operation) {
+  const Array& target = array_of(out);
+  if (target.storage->read_only()) {
+    fail(ErrorKind::Value, "{}: the destination is read-only memory", operation);
+  }
+  const Tensor& base = base_of(out);
+  const Array& written = recorded ? array_of(base) : target;
+  for (const Array* array : {&target, &written}) {
+    if (!array->row_major && may_overlap_itself(*array)) {
+      fail(ErrorKind::Value,
+           "{}: the destination (shape {}, strides {}) holds one element at several positions",
+           operation, array->shape, array->strides);
+    }
+  }
+  if (recorded && base.requires_grad() && base.is_leaf()) {
+    fail(
+        ErrorKind::Autograd,
+        "{}: a leaf that requires a gradient cannot be written while recording; do it in a no-grad "
+        "scope",
+        operation);
+  }
+}
+
+void check_result_fits(const Tensor& out, const Shape& shape, DType dtype,
+                       std::string_view operation) {
+  const Array& target = array_of(out);
+  if (!broadcasts_to(shape, target.shape)) {
+    fail(ErrorKind::Shape, "{}: a result of shape {} cannot be written to shape {}", operation,
+         shape, target.shape);
+  }
+  if (kind_of(dtype) > kind_of(target.dtype)) {
+    fail(ErrorKind::DType, "{}: a {} result cannot be written to {}", operation, dtype,
+         target.dtype);
+  }
+}
+
+void assign(const Tensor& out, const Operand& value, std::string_view operation) {
+  const Array& target = array_of(out);
+  const bool recorded = is_inexact(target.dtype) &&
+                        (is_tracked(out) || (value.is_tensor() && is_tracked(value.tensor())));
+  check_writable(out, recorded, operation);
+  Tensor source;
+  if (value.is_tensor()) {
+    source = without_extra_axes(value.tensor(), target.shape, operation);
+    check_same_device(target.device(), source.device(), operation);
+    if (is_complex(source.dtype()) && !is_complex(target.dtype) && target.dtype != DType::Bool) {
+      fail(ErrorKind::DType, "{}: {} values cannot be written to {}; take real or abs first",
+           operation, source.dtype(), target.dtype);
+    }
+    if (would_be_clobbered(array_of(source), target)) {
+      submit_copy(array_of(plain_copy(source, source.dtype(), operation)), target);
+    } else if (!same_elements(array_of(source), target)) {
+      submit_copy(array_of(source), target);
+    }
+  } else {
+    submit_fill(encode(value.scalar(), target.dtype, operation), target);
+  }
+  advance_version(out);
+  if (!recorded) return;
+  const NodePtr earlier = base_of(out).impl().node;
+  record_write(out, source.defined() ? &source : nullptr, operation);
+  if (earlier != nullptr) base_of(out).impl().node->take_final_hooks(*earlier);
+}
+
+}  // namespace ops
+}  // namespace ndloom
