@@ -16,6 +16,7 @@
 #include "ndloom/reduction.h"
 #include "ndloom/sorting.h"
 #include "ndloom/statistics.h"
+#include "ops/order/rows.h"
 #include "ops/support/selection.h"
 #include "ops/support/submit.h"
 

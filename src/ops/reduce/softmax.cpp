@@ -1,6 +1,7 @@
 // Sums of exponentials, shifted so that they cannot overflow.
 
 #include "core/fail.h"
+#include "core/promotion.h"
 #include "ndloom/creation.h"
 #include "ndloom/manipulation.h"
 #include "ndloom/operators.h"

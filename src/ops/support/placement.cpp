@@ -1,6 +1,7 @@
 #include "ops/support/placement.h"
 
 #include "core/fail.h"
+#include "core/geometry.h"
 #include "ndloom/creation.h"
 #include "ndloom/operators.h"
 #include "ndloom/reduction.h"
