@@ -7,127 +7,216 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
+#include <cstdint>
+#include <span>
+#include <utility>
 
 #include "module.h"
+#include "tensor/impl.h"
 #include "tensor_object.h"
 
 namespace ndloom::python {
 namespace {
 
-constexpr Py_ssize_t kMostArguments = 8;
+/// `Plain` in Python describes them.
+enum class Plain : std::uint8_t {
+  Tensor,
+  Floats,
+  Matrix,
+  Tensors,
+  Operand,
+  Ints,
+  Axes,
+  Order,
+  Shape
+};
+
+using Arguments = std::span<PyObject* const>;
 
 struct Shortcut {
   PyObject_HEAD vectorcallfunc vectorcall;
   PyObject* attributes;
   PyObject* native;
   PyObject* general;
-  /// From each keyword that `native` can serve to its name there.
-  PyObject* keywords;
-  /// The last call's keywords, and their translation.
-  PyObject* seen_names;
-  PyObject* native_names;
-  Py_ssize_t positional;
-  Py_ssize_t max_rank;
-  Py_ssize_t required;
-  int takes_sequence;
-  int packs;
-  int floats_only;
+  /// A `Plain` in each byte.
+  PyObject* kinds;
+  /// Tuples of the general function's names for the two keywords. Keywords in a program's text are
+  /// interned, as these are, and the others may take the general way.
+  PyObject* axis;
+  PyObject* keepdims;
 };
 
 Shortcut& self_of(PyObject* self) { return *reinterpret_cast<Shortcut*>(self); }
 
-bool is_filled_sequence(PyObject* value) {
-  return (PyTuple_Check(value) || PyList_CheckExact(value)) && PySequence_Fast_GET_SIZE(value) > 0;
+/// The entries of a list or a tuple. Any other value is its own only entry.
+Arguments entries_of(PyObject* const& value) {
+  if (!PyTuple_Check(value) && !PyList_CheckExact(value)) return {&value, 1};
+  return {PySequence_Fast_ITEMS(value), static_cast<std::size_t>(PySequence_Fast_GET_SIZE(value))};
 }
 
-bool is_plain(const Shortcut& self, PyObject* value) {
-  if (const TensorObject* x = as_tensor_object(value)) return x->tensor.ndim() <= self.max_rank;
-  return PyLong_CheckExact(value) || PyBool_Check(value) || PyFloat_CheckExact(value) ||
-         (value == Py_None && self.required == 0) || is_filled_sequence(value);
+/// Empty unless all are ints of an ordinary size.
+Dims as_ints(Arguments values) {
+  Dims ints;
+  for (PyObject* value : values) {
+    int overflow = PyLong_CheckExact(value) ? 0 : 1;
+    if (overflow == 0) ints.push_back(PyLong_AsLongLongAndOverflow(value, &overflow));
+    if (overflow != 0) return {};
+  }
+  return ints;
 }
 
-bool is_plain_subject(const Shortcut& self, PyObject* value) {
-  if (self.takes_sequence != 0 && !is_filled_sequence(value)) return false;
-  if (is_filled_sequence(value)) value = PySequence_Fast_GET_ITEM(value, 0);
-  const TensorObject* x = as_tensor_object(value);
-  return x != nullptr && x->tensor.ndim() > 0 && x->tensor.ndim() <= self.max_rank &&
-         (self.floats_only == 0 || is_float(x->tensor.dtype()));
+/// Null unless `value` is a tensor that has axes and elements.
+const Array* plain_array(PyObject* value) {
+  const TensorObject* object = as_tensor_object(value);
+  if (object == nullptr) return nullptr;
+  const Array& array = array_of(object->tensor);
+  return !array.shape.empty() && array.size > 0 ? &array : nullptr;
 }
 
-/// Invalid if `native` cannot serve one of the keywords.
-nb::object translate(Shortcut& self, PyObject* names) {
-  if (names != self.seen_names) {
-    nb::list translated;
-    for (const nb::handle name : nb::borrow<nb::tuple>(names)) {
-      PyObject* own = PyDict_GetItem(self.keywords, name.ptr());
-      if (own == nullptr) return {};
-      translated.append(nb::handle(own));
+bool are_like_tensors(Arguments values) {
+  const Array* first = values.empty() ? nullptr : plain_array(values[0]);
+  return first != nullptr && std::ranges::all_of(values, [&](PyObject* value) {
+           const Array* other = plain_array(value);
+           return other != nullptr && other->dtype == first->dtype &&
+                  other->shape.size() == first->shape.size();
+         });
+}
+
+bool lengths_hold(const Dims& lengths, std::int64_t size) {
+  std::int64_t known = 1;
+  bool infers = false;
+  for (const std::int64_t length : lengths) {
+    if (length == -1 && !std::exchange(infers, true)) continue;
+    if (length < 1 || __builtin_mul_overflow(known, length, &known)) return false;
+  }
+  return infers ? size % known == 0 : size == known;
+}
+
+bool are_distinct(const Dims& axes, std::int64_t rank) {
+  for (std::size_t i = 1; i < axes.size(); ++i) {
+    const auto same = [&](std::int64_t other) {
+      return (other % rank - axes[i] % rank) % rank == 0;
+    };
+    if (std::any_of(axes.begin(), axes.begin() + i, same)) return false;
+  }
+  return true;
+}
+
+bool are_plain_ints(Plain kind, const Dims& ints, const Array& subject) {
+  if (ints.empty() || kind == Plain::Ints) return !ints.empty();
+  if (kind == Plain::Shape) return lengths_hold(ints, subject.size);
+  return are_distinct(ints, std::ssize(subject.shape)) &&
+         (kind == Plain::Axes || ints.size() == subject.shape.size());
+}
+
+/// `first` is the first argument, which is checked before the others.
+bool is_plain(Plain kind, PyObject* const& value, PyObject* const& first) {
+  switch (kind) {
+    case Plain::Tensor: return plain_array(value) != nullptr;
+    case Plain::Floats:
+    case Plain::Matrix: {
+      const Array* array = plain_array(value);
+      return array != nullptr && is_float(array->dtype) &&
+             (kind == Plain::Floats || array->shape.size() <= 2);
     }
-    Py_XSETREF(self.native_names, nb::tuple(translated).release().ptr());
-    Py_XSETREF(self.seen_names, Py_NewRef(names));
+    case Plain::Tensors:
+      return as_tensor_object(value) == nullptr && are_like_tensors(entries_of(value));
+    case Plain::Operand:
+      return as_tensor_object(value) != nullptr || PyFloat_CheckExact(value) ||
+             PyLong_CheckExact(value);
+    default:
+      return are_plain_ints(kind, as_ints(entries_of(value)), *plain_array(entries_of(first)[0]));
   }
-  return nb::borrow(self.native_names);
 }
 
-/// Null, with or without an error set, if the call is for the general function.
-PyObject* try_native(Shortcut& self, PyObject* const* arguments, Py_ssize_t count,
-                     PyObject* names) {
-  const Py_ssize_t total = count + (names == nullptr ? 0 : PyTuple_GET_SIZE(names));
-  if (count == 0 || total < self.required || total > kMostArguments ||
-      !is_plain_subject(self, arguments[0]) ||
-      !std::all_of(arguments + 1, arguments + total,
-                   [&](PyObject* value) { return is_plain(self, value); })) {
-    return nullptr;
+bool is_among(PyObject* const& names, PyObject* name) {
+  return std::ranges::count(entries_of(names), name) > 0;
+}
+
+/// The native names for `axis`, `keepdims`, both, and both the other way round.
+std::array<PyObject*, 4> native_keywords;
+
+/// Null unless all of the call's keywords are plain.
+PyObject* translate(const Shortcut& self, PyObject* names, PyObject* const* values, Plain axis,
+                    PyObject* first) {
+  const Arguments given = entries_of(names);
+  for (std::size_t i = 0; i < given.size(); ++i) {
+    const bool plain = is_among(self.axis, given[i])
+                           ? is_plain(axis, values[i], first)
+                           : is_among(self.keepdims, given[i]) && PyBool_Check(values[i]);
+    if (!plain) return nullptr;
   }
-  if (self.packs != 0 && count > 2 && names == nullptr) {
-    const nb::object packed = nb::steal(PyTuple_New(count - 1));
+  if (given.empty() || given.size() > 2) return nullptr;
+  const bool axis_first = is_among(self.axis, given[0]);
+  if (given.size() == 2 && is_among(self.axis, given[1]) == axis_first) return nullptr;
+  return native_keywords[2 * (given.size() - 1) + (axis_first ? 0 : 1)];
+}
+
+PyObject* dispatch(PyObject* object, PyObject* const* arguments, std::size_t flags,
+                   PyObject* names) {
+  const Shortcut& self = self_of(object);
+  const auto in_general = [&] {
+    return PyObject_Vectorcall(self.general, arguments, flags, names);
+  };
+  const std::span kinds(reinterpret_cast<const Plain*>(PyBytes_AS_STRING(self.kinds)),
+                        PyBytes_GET_SIZE(self.kinds));
+  Arguments given(arguments, PyVectorcall_NARGS(flags));
+
+  nb::object packed;
+  std::array<PyObject*, 2> pair{};
+  if (kinds.back() >= Plain::Order && given.size() > 2 && names == nullptr) {
+    packed = nb::steal(PyTuple_New(std::ssize(given) - 1));
     if (!packed.is_valid()) return nullptr;
-    for (Py_ssize_t i = 1; i < count; ++i) {
-      PyTuple_SET_ITEM(packed.ptr(), i - 1, Py_NewRef(arguments[i]));
+    for (Py_ssize_t i = 1; i < std::ssize(given); ++i) {
+      PyTuple_SET_ITEM(packed.ptr(), i - 1, Py_NewRef(given[i]));
     }
-    const std::array pair{arguments[0], packed.ptr()};
-    return PyObject_Vectorcall(self.native, pair.data(), pair.size(), nullptr);
+    given = pair = {given[0], packed.ptr()};
   }
-  if (count > std::max<Py_ssize_t>(self.positional, self.packs != 0 ? 2 : 0)) return nullptr;
-  if (names == nullptr) return PyObject_Vectorcall(self.native, arguments, count, nullptr);
-  const nb::object translated = translate(self, names);
-  if (!translated.is_valid()) return nullptr;
-  return PyObject_Vectorcall(self.native, arguments, count, translated.ptr());
-}
 
-PyObject* dispatch(PyObject* self, PyObject* const* arguments, std::size_t flags, PyObject* names) {
-  PyObject* result = try_native(self_of(self), arguments, PyVectorcall_NARGS(flags), names);
-  if (result != nullptr) return result;
-  // A failed call has changed nothing, and the general function may know better.
-  if (PyErr_Occurred() != nullptr && PyErr_ExceptionMatches(PyExc_Exception) == 0) return nullptr;
-  PyErr_Clear();
-  return PyObject_Vectorcall(self_of(self).general, arguments, flags, names);
+  if (given.empty() || given.size() > kinds.size()) return in_general();
+  for (std::size_t i = 0; i < given.size(); ++i) {
+    if (!is_plain(kinds[i], given[i], given[0])) return in_general();
+  }
+  PyObject* keywords = nullptr;
+  std::size_t count = given.size();
+  if (names != nullptr) {
+    const Plain axis = kinds.back() == Plain::Ints ? Plain::Ints : Plain::Axes;
+    keywords = translate(self, names, arguments + count, axis, given[0]);
+    if (keywords == nullptr) return in_general();
+    if (kinds.size() > 1 && keywords != native_keywords[1]) ++count;
+  }
+  const bool omits_axes = count + 1 == kinds.size() && kinds.back() == Plain::Axes;
+  if (count != kinds.size() && !omits_axes) return in_general();
+  return PyObject_Vectorcall(self.native, given.data(), given.size(), keywords);
 }
 
 PyObject* construct(PyTypeObject* type, PyObject* arguments, PyObject* /*keywords*/) {
-  nb::object object = nb::steal(type->tp_alloc(type, 0));
-  if (!object.is_valid()) return nullptr;
-  Shortcut& self = self_of(object.ptr());
-  PyObject* native = nullptr;
-  PyObject* general = nullptr;
-  PyObject* keywords = nullptr;
-  if (PyArg_ParseTuple(arguments, "OOnO!ppnnp", &native, &general, &self.positional, &PyDict_Type,
-                       &keywords, &self.packs, &self.floats_only, &self.max_rank, &self.required,
-                       &self.takes_sequence) == 0) {
+  std::array<PyObject*, 5> parts{};
+  auto& [native, general, kinds, axis, keepdims] = parts;
+  if (PyArg_ParseTuple(arguments, "OOSO!O!", &native, &general, &kinds, &PyTuple_Type, &axis,
+                       &PyTuple_Type, &keepdims) == 0) {
     return nullptr;
   }
+  if (PyBytes_GET_SIZE(kinds) == 0) {
+    return PyErr_Format(PyExc_ValueError, "shortcut: give the kind of each argument");
+  }
+  PyObject* object = type->tp_alloc(type, 0);
+  if (object == nullptr) return nullptr;
+  Shortcut& self = self_of(object);
   self.vectorcall = dispatch;
   self.native = Py_NewRef(native);
   self.general = Py_NewRef(general);
-  self.keywords = Py_NewRef(keywords);
-  return object.release().ptr();
+  self.kinds = Py_NewRef(kinds);
+  self.axis = Py_NewRef(axis);
+  self.keepdims = Py_NewRef(keepdims);
+  return object;
 }
 
 void destroy(PyObject* object) {
   PyTypeObject* type = Py_TYPE(object);
   const Shortcut& self = self_of(object);
-  for (PyObject* held : {self.attributes, self.native, self.general, self.keywords, self.seen_names,
-                         self.native_names}) {
+  for (PyObject* held :
+       {self.attributes, self.native, self.general, self.kinds, self.axis, self.keepdims}) {
     Py_XDECREF(held);
   }
   type->tp_free(object);
@@ -144,6 +233,10 @@ auto properties = std::to_array<PyGetSetDef>(
 }  // namespace
 
 void bind_shortcut_type(nb::module_& module) {
+  const nb::handle axis = PyUnicode_InternFromString("axis");
+  const nb::handle keepdims = PyUnicode_InternFromString("keepdims");
+  const auto kept = [](auto... names) { return nb::make_tuple(names...).release().ptr(); };
+  native_keywords = {kept(axis), kept(keepdims), kept(axis, keepdims), kept(keepdims, axis)};
   module.attr("Shortcut") = new_function_type("ndloom._core.Shortcut", sizeof(Shortcut), construct,
                                               destroy, members.data(), properties.data());
 }

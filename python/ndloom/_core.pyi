@@ -116,13 +116,9 @@ class Shortcut:
         self,
         native: Callable[..., Any],
         general: Callable[..., Any],
-        positional: int,
-        keywords: dict[str, str],
-        packs: bool,
-        floats_only: bool,
-        max_rank: int,
-        required: int,
-        sequence: bool,
+        kinds: bytes,
+        axis: tuple[str, ...],
+        keepdims: tuple[str, ...],
         /,
     ) -> None: ...
     def __call__(self, *args: Any, **kwargs: Any) -> Any: ...

@@ -1,10 +1,9 @@
 """Lets a dialect's plainest calls skip its Python."""
 
-from __future__ import annotations
-
+import enum
 import functools
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 from .. import _core
@@ -12,33 +11,45 @@ from .. import _core
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def shortcut(
-    native: Callable[..., Any],
-    positional: int = 1,
-    keywords: Mapping[str, str] | None = None,
-    packs: bool = False,
-    floats_only: bool = False,
-    max_rank: int = sys.maxsize,
-    required: int = 0,
-    sequence: bool = False,
-) -> Callable[[Function], Function]:
-    """Sends a call to `native` in place of the decorated function, where the two mean the same.
+class Plain(enum.IntEnum):
+    """The arguments on which a dialect's function and a native one cannot differ.
 
-    That takes a first argument that is a tensor with axes, or a sequence that starts with one; at
-    most `positional` arguments, and only `keywords`, which are renamed; and as other arguments
-    only tensors, Python numbers, None and sequences that are not empty. If `native` raises, the
-    decorated function runs after all.
-
-    `packs` turns `f(x, 2, 3)` into `native(x, (2, 3))`. `floats_only` limits the first tensor's
-    dtype, and `max_rank` every tensor's rank. `required` asks for that many arguments, none of
-    them None, and `sequence` for a sequence as the first.
+    The extension module numbers them in the same order.
     """
-    renamed = {given: sys.intern(own) for given, own in (keywords or {}).items()}
+
+    TENSOR = 0
+    """A tensor that has axes and elements."""
+    FLOATS = 1
+    """Such a tensor of real floats."""
+    MATRIX = 2
+    """Floats with one or two axes."""
+    TENSORS = 3
+    """A list or tuple of such tensors, of one dtype and rank."""
+    OPERAND = 4
+    """Any tensor, or a Python number."""
+    INTS = 5
+    """An int, or a list or tuple of some."""
+    AXES = 6
+    """Ints that name no axis of the first tensor twice, or nothing."""
+    ORDER = 7
+    """All the axes of the first tensor: in a list or tuple, or one by one."""
+    SHAPE = 8
+    """Likewise, lengths that hold the first tensor's elements. One may be -1."""
+
+
+def shortcut(
+    native: Callable[..., Any], *kinds: Plain, axis: str = "", keepdims: str = ""
+) -> Callable[[Function], Function]:
+    """Sends a call whose arguments are of `kinds` to `native`, and any other to the function.
+
+    `axis` and `keepdims` list the function's own spellings of those keywords of `native`. Only one
+    of the two functions ever runs, so its errors are the call's.
+    """
+
+    spellings = [tuple(map(sys.intern, names.split())) for names in (axis, keepdims)]
 
     def decorate(general: Function) -> Function:
-        direct = _core.Shortcut(
-            native, general, positional, renamed, packs, floats_only, max_rank, required, sequence
-        )
+        direct = _core.Shortcut(native, general, bytes(kinds), *spellings)
         return cast(Function, functools.update_wrapper(direct, general))
 
     return decorate

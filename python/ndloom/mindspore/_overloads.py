@@ -11,7 +11,7 @@ from typing import Any
 
 from .. import _core, _parts
 from .. import _functions as fn
-from .._foundation.shortcut import shortcut
+from .._foundation.shortcut import Plain, shortcut
 from . import _target
 from ._arguments import (
     Axes,
@@ -31,8 +31,7 @@ from .ops import function as f
 
 DType = mstype.Type | None
 
-_AXIS = {"axis": "axis", "dim": "axis"}
-_REDUCING = _AXIS | dict.fromkeys(("keepdims", "keep_dims", "keepdim"), "keepdims")
+_REDUCING = {"axis": "axis dim", "keepdims": "keepdims keep_dims keepdim"}
 
 
 def _names_dim(args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool:
@@ -67,7 +66,7 @@ def _extreme(values: Callable[..., Tensor], pairs: Callable[..., Any], native: A
         f"`ops.{values.__name__}` over everything or along `axis=`. With one positional axis, "
         f"`dim=` or `return_indices=True`, `ops.{pairs.__name__}`: the values and their indices."
     )
-    return shortcut(native, keywords={"axis": "axis", "keepdims": "keepdims"})(method)
+    return shortcut(native, Plain.TENSOR, axis="axis", keepdims="keepdims")(method)
 
 
 def _spread(function: Callable[..., Tensor]) -> Any:
@@ -100,15 +99,15 @@ class Overloads(Tensor):
         """The conjugate, with the last two axes swapped."""
         return f.adjoint(self)
 
-    @shortcut(fn.add, positional=2)
+    @shortcut(fn.add, Plain.TENSOR, Plain.OPERAND)
     def add(self, other: Operand, *, alpha: float = 1) -> Tensor:
         """This tensor plus `alpha` times `other`."""
         return f.add(self, other if alpha == 1 else other * alpha)
 
-    sub = shortcut(fn.subtract, positional=2)(with_synonyms(f.subtract))
-    matmul = shortcut(fn.matmul, positional=2)(with_synonyms(f.matmul))
+    sub = shortcut(fn.subtract, Plain.TENSOR, Plain.OPERAND)(with_synonyms(f.subtract))
+    matmul = shortcut(fn.matmul, Plain.TENSOR, Plain.TENSOR)(with_synonyms(f.matmul))
 
-    @shortcut(fn.sum, positional=2, keywords=_REDUCING, floats_only=True)
+    @shortcut(fn.sum, Plain.FLOATS, Plain.AXES, **_REDUCING)
     @with_synonyms
     def sum(
         self,
@@ -124,7 +123,7 @@ class Overloads(Tensor):
             total = f.sum(self, axis, keepdims, dtype=dtype)
         return total if initial is None else converted(total + initial, total.dtype)
 
-    @shortcut(fn.mean, positional=2, keywords=_REDUCING, floats_only=True)
+    @shortcut(fn.mean, Plain.FLOATS, Plain.AXES, **_REDUCING)
     @with_synonyms
     def mean(self, axis: Axes = None, keep_dims: bool = False, *, dtype: DType = None) -> Tensor:
         """The mean along `axis`, or of everything, computed in `dtype`."""
@@ -214,12 +213,12 @@ class Overloads(Tensor):
         """Whether the dtype holds negative numbers."""
         return self.dtype.is_signed
 
-    @shortcut(fn.reshape, packs=True)
+    @shortcut(fn.reshape, Plain.TENSOR, Plain.SHAPE)
     def reshape(self, *shape: Any) -> Tensor:
         """The elements under a shape, given whole or length by length; a view where possible."""
         return fn.reshape(self, unpacked(shape))
 
-    @shortcut(fn.reshape, packs=True)
+    @shortcut(fn.reshape, Plain.TENSOR, Plain.SHAPE)
     def view(self, *shape: Any) -> Tensor:
         """`reshape`; or, given a dtype, the same bytes read as that."""
         if shape and isinstance(shape[0], mstype.Type):
@@ -248,7 +247,7 @@ class Overloads(Tensor):
             return fn.swapaxes(self, *given)
         return fn.permute_dims(self, unpacked(given)) if given else self.T
 
-    @shortcut(fn.permute_dims, packs=True)
+    @shortcut(fn.permute_dims, Plain.TENSOR, Plain.ORDER)
     def permute(self, *dims: Any) -> Tensor:
         """A view with the axes in this order."""
         return fn.permute_dims(self, unpacked(dims))

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from .. import _core, _functions, _parts
-from .._foundation.shortcut import shortcut
+from .._foundation.shortcut import Plain, shortcut
 from . import _layout
 from ._layout import contiguous_format, copy_in_format, has_format, preserve_format
 from ._size import Size, given_size
@@ -17,21 +17,21 @@ __all__ = ["clone", "fill_", "resize_as_", "zero_"]
 
 
 @also_method
-@shortcut(_functions.positive)
+@shortcut(_functions.positive, Plain.TENSOR)
 def clone(input: Tensor, *, memory_format: _layout.memory_format = preserve_format) -> Tensor:
     """A copy, through which gradients flow back."""
     return copy_in_format(input, memory_format)
 
 
 @also_method
-@shortcut(_core.is_contiguous)
+@shortcut(_core.is_contiguous, Plain.TENSOR)
 def is_contiguous(self: Tensor, memory_format: _layout.memory_format = contiguous_format) -> bool:
     """Whether the elements lie in the given order, with no gaps."""
     return has_format(self, memory_format)
 
 
 @also_method
-@shortcut(_functions.contiguous)
+@shortcut(_functions.contiguous, Plain.TENSOR)
 def contiguous(self: Tensor, memory_format: _layout.memory_format = contiguous_format) -> Tensor:
     """This tensor if it `is_contiguous`, else a copy that is."""
     return self if has_format(self, memory_format) else copy_in_format(self, memory_format)

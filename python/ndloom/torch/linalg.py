@@ -1,8 +1,6 @@
 """Linear algebra on the last two dimensions, with the others as a batch."""
 
 # ruff: noqa: F401, N803
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 

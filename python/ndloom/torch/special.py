@@ -1,7 +1,5 @@
 """Special functions of each element."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 

@@ -8,7 +8,6 @@ import ndloom as nl
 import numpy as np
 import pytest
 from ndloom import torch
-from ndloom._foundation.shortcut import shortcut
 from support import assert_equal
 
 
@@ -82,16 +81,3 @@ def test_tensors_outlive_the_thread_that_made_them():
     thread.start()
     thread.join()
     assert [float(x[-1]) for x in made] == list(range(2, 100))
-
-
-def test_a_shortcut_takes_only_plain_calls():
-    @shortcut(nl.sum, 2, {"dim": "axis"}, floats_only=True)
-    def total(x, dim=None, other=None):
-        """Its own text."""
-        return "general"
-
-    x = nl.ones((2, 3))
-    assert (total(x).item(), total(x, 0).shape, total(x, dim=1).shape) == (6, (3,), (2,))
-    unusual = [total(x, ()), total(x, 5), total(x, other=1), total(x, 0, 1), total(x[0, 0])]
-    assert {*unusual, total(x.astype("int8")), total(np.ones(2))} == {"general"}
-    assert (total.__name__, total.__doc__) == ("total", "Its own text.")

@@ -2,14 +2,12 @@
 
 # ruff: noqa: N802
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from typing import Any
 
 from ... import _functions, _parts
-from ..._foundation.shortcut import shortcut
+from ..._foundation.shortcut import Plain, shortcut
 from .. import autograd
 from .._streams import stream_of
 from ..base import MXNetError
@@ -108,7 +106,7 @@ def _refuse_length(use_length: bool, title: str) -> None:
 
 
 @also_method
-@shortcut(_functions.softmax, keywords={"axis": "axis"}, floats_only=True)
+@shortcut(_functions.softmax, Plain.FLOATS, axis="axis")
 @operator
 def softmax(
     data: NDArray,
@@ -139,7 +137,7 @@ def softmax(
 
 
 @also_method
-@shortcut(_functions.log_softmax, positional=2, keywords={"axis": "axis"}, floats_only=True)
+@shortcut(_functions.log_softmax, Plain.FLOATS, Plain.AXES, axis="axis")
 @operator
 def log_softmax(
     data: NDArray,

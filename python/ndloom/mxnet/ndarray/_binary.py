@@ -1,13 +1,11 @@
 """Elementwise operators of several arrays, which must have one dtype."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Callable
 from typing import Any
 
 from ... import _core, _functions
-from ..._foundation.shortcut import shortcut
+from ..._foundation.shortcut import Plain, shortcut
 from ..base import MXNetError
 from ._operator import along, named, operator, require_count, require_shape
 from .ndarray import NDArray
@@ -50,7 +48,7 @@ def _broadcasting(name: str, formula: _Operator, summary: str) -> _Operator:
 
 
 def _arithmetic(name: str, native: _Operator, summary: str) -> _Operator:
-    return shortcut(native, positional=2)(_broadcasting(name, native, summary))
+    return shortcut(native, Plain.TENSOR, Plain.OPERAND)(_broadcasting(name, native, summary))
 
 
 def _elemwise(name: str, native: _Operator, summary: str) -> _Operator:

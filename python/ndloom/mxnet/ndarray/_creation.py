@@ -1,7 +1,5 @@
 """Functions that make arrays."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from typing import Any
 

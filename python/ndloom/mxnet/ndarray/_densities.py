@@ -1,7 +1,5 @@
 """Probability densities. `sample` has one more axis than the parameters, which holds the points."""
 
-from __future__ import annotations
-
 import math
 
 from ... import _functions

@@ -1,7 +1,5 @@
 """The distributions behind every spelling of the samplers, and the ways to draw from them."""
 
-from __future__ import annotations
-
 import functools
 import inspect
 from collections.abc import Callable, Sequence

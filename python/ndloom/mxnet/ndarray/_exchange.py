@@ -1,7 +1,5 @@
 """Arrays that share memory with other libraries."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy

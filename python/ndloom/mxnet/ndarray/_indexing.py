@@ -1,7 +1,5 @@
 """Operators that read and write where arrays of indices say. Indices may have any dtype."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from typing import Any

@@ -1,7 +1,5 @@
 """Operators that join, repeat and pad arrays."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from ... import _functions

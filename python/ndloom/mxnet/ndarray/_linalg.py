@@ -2,8 +2,6 @@
 
 # ruff: noqa: N803
 
-from __future__ import annotations
-
 import math
 
 from ... import _core, _functions, _parts

@@ -2,8 +2,6 @@
 
 # ruff: noqa: N802
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 

@@ -1,7 +1,5 @@
 """Binary functions that take arrays or numbers on either side."""
 
-from __future__ import annotations
-
 import operator
 from collections.abc import Callable
 from typing import Any

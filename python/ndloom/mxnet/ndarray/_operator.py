@@ -1,13 +1,12 @@
 """What all operators share: `out` and `name`, checks of their arguments, and custom gradients."""
 
-from __future__ import annotations
-
 import functools
 import inspect
 from collections.abc import Callable, Collection, Sequence
 from typing import Any, TypeVar
 
 from ... import _core, _functions, _parts
+from ..._dialect.annotations import require_evaluated
 from ..base import MXNetError
 from .ndarray import NDArray
 
@@ -15,6 +14,7 @@ Result = TypeVar("Result")
 Function = TypeVar("Function", bound=Callable[..., Any])
 Axes = int | Sequence[int] | None
 
+_ARRAY_TYPES = (NDArray, NDArray | None)
 _MODULE = f"{__package__}.op"
 
 
@@ -29,10 +29,11 @@ def operator(function: Callable[..., Result]) -> Callable[..., Result]:
     parameters = list(inspect.signature(function).parameters.values())
     is_variadic = parameters[0].kind is inspect.Parameter.VAR_POSITIONAL
     count = len(parameters)
+    require_evaluated(function)
     inputs = [
         (position, each.name, each.default is None)
         for position, each in enumerate(parameters)
-        if each.annotation in ("NDArray", "NDArray | None")
+        if each.annotation in _ARRAY_TYPES
     ]
 
     def arrays_among(args: Sequence[Any], kwargs: dict[str, Any]) -> Sequence[Any]:

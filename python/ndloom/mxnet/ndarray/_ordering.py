@@ -1,7 +1,5 @@
 """Sorting. Equal elements keep their order, and `axis=None` means all elements as one line."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from ... import _functions, _parts

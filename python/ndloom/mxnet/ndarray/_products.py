@@ -1,12 +1,10 @@
 """Products of float arrays."""
 
-from __future__ import annotations
-
 import functools
 import math
 
 from ... import _functions
-from ..._foundation.shortcut import shortcut
+from ..._foundation.shortcut import Plain, shortcut
 from ..base import MXNetError
 from ._operator import operator, require_count, require_float, require_rank
 from .ndarray import NDArray, require_dense
@@ -14,7 +12,7 @@ from .ndarray import NDArray, require_dense
 __all__ = ["batch_dot", "dot", "khatri_rao"]
 
 
-@shortcut(_functions.matmul, positional=2, floats_only=True, max_rank=2)
+@shortcut(_functions.matmul, Plain.MATRIX, Plain.MATRIX)
 @operator
 def dot(
     lhs: NDArray,

@@ -1,12 +1,10 @@
 """Operators that reduce over axes. A result keeps its input's dtype, and has at least one axis."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from ... import _core, _functions, _parts
-from ..._foundation.shortcut import shortcut
+from ..._foundation.shortcut import Plain, shortcut
 from ..base import MXNetError
 from ._operator import (
     Axes,
@@ -31,7 +29,6 @@ multi_all_finite multi_sum_sq nanprod nansum norm prod sum sum_axis
 """.split()  # noqa: SIM905
 
 _Operator = Callable[..., NDArray]
-_SAME_KEYWORDS = {"axis": "axis", "keepdims": "keepdims"}
 
 
 def _reduction(name: str, formula: _Operator, summary: str) -> _Operator:
@@ -49,7 +46,7 @@ def _reduction(name: str, formula: _Operator, summary: str) -> _Operator:
 
 
 def _direct(native: _Operator, complete: _Operator) -> _Operator:
-    return shortcut(native, positional=2, keywords=_SAME_KEYWORDS, floats_only=True)(complete)
+    return shortcut(native, Plain.FLOATS, Plain.AXES, axis="axis", keepdims="keepdims")(complete)
 
 
 def _mean(data: NDArray, axes: Axes, keepdims: bool) -> NDArray:
@@ -108,7 +105,7 @@ def argmax_channel(data: NDArray) -> NDArray:
 
 
 @also_method
-@shortcut(_functions.norm, keywords=_SAME_KEYWORDS, floats_only=True)
+@shortcut(_functions.norm, Plain.FLOATS, axis="axis", keepdims="keepdims")
 @operator
 def norm(
     data: NDArray, ord: int = 2, axis: Axes = None, out_dtype: Any = None, keepdims: bool = False

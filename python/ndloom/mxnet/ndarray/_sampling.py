@@ -1,7 +1,5 @@
 """The samplers under their names in `nd`: `random_` with numbers, `sample_` with arrays."""
 
-from __future__ import annotations
-
 import inspect
 from collections.abc import Callable
 from typing import Any

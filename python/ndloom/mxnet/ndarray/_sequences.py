@@ -2,8 +2,6 @@
 
 # ruff: noqa: N802
 
-from __future__ import annotations
-
 from ... import _functions
 from ..base import MXNetError
 from ._indexing import positions_of

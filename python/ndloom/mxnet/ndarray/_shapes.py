@@ -1,13 +1,11 @@
 """Operators that rearrange one array. They copy, except for the method `reshape`."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from typing import Any
 
 from ... import _functions
-from ..._foundation.shortcut import shortcut
+from ..._foundation.shortcut import Plain, shortcut
 from ..base import MXNetError
 from ._operator import (
     Axes,
@@ -62,7 +60,7 @@ def _resolve_shape(data: NDArray, codes: Any, reverse: bool) -> list[int]:
 
 
 @also_method
-@shortcut(_functions.reshape, positional=2, packs=True)
+@shortcut(_functions.reshape, Plain.TENSOR, Plain.SHAPE)
 @named("reshape", "A view under another shape, given whole or length by length. See `nd.reshape`.")
 def _reshape_view(
     self: NDArray, *lengths: Any, shape: Any = None, reverse: bool = False

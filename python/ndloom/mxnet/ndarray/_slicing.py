@@ -1,7 +1,5 @@
 """Operators that cut parts out of an array. They copy."""
 
-from __future__ import annotations
-
 import builtins
 import itertools
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """Elementwise operators of one array. The result has its dtype, integers included."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -9,7 +7,7 @@ from typing import Any
 import numpy
 
 from ... import _core, _functions
-from ..._foundation.shortcut import shortcut
+from ..._foundation.shortcut import Plain, shortcut
 from ._operator import (
     also_method,
     cast_to,
@@ -38,7 +36,7 @@ def _exact(name: str, native: _Operator, summary: str) -> _Operator:
     def function(data: NDArray) -> NDArray:
         return native(data)
 
-    return shortcut(native)(operator(function))
+    return shortcut(native, Plain.TENSOR)(operator(function))
 
 
 def _real(name: str, formula: _Operator, summary: str) -> _Operator:
@@ -57,7 +55,7 @@ def _through_float64(formula: _Operator, data: NDArray) -> NDArray:
 
 def _native(name: str, native: _Operator, summary: str) -> _Operator:
     """`_real` for a native function, which floats reach directly."""
-    return shortcut(native, floats_only=True)(_real(name, native, summary))
+    return shortcut(native, Plain.FLOATS)(_real(name, native, summary))
 
 
 abs = _exact("abs", _functions.abs, "The magnitude of each element.")

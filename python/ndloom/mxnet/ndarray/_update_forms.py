@@ -1,7 +1,5 @@
 """The optimizers' steps in mixed precision (`mp_`) and for many weights at once (`multi_`)."""
 
-from __future__ import annotations
-
 import inspect
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -25,7 +23,7 @@ _Steps = Callable[..., NDArray | list[NDArray]]
 
 def _arrays_of(step: _Step) -> list[inspect.Parameter]:
     parameters = inspect.signature(step).parameters.values()
-    return [each for each in parameters if each.annotation == "NDArray"]
+    return [each for each in parameters if each.annotation is NDArray]
 
 
 def _mixed_precision(step: _Step, gives_weight: bool = True) -> _Step:

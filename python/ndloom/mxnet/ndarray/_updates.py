@@ -5,8 +5,6 @@ gradient is first multiplied by `rescale_grad`, and limited to `clip_gradient` u
 negative. `lazy_update` concerns sparse gradients only.
 """
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Callable
 from typing import Any

@@ -5,8 +5,6 @@ Each gathers its windows into columns, or scatters columns back, and works on th
 
 # ruff: noqa: N802
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

@@ -5,8 +5,6 @@ A sampler's parameters are all numbers or all arrays of one shape. With numbers 
 `shape` draws, in their context. The dtype is float32 by default. `name` means nothing for arrays.
 """
 
-from __future__ import annotations
-
 import inspect
 import math
 from collections.abc import Callable

@@ -1,7 +1,5 @@
 """Decorators that give one definition all its forms: function, method, in place and `out=`."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Callable
 from types import FunctionType
@@ -9,7 +7,8 @@ from typing import Any, TypeVar, cast
 
 from ... import _core
 from ... import _functions as fn
-from ..._foundation.shortcut import shortcut
+from ..._dialect.annotations import require_evaluated
+from ..._foundation.shortcut import Plain, shortcut
 from .. import _graph, return_types
 from .._tensor import Tensor, also_method, deliver
 from ._arguments import ArgumentError
@@ -57,10 +56,11 @@ def checked(definition: Definition) -> Definition:
     name, code = definition.__name__, definition.__code__
     label = LABELS.get(name)
     parameters = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
+    require_evaluated(definition)
     tensors = [
         (position, parameter)
         for position, parameter in enumerate(parameters)
-        if definition.__annotations__.get(parameter) == "Tensor"
+        if definition.__annotations__.get(parameter) is Tensor
     ]
     spellings = {
         theirs: ours
@@ -89,9 +89,11 @@ def checked(definition: Definition) -> Definition:
     return cast(Definition, call)
 
 
-def fast(native: Callable[..., Any], **conditions: Any) -> Callable[[Definition], Definition]:
-    """Sends simple calls straight to `native`, under the conditions that `shortcut` takes."""
-    return lambda definition: shortcut(native, **conditions)(checked(definition))
+def fast(
+    native: Callable[..., Any], *kinds: Plain, **keywords: str
+) -> Callable[[Definition], Definition]:
+    """`checked`, behind a `shortcut` for plain calls."""
+    return lambda definition: shortcut(native, *kinds, **keywords)(checked(definition))
 
 
 def named(definition: Definition, name: str, doc: str | None) -> Definition:

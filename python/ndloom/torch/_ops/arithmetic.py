@@ -1,12 +1,11 @@
 """Elementwise arithmetic that has options of its own."""
 
-from __future__ import annotations
-
 import math
 import operator
 from typing import Any
 
 from ... import _functions as fn
+from ..._foundation.shortcut import Plain
 from .._dtypes import bool as boolean
 from .._dtypes import complex128, float64, result_type
 from .._tensor import Tensor
@@ -45,28 +44,28 @@ def _term(input: Value, other: Value, older: tuple[Tensor, ...], alpha: Any) -> 
 
 
 @both
-@fast(fn.add, positional=2)
+@fast(fn.add, Plain.TENSOR, Plain.OPERAND)
 def add(input: Value, other: Value, *older: Tensor, alpha: Value = 1) -> Tensor:
     """`input + alpha * other`."""
     return fn.add(*operands(input, _term(input, other, older, alpha)))
 
 
 @both
-@fast(fn.subtract, positional=2)
+@fast(fn.subtract, Plain.TENSOR, Plain.OPERAND)
 def sub(input: Value, other: Value, *older: Tensor, alpha: Value = 1) -> Tensor:
     """`input - alpha * other`."""
     return fn.subtract(*operands(input, _term(input, other, older, alpha)))
 
 
 @method
-@fast(operator.iadd, positional=2)
+@fast(operator.iadd, Plain.TENSOR, Plain.OPERAND)
 def add_(input: Tensor, other: Value, *older: Tensor, alpha: Value = 1) -> Tensor:
     """`add`, in place."""
     return fn.add(input, _term(input, other, older, alpha), out=input)
 
 
 @method
-@fast(operator.isub, positional=2)
+@fast(operator.isub, Plain.TENSOR, Plain.OPERAND)
 def sub_(input: Tensor, other: Value, *older: Tensor, alpha: Value = 1) -> Tensor:
     """`sub`, in place."""
     return fn.subtract(input, _term(input, other, older, alpha), out=input)
@@ -83,7 +82,7 @@ offer_binary(writable, "true_divide", fn.divide)
 
 
 @writable
-@fast(fn.divide, positional=2)
+@fast(fn.divide, Plain.TENSOR, Plain.OPERAND)
 def div(input: Value, other: Value, *, rounding_mode: str | None = None) -> Tensor:
     """The quotient: true by default, or rounded as 'floor' or 'trunc' says."""
     if rounding_mode not in _DIVISIONS:
@@ -92,7 +91,7 @@ def div(input: Value, other: Value, *, rounding_mode: str | None = None) -> Tens
 
 
 @writable
-@fast(fn.pow, positional=2, floats_only=True)
+@fast(fn.pow, Plain.FLOATS, Plain.OPERAND)
 def pow(input: Value, exponent: Value) -> Tensor:
     """`input` to the power `exponent`. Between integer tensors, a negative power is truncated."""
     base, power = operands(input, exponent)
@@ -113,7 +112,7 @@ def float_power(input: Value, exponent: Value) -> Tensor:
 
 # The operators in place skip the temporary result.
 for _name, _operator in (("mul_", operator.imul), ("div_", operator.itruediv)):
-    method(fast(_operator, positional=2)(getattr(Tensor, _name)))
+    method(fast(_operator, Plain.TENSOR, Plain.OPERAND)(getattr(Tensor, _name)))
 
 
 def _factor_and_pair(tensors: tuple[Any, ...], value: Any) -> tuple[Any, Tensor, Tensor]:

@@ -1,7 +1,5 @@
 """Comparisons and logic."""
 
-from __future__ import annotations
-
 import math
 
 from ... import _core

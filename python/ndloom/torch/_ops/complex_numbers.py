@@ -1,7 +1,5 @@
 """The parts of complex numbers."""
 
-from __future__ import annotations
-
 import functools
 import math
 

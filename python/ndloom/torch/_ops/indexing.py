@@ -1,7 +1,5 @@
 """Reading and writing the elements that indices or masks choose."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Joining tensors, and splitting them into views."""
 
-from __future__ import annotations
-
 import functools
 import itertools
 from collections.abc import Sequence
@@ -9,6 +7,7 @@ from typing import Any
 
 from ... import _core
 from ... import _functions as fn
+from ..._foundation.shortcut import Plain
 from .._dtypes import promote_types
 from .._tensor import Tensor
 from ._arguments import at, axis_of, filled, in_dtype, require, require_rank
@@ -17,8 +16,6 @@ from .views import offer_copying_form
 
 Tensors = Sequence[Tensor]
 Views = tuple[Tensor, ...]
-
-_KEYWORDS = {"dim": "axis", "axis": "axis"}
 
 
 def _require_tensors(tensors: Any, if_empty: type[Exception] = RuntimeError) -> None:
@@ -33,7 +30,7 @@ def _promoted(tensors: Tensors) -> list[Tensor]:
 
 
 @function
-@fast(fn.concat, positional=2, keywords=_KEYWORDS, required=1, sequence=True)
+@fast(fn.concat, Plain.TENSORS, Plain.AXES, axis="dim axis")
 def cat(tensors: Tensors, dim: int = 0) -> Tensor:
     """The tensors joined along `dim`. Empty vectors count only towards the dtype."""
     _require_tensors(tensors, ValueError)
@@ -44,7 +41,7 @@ def cat(tensors: Tensors, dim: int = 0) -> Tensor:
 
 
 @function
-@fast(fn.stack, positional=2, keywords=_KEYWORDS, sequence=True)
+@fast(fn.stack, Plain.TENSORS, Plain.AXES, axis="dim axis")
 def stack(tensors: Tensors, dim: int = 0) -> Tensor:
     """Tensors of one shape, joined along the new dimension `dim`."""
     _require_tensors(tensors)

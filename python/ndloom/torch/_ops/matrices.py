@@ -1,8 +1,6 @@
 """The linear algebra that `torch` itself offers, much of it older than `torch.linalg`."""
 
 # ruff: noqa: N803
-from __future__ import annotations
-
 from ... import _functions as fn
 from ... import _parts
 from .. import return_types

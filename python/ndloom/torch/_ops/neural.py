@@ -1,7 +1,5 @@
 """The activations, normalizations and distances that `torch` shares with `nn.functional`."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 
 from ... import _core, _parts

@@ -1,7 +1,5 @@
 """Sorting, selection by rank, sets and searches."""
 
-from __future__ import annotations
-
 import math
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Grids, combinations, tables of indices and window functions."""
 
-from __future__ import annotations
-
 import itertools
 import math
 from collections.abc import Callable, Sequence

@@ -1,11 +1,10 @@
 """Elementwise functions that the core has as they are, or nearly so."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 
 from ... import _functions as fn
+from ..._foundation.shortcut import Plain
 from .._dtypes import bool as boolean
 from .._dtypes import float64, get_default_dtype, int32, int64, result_type
 from .._tensor import Tensor
@@ -38,7 +37,7 @@ def offer_unary(offer: Offer, name: str, native: Native) -> None:
     def unary(input: Tensor) -> Tensor:
         return native(input)
 
-    offer(fast(native)(named(unary, name, _summary(native, "x is `input`"))))
+    offer(fast(native, Plain.TENSOR)(named(unary, name, _summary(native, "x is `input`"))))
 
 
 def operands(input: Value, other: Value) -> tuple[Value, Value]:
@@ -60,7 +59,7 @@ def offer_binary(offer: Offer, name: str, native: Native) -> None:
         return native(*operands(input, other))
 
     summary = _summary(native, "a is `input` and b is `other`")
-    offer(fast(native, positional=2)(named(binary, name, summary)))
+    offer(fast(native, Plain.TENSOR, Plain.OPERAND)(named(binary, name, summary)))
 
 
 for _name in (
@@ -92,7 +91,7 @@ def positive(input: Tensor) -> Tensor:
 
 
 @writable_function
-@fast(fn.square)
+@fast(fn.square, Plain.FLOATS)
 def square(input: Tensor) -> Tensor:
     """Each element times itself."""
     return fn.square(in_dtype(input, int64 if input.dtype is boolean else None))
@@ -114,7 +113,7 @@ def sign(input: Tensor) -> Tensor:
 
 
 @writable_function
-@fast(fn.round)
+@fast(fn.round, Plain.TENSOR)
 def round(input: Tensor, *, decimals: int = 0) -> Tensor:
     """Each element rounded to `decimals` places, with halves going to the even neighbour."""
     if decimals == 0:

@@ -1,7 +1,5 @@
 """Products of vectors, matrices and tensors."""
 
-from __future__ import annotations
-
 import functools
 import math
 import string
@@ -10,6 +8,7 @@ from typing import Any
 
 from ... import _core, _parts
 from ... import _functions as fn
+from ..._foundation.shortcut import Plain
 from .._dtypes import float64, promote_types
 from .._tensor import Tensor
 from ._arguments import (
@@ -37,7 +36,7 @@ _DISTANCE_MODES = {
 
 
 @both
-@fast(fn.matmul, positional=2)
+@fast(fn.matmul, Plain.TENSOR, Plain.TENSOR)
 def matmul(input: Tensor, other: Tensor) -> Tensor:
     """The matrix product. Leading dimensions broadcast; a vector is a row or a column."""
     return fn.matmul(input, other)

@@ -1,7 +1,5 @@
 """Copies whose elements are reversed, repeated, shifted or laid along diagonals."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from typing import Any

@@ -1,12 +1,11 @@
 """Sums, extremes and norms over dimensions."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 
 from ... import _functions as fn
 from ... import _parts
+from ..._foundation.shortcut import Plain
 from .. import return_types
 from .._dtypes import uint8
 from .._tensor import Tensor
@@ -25,11 +24,11 @@ from ._arguments import (
 )
 from ._forms import both, fast, writable
 
-_KEYWORDS = {"dim": "axis", "axis": "axis", "keepdim": "keepdims", "keepdims": "keepdims"}
+_KEYWORDS = {"axis": "dim axis", "keepdims": "keepdim keepdims"}
 
 
 @both
-@fast(fn.sum, positional=2, keywords=_KEYWORDS, floats_only=True)
+@fast(fn.sum, Plain.FLOATS, Plain.AXES, **_KEYWORDS)
 def sum(
     input: Tensor, dim: Dims = None, keepdim: bool = False, *, dtype: DType | None = None
 ) -> Tensor:
@@ -56,7 +55,7 @@ def prod(
 
 
 @both
-@fast(fn.mean, positional=2, keywords=_KEYWORDS, floats_only=True)
+@fast(fn.mean, Plain.FLOATS, Plain.AXES, **_KEYWORDS)
 def mean(
     input: Tensor, dim: Dims = None, keepdim: bool = False, *, dtype: DType | None = None
 ) -> Tensor:
@@ -91,14 +90,14 @@ def occupied_axes(input: Tensor, dim: Dims) -> list[int] | None:
 
 
 @both
-@fast(fn.max, positional=2, keywords=_KEYWORDS)
+@fast(fn.max, Plain.TENSOR, Plain.AXES, **_KEYWORDS)
 def amax(input: Tensor, dim: Dims = (), keepdim: bool = False) -> Tensor:
     """The largest values over `dim`, or of everything. Ties share the gradient."""
     return fn.max(input, occupied_axes(input, dim), keepdims=keepdim)
 
 
 @both
-@fast(fn.min, positional=2, keywords=_KEYWORDS)
+@fast(fn.min, Plain.TENSOR, Plain.AXES, **_KEYWORDS)
 def amin(input: Tensor, dim: Dims = (), keepdim: bool = False) -> Tensor:
     """The smallest values over `dim`, or of everything. Ties share the gradient."""
     return fn.min(input, occupied_axes(input, dim), keepdims=keepdim)
@@ -127,7 +126,7 @@ def _second_tensor(dim: Any, keepdim: bool, other: Tensor | None) -> Tensor | No
 
 
 @both
-@fast(fn.max)
+@fast(fn.max, Plain.TENSOR)
 def max(
     input: Tensor, dim: Any = None, keepdim: bool = False, *, other: Tensor | None = None
 ) -> Any:
@@ -140,7 +139,7 @@ def max(
 
 
 @both
-@fast(fn.min)
+@fast(fn.min, Plain.TENSOR)
 def min(
     input: Tensor, dim: Any = None, keepdim: bool = False, *, other: Tensor | None = None
 ) -> Any:
@@ -158,14 +157,14 @@ def _searched_axes(input: Tensor, dim: int | None) -> list[int] | None:
 
 
 @both
-@fast(fn.argmax, positional=2, keywords=_KEYWORDS)
+@fast(fn.argmax, Plain.TENSOR, Plain.AXES, **_KEYWORDS)
 def argmax(input: Tensor, dim: int | None = None, keepdim: bool = False) -> Tensor:
     """Where the first largest element lies along `dim`, or in the flattened tensor."""
     return fn.argmax(input, _searched_axes(input, dim), keepdims=keepdim)
 
 
 @both
-@fast(fn.argmin, positional=2, keywords=_KEYWORDS)
+@fast(fn.argmin, Plain.TENSOR, Plain.AXES, **_KEYWORDS)
 def argmin(input: Tensor, dim: int | None = None, keepdim: bool = False) -> Tensor:
     """Where the first smallest element lies along `dim`, or in the flattened tensor."""
     return fn.argmin(input, _searched_axes(input, dim), keepdims=keepdim)

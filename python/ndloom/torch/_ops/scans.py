@@ -1,7 +1,5 @@
 """Running totals, differences and integrals along a dimension."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from typing import Any
 

@@ -1,8 +1,6 @@
 """The inverses, linear systems and determinants of `torch.linalg`."""
 
 # ruff: noqa: N803
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Sequence
 

@@ -1,7 +1,5 @@
 """Spread, quantiles and histograms."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from typing import Any
 

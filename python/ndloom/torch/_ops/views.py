@@ -1,13 +1,12 @@
 """Other shapes for the same memory."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from ... import _core, _parts
 from ... import _functions as fn
+from ..._foundation.shortcut import Plain
 from .._size import Size
 from .._tensor import Tensor
 from ._arguments import (
@@ -31,14 +30,14 @@ def given_lengths(packed: tuple[Any, ...], by_name: Sequence[int] | None) -> Seq
 
 
 @both
-@fast(fn.reshape, positional=2, packs=True)
+@fast(fn.reshape, Plain.TENSOR, Plain.SHAPE)
 def reshape(input: Tensor, *lengths: Any, shape: Sequence[int] | None = None) -> Tensor:
     """The same elements under a shape in which one length may be -1; a view if possible."""
     return fn.reshape(input, given_lengths(lengths, shape))
 
 
 @method
-@fast(_parts.view, positional=2, packs=True)
+@fast(_parts.view, Plain.TENSOR, Plain.SHAPE)
 def view(
     input: Tensor, *lengths: Any, size: Sequence[int] | None = None, dtype: DType | None = None
 ) -> Tensor:
@@ -94,7 +93,7 @@ def unflatten(input: Tensor, dim: int, sizes: Sequence[int]) -> Tensor:
 
 
 @both
-@fast(fn.squeeze, positional=2, keywords={"dim": "axis"})
+@fast(fn.squeeze, Plain.TENSOR)
 def squeeze(input: Tensor, *dims: Any, dim: Dims = None) -> Tensor:
     """A view without the dimensions of length one: all of them, or those among `dim`."""
     if not dims and dim is None:
@@ -104,14 +103,14 @@ def squeeze(input: Tensor, *dims: Any, dim: Dims = None) -> Tensor:
 
 
 @both
-@fast(fn.expand_dims, positional=2, keywords={"dim": "axis"}, required=2)
+@fast(fn.expand_dims, Plain.TENSOR, Plain.INTS, axis="dim")
 def unsqueeze(input: Tensor, dim: int) -> Tensor:
     """A view with a new dimension of length one at `dim`."""
     return fn.expand_dims(input, axis_of(dim, input.ndim + 1))
 
 
 @both
-@fast(fn.swapaxes, positional=3)
+@fast(fn.swapaxes, Plain.TENSOR, Plain.INTS, Plain.INTS)
 def transpose(input: Tensor, dim0: int, dim1: int) -> Tensor:
     """A view with two dimensions swapped."""
     first, second = axis_of(dim0, input.ndim), axis_of(dim1, input.ndim)
@@ -132,7 +131,7 @@ def t(input: Tensor) -> Tensor:
 
 
 @both
-@fast(fn.permute_dims, positional=2, packs=True)
+@fast(fn.permute_dims, Plain.TENSOR, Plain.ORDER)
 def permute(input: Tensor, *order: Any, dims: Sequence[int] | None = None) -> Tensor:
     """A view whose dimension `i` is the dimension `dims[i]` of `input`."""
     dims = given_lengths(order, dims)

@@ -1,12 +1,11 @@
 """Activation functions and dropout."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from typing import Any
 
 from ... import _functions as fn
+from ..._foundation.shortcut import Plain
 from .._ops import neural
 from .._ops._arguments import DType, axis_of, filled, in_dtype, require, widened
 from .._ops._forms import checked, fast, in_place_form, overwrite
@@ -25,7 +24,7 @@ def _on_floats(compute: Callable[..., Tensor], input: Tensor, inplace: bool, *ar
     return _run(compute, input, inplace, *args)
 
 
-@fast(fn.relu)
+@fast(fn.relu, Plain.TENSOR)
 def relu(input: Tensor, inplace: bool = False) -> Tensor:
     """Zero in the place of each negative element."""
     return _run(fn.relu, input, inplace)

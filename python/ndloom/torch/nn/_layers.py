@@ -1,7 +1,5 @@
 """The functions behind dense, embedding, normalizing and attention layers."""
 
-from __future__ import annotations
-
 import functools
 import math
 from collections.abc import Callable, Sequence

@@ -3,8 +3,6 @@
 `reduction` is 'none', 'mean' or 'sum'. The old flags `size_average` and `reduce` override it.
 """
 
-from __future__ import annotations
-
 import math
 import warnings
 

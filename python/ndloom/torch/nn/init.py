@@ -1,7 +1,5 @@
 """Initial values for parameters. Each function fills its tensor, unrecorded, and returns it."""
 
-from __future__ import annotations
-
 import math
 from typing import Any
 

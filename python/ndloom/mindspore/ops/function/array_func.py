@@ -9,7 +9,7 @@ from typing import Any
 
 from .... import _functions as fn
 from .... import _parts
-from ...._foundation.shortcut import shortcut
+from ...._foundation.shortcut import Plain, shortcut
 from ..._arguments import (
     Axes,
     Shape,
@@ -39,7 +39,7 @@ Tensors = tuple[Tensor, ...]
 Sections = int | Sequence[int]
 
 
-@shortcut(fn.reshape, positional=2)
+@shortcut(fn.reshape, Plain.TENSOR, Plain.INTS)
 def reshape(input: Tensor, shape: Shape) -> Tensor:
     """The elements under another shape, in which one length may be -1; a view where possible."""
     return fn.reshape(require_tensor("reshape", input), as_ints(shape))
@@ -69,8 +69,8 @@ def flatten(input: Tensor, order: str = "C", *, start_dim: int = 1, end_dim: int
     return fn.reshape(source, (*lengths[:first], merged, *lengths[last + 1 :]))
 
 
-@shortcut(fn.expand_dims, positional=2)
-def expand_dims(input_x: Tensor, axis: int) -> Tensor:
+@shortcut(fn.expand_dims, Plain.TENSOR, Plain.INTS)
+def expand_dims(input_x: Tensor, axis: int = 0) -> Tensor:
     """A view with a new axis of length one."""
     return fn.expand_dims(input_x, axis)
 
@@ -89,7 +89,7 @@ def squeeze(input: Tensor, axis: Axes = None) -> Tensor:
     return fn.squeeze(input, [each for each in chosen if input.shape[each] == 1])
 
 
-@shortcut(fn.permute_dims, positional=2)
+@shortcut(fn.permute_dims, Plain.TENSOR, Plain.INTS)
 def transpose(input: Tensor, dims: Sequence[int]) -> Tensor:
     """A view whose axes are those of `input` in the order `dims`."""
     return fn.permute_dims(input, as_ints(dims))

@@ -7,7 +7,7 @@ from typing import Any
 
 from .... import _functions as fn
 from .... import _parts
-from ...._foundation.shortcut import shortcut
+from ...._foundation.shortcut import Plain, shortcut
 from ..._arguments import (
     Axes,
     Operand,
@@ -38,7 +38,7 @@ DType = mstype.Type | None
 Tensors = tuple[Tensor, ...]
 
 
-@shortcut(fn.matmul, positional=2)
+@shortcut(fn.matmul, Plain.TENSOR, Plain.TENSOR)
 def matmul(input: Tensor, other: Tensor) -> Tensor:
     """The matrix product. Leading axes broadcast, and a vector is a row or a column."""
     return fn.matmul(require_tensor("matmul", input), require_tensor("matmul", other))

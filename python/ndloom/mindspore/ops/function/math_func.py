@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from .... import _functions as fn
-from ...._foundation.shortcut import shortcut
+from ...._foundation.shortcut import Plain, shortcut
 from ..._arguments import (
     Operand,
     as_operand,
@@ -60,7 +60,7 @@ def _elementwise(name: str, native: Callable[..., Any], *parameters: str) -> Cal
     function.__name__ = function.__qualname__ = name
     function.__doc__ = (native.__doc__ or "").strip().splitlines()[-1]
     function.__signature__ = signature  # type: ignore[attr-defined]
-    return shortcut(native, positional=len(parameters))(function)
+    return shortcut(native, *(Plain.TENSOR, Plain.OPERAND)[: len(parameters)])(function)
 
 
 def _with_a_tensor(a: Any, b: Any) -> tuple[Any, Any]:
@@ -166,7 +166,7 @@ def subtract(input: Operand, other: Operand, *, alpha: float = 1) -> Tensor:
     return sub(input, other if alpha == 1 else other * alpha)
 
 
-@shortcut(fn.divide, positional=2)
+@shortcut(fn.divide, Plain.TENSOR, Plain.OPERAND)
 def div(input: Operand, other: Operand, *, rounding_mode: str | None = None) -> Tensor:
     """The quotient: exact, or rounded as 'floor' or 'trunc' says."""
     quotients = {None: true_divide, "floor": floor_divide, "trunc": truncate_div}

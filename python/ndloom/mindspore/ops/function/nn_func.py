@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from .... import _core, _parts
 from .... import _functions as fn
-from ...._foundation.shortcut import shortcut
+from ...._foundation.shortcut import Plain, shortcut
 from ..._arguments import Axes, as_ints, converted, require_rank, require_tensor
 from ...common import dtype as mstype
 from ...common.seed import stream
@@ -25,7 +25,7 @@ __all__ = [
 DType = mstype.Type | None
 
 
-@shortcut(fn.relu)
+@shortcut(fn.relu, Plain.TENSOR)
 def relu(input: Tensor, inplace: bool = False) -> Tensor:
     """Zero in place of each negative element."""
     return fn.relu(require_tensor("relu", input), out=input if inplace else None)
@@ -146,7 +146,7 @@ def glu(x: Tensor, axis: int = -1) -> Tensor:
     return values * fn.sigmoid(gates)
 
 
-@shortcut(fn.softmax, positional=2, keywords={"axis": "axis"})
+@shortcut(fn.softmax, Plain.TENSOR, Plain.AXES, axis="axis")
 def softmax(input: Tensor, axis: Axes = -1, *, dtype: DType = None) -> Tensor:
     """Exponentials that sum to one along `axis`."""
     return fn.softmax(converted(input, dtype), axis)

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from .... import _functions as fn
 from .... import _parts
-from ...._foundation.shortcut import shortcut
+from ...._foundation.shortcut import Plain, shortcut
 from ..._arguments import (
     Axes,
     Operand,
@@ -41,7 +41,7 @@ def _int32(indices: Tensor) -> Tensor:
     return fn.astype(indices, mstype.int32)
 
 
-@shortcut(fn.sum, positional=2, keywords={"dim": "axis", "keepdim": "keepdims"}, floats_only=True)
+@shortcut(fn.sum, Plain.FLOATS, Plain.AXES, axis="dim", keepdims="keepdim")
 def sum(input: Tensor, dim: Axes = None, keepdim: bool = False, *, dtype: DType = None) -> Tensor:
     """The sum along `dim`, or of everything. Small integers and bools are summed as int64."""
     return fn.sum(input, as_axes(input, dim), keepdims=keepdim, dtype=_total_dtype(input, dtype))
@@ -53,9 +53,7 @@ def prod(input: Tensor, axis: Axes = None, keep_dims: bool = False, dtype: DType
     return fn.prod(input, axes, keepdims=keep_dims, dtype=_total_dtype(input, dtype))
 
 
-@shortcut(
-    fn.mean, positional=2, keywords={"axis": "axis", "keep_dims": "keepdims"}, floats_only=True
-)
+@shortcut(fn.mean, Plain.FLOATS, Plain.AXES, axis="axis", keepdims="keep_dims")
 def mean(x: Tensor, axis: Axes = None, keep_dims: bool = False) -> Tensor:
     """The mean along `axis`, or of everything. That of integers is truncated to their dtype."""
     axes = as_axes(x, axis)
@@ -213,7 +211,7 @@ def min(
     return _parts.min_with_indices(admitted, as_axes(input, axis), keepdims=keepdims)
 
 
-@shortcut(fn.argmax, positional=2, keywords={"dim": "axis", "keepdim": "keepdims"})
+@shortcut(fn.argmax, Plain.TENSOR, Plain.AXES, axis="dim", keepdims="keepdim")
 def argmax(input: Tensor, dim: int | None = None, keepdim: bool = False) -> Tensor:
     """Where the largest element first occurs, along `dim` or among all, as int64."""
     return fn.argmax(input, as_axes(input, dim), keepdims=keepdim)
