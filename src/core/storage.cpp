@@ -1,6 +1,7 @@
 #include "core/storage.h"
 
 #include <algorithm>
+#include <mutex>
 #include <new>
 #include <utility>
 
@@ -8,6 +9,12 @@
 #include "core/small_blocks.h"
 
 namespace ndloom {
+namespace {
+
+/// Failures are rare, so all storages share one lock for them.
+std::mutex failures_mutex;
+
+}  // namespace
 
 Storage* Storage::construct(std::size_t bytes, Device device, std::size_t extra_bytes) {
   const std::size_t block_bytes = sizeof(Storage) + extra_bytes;
@@ -53,10 +60,33 @@ void Storage::borrow(void* data, std::shared_ptr<void> owner) {
   data_ = data;
 }
 
+void Storage::begin_sharing() {
+  // All sharers together count once in the activity, and do so before any of them returns.
+  begin(kShared);
+  if (sharers_.fetch_add(1) > 0) end(kShared);
+}
+
+void Storage::end_sharing() {
+  if (sharers_.fetch_sub(1) == 1) end(kShared);
+}
+
+Failure Storage::failure() const {
+  const std::scoped_lock lock(failures_mutex);
+  return failure_;
+}
+
 void Storage::set_failure(const Failure& failure) {
   if (has_failed()) return;
+  const std::scoped_lock lock(failures_mutex);
   failure_ = failure;
   begin(kFailed);
+}
+
+void Storage::clear_failure() {
+  if (!has_failed()) return;
+  const std::scoped_lock lock(failures_mutex);
+  end(kFailed);
+  failure_ = nullptr;
 }
 
 void Storage::destroy() noexcept {

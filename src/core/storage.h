@@ -8,6 +8,7 @@
 #include <memory>
 
 #include "ndloom/device.h"
+#include "ndloom/dtype.h"
 
 namespace ndloom {
 
@@ -53,6 +54,10 @@ class Storage {
   /// An address on the host and on CUDA; an opaque buffer on OpenCL.
   void* data() const { return data_; }
   std::size_t bytes() const { return bytes_; }
+  /// Whether this many different elements are all of it.
+  bool is_covered_by(std::int64_t count, DType dtype) const {
+    return static_cast<std::size_t>(count * itemsize(dtype)) == bytes_;
+  }
   Device device() const { return device_; }
   bool read_only() const { return read_only_; }
   /// Gives the storage its buffer if it has none. Only its sole writer may call this.
@@ -62,23 +67,33 @@ class Storage {
   /// In place of `allocate()`: gives it memory that nobody else writes, which `owner` keeps alive.
   void borrow(void* data, std::shared_ptr<void> owner);
 
-  /// Handles are tensors, which could read the value. Pins only keep the object alive.
+  /// Handles are tensors, which could read the value.
   void add_handle() { owners_.fetch_add(kHandle, std::memory_order_relaxed); }
   void drop_handle() { drop(kHandle); }
-  void pin() { owners_.fetch_add(kPin, std::memory_order_relaxed); }
-  void unpin() { drop(kPin); }
   std::uint64_t handles() const { return owners_.load(std::memory_order_acquire) / kHandle; }
 
   /// One load tells whether an operation may touch the buffer right now.
   std::uint64_t activity() const { return activity_.load(std::memory_order_acquire); }
-  void begin(Activity use) { activity_.fetch_add(use, std::memory_order_acq_rel); }
-  void end(Activity use) { activity_.fetch_sub(use, std::memory_order_acq_rel); }
+  /// A use by the window or a task, which also keeps the object alive. The bounds on those two keep
+  /// each count within its field.
+  void begin_use(Activity use) {
+    owners_.fetch_add(kPin, std::memory_order_relaxed);
+    begin(use);
+  }
+  void end_use(Activity use) {
+    end(use);
+    drop(kPin);
+  }
+  /// Any number of others may see the memory.
+  void begin_sharing();
+  void end_sharing();
   bool is_shared() const { return (activity() & kShares) != 0; }
 
   bool has_failed() const { return (activity() & kFailed) != 0; }
-  const Failure& failure() const { return failure_; }
-  /// Only the storage's sole writer may call this. The first failure stays.
+  Failure failure() const;
+  /// Only the storage's sole writer may call these. The first failure stays until it is cleared.
   void set_failure(const Failure& failure);
+  void clear_failure();
 
   /// Advances at each call that writes the storage, so that autograd can tell.
   std::uint64_t version() const { return version_.load(std::memory_order_relaxed); }
@@ -100,6 +115,8 @@ class Storage {
   ~Storage() = default;
   static Storage* construct(std::size_t bytes, Device device, std::size_t extra_bytes);
 
+  void begin(Activity use) { activity_.fetch_add(use, std::memory_order_acq_rel); }
+  void end(Activity use) { activity_.fetch_sub(use, std::memory_order_acq_rel); }
   void drop(std::uint64_t owner) {
     // A sole owner has nobody to race with, and skips the locked instruction.
     if (owners_.load(std::memory_order_acquire) == owner ||
@@ -115,6 +132,7 @@ class Storage {
   std::atomic<std::uint64_t> owners_{kHandle};
   std::atomic<std::uint64_t> activity_{0};
   std::atomic<std::uint64_t> version_{0};
+  std::atomic<std::uint64_t> sharers_{0};
   void* data_ = nullptr;
   std::size_t bytes_;
   Device device_;

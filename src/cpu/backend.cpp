@@ -4,6 +4,7 @@
 
 #include "core/thread_pool.h"
 #include "cpu/passes.h"
+#include "cpu/primitives/registration.h"
 
 namespace ndloom::cpu {
 namespace {
@@ -20,6 +21,8 @@ void copy_bytes(void* to, const void* from, std::size_t bytes) {
 
 class CpuBackend final : public kernel::Backend {
  public:
+  CpuBackend() { add_primitives(*this); }
+
   Allocator& allocator() override { return host_allocator(); }
 
   void run(const kernel::Program& program) override { run_program(program); }
@@ -29,11 +32,6 @@ class CpuBackend final : public kernel::Backend {
         operation.reduction == nullptr ? apply_directly(operation) : reduce_directly(operation);
     if (!done) Backend::run_one(operation);
   }
-  void matmul(const kernel::MatmulCall& call) override { run_matmul(call); }
-  void random(const kernel::RandomCall& call) override { run_random(call); }
-  void scan(const kernel::ScanCall& call) override { run_scan(call); }
-  void sort(const kernel::SortCall& call) override { run_sort(call); }
-  void move(const kernel::MoveCall& call) override { run_move(call); }
 
   void upload(Storage& to, std::size_t offset, const void* from, std::size_t bytes) override {
     copy_bytes(static_cast<std::byte*>(to.data()) + offset, from, bytes);

@@ -4,8 +4,11 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "kernel/backend.h"
 #include "kernel/op.h"
+
+namespace ndloom::kernel {
+struct Random;
+}
 
 // The precompiled loops, as chosen for this CPU. cpu/simd/ builds them once per instruction set.
 namespace ndloom::cpu {
@@ -101,8 +104,9 @@ inline constexpr std::int64_t kMatmulColumnUnit = 64;
 using Philox = void (*)(std::uint32_t* words, std::uint64_t key, std::uint64_t counter,
                         std::size_t count);
 
-/// Fills a range of a call's output with float draws. It starts at a multiple of `kDrawBlock`.
-using Draw = void (*)(const kernel::RandomCall& call, std::int64_t begin, std::int64_t end);
+/// Fills a range of `out` with float draws. It starts at a multiple of `kDrawBlock`.
+using Draw = void (*)(const kernel::Random& random, void* out, std::int64_t begin,
+                      std::int64_t end);
 inline constexpr std::int64_t kDrawBlock = 1024;
 
 struct Sifted {

@@ -16,8 +16,6 @@
 namespace ndloom::engine {
 namespace {
 
-using Storages = std::span<Storage* const>;
-
 [[maybe_unused]] const bool kHandlesFork = install_fork_handlers();
 
 std::atomic<bool>& sync_setting() {
@@ -31,18 +29,24 @@ std::atomic<bool>& sync_setting() {
   return sync;
 }
 
-void wait_until(FunctionRef<bool()> done) {
+/// `wanted`, if given, is the storage that the wait is for.
+void wait_until(FunctionRef<bool()> done, const Storage* wanted = nullptr) {
   if (done()) return;
   Blocking blocking;
-  Scheduler::instance().wait_until(done, &blocking);
+  Scheduler::instance().wait_until(done, &blocking, wanted);
 }
 
-void wait_for(Storage& storage, std::uint64_t blockers) {
+void wait_until_free(Storage& storage, std::uint64_t blockers) {
   if ((storage.activity() & blockers) == 0) return;
   Window::instance().flush(storage, blockers);
   const std::uint64_t tasks = blockers & (Storage::kTaskReads | Storage::kTaskWrites);
-  wait_until([&] { return (storage.activity() & tasks) == 0; });
-  if (storage.has_failed()) std::rethrow_exception(*storage.failure());
+  wait_until([&] { return (storage.activity() & tasks) == 0; }, &storage);
+}
+
+void wait_for(Storage& storage, std::uint64_t blockers) {
+  wait_until_free(storage, blockers);
+  if (!storage.has_failed()) return;
+  if (const Failure failure = storage.failure()) std::rethrow_exception(*failure);
 }
 
 /// Comes before a call changes anything, so that an interrupt here loses nothing.
@@ -52,32 +56,56 @@ void wait_for_room() {
 }
 
 /// Others can see shared memory at any time, so work on it cannot be put off.
-bool must_finish_at_call(Storages reads, const Storage& out) {
-  return is_sync() || out.is_shared() ||
-         std::ranges::any_of(reads, [](const Storage* input) { return input->is_shared(); });
+bool must_finish_at_call(const kernel::Operands& operands) {
+  const auto is_shared = [](const Array* array) { return array->storage->is_shared(); };
+  return is_sync() || std::ranges::any_of(operands.inputs, is_shared) ||
+         std::ranges::any_of(operands.outputs, is_shared);
 }
 
-void finish_at_call(Storages reads, Storage& out, FunctionRef<void()> body) {
-  for (Storage* input : reads) wait_to_read(*input);
-  wait_to_write(out);
-  out.allocate();
+void finish_at_call(const kernel::Operands& operands, Device device,
+                    FunctionRef<void(kernel::Backend&)> run) {
+  for (const Array* input : operands.inputs) wait_to_read(*input->storage);
+  for (const Array* output : operands.outputs) {
+    Storage& storage = *output->storage;
+    const bool whole = storage.is_covered_by(output->size, output->dtype);
+    (whole ? wait_until_free : wait_for)(storage, kBlocksWriting);
+    storage.allocate();
+    storage.clear_failure();
+  }
   const Blocking blocking;
-  body();
-  backend_for(out.device()).finish();
+  kernel::Backend& backend = backend_for(device);
+  run(backend);
+  backend.finish();
 }
 
 [[gnu::noinline]] void submit_large(const kernel::Operation& operation) {
-  SmallVector<Storage*, kernel::kMaxArity> reads;
+  SmallVector<const Array*, kernel::kMaxArity> inputs;
   for (std::size_t i = 0; i < operation.arity(); ++i) {
-    if (Storage* input = operation.arguments[i].storage()) reads.push_back(input);
+    if (operation.arguments[i].storage() != nullptr) inputs.push_back(operation.arguments[i].array);
   }
-  Storage& out = *operation.out->storage;
-  if (must_finish_at_call(reads, out)) {
-    finish_at_call(reads, out, [&] { backend_for(out.device()).run_one(operation); });
+  const kernel::Operands operands{{inputs.data(), inputs.size()}, {&operation.out, 1}};
+  if (must_finish_at_call(operands)) {
+    finish_at_call(operands, operation.out->device(),
+                   [&](kernel::Backend& backend) { backend.run_one(operation); });
     return;
   }
   wait_for_room();
   if (Window::instance().add(operation)) Scheduler::instance().start();
+}
+
+[[gnu::noinline]] void submit_large(const kernel::Primitive& primitive) {
+  if (must_finish_at_call(primitive)) {
+    finish_at_call(primitive, primitive.device(),
+                   [&](kernel::Backend& backend) { backend.run_primitive(primitive); });
+    return;
+  }
+  wait_for_room();
+  Window::instance().add(primitive);
+  Scheduler::instance().start();
+}
+
+kernel::Backend& cpu_backend() {
+  return is_profiling() ? backend_for(Device::cpu()) : cpu::backend();
 }
 
 }  // namespace
@@ -93,18 +121,25 @@ void submit(const kernel::Operation& operation) {
     return;
   }
   out.allocate();
-  (is_profiling() ? backend_for(out.device()) : cpu::backend()).run_one(operation);
+  cpu_backend().run_one(operation);
 }
 
-void detail::submit_opaque(Storages reads, Storage& out, std::int64_t work,
-                           std::function<void()> body) {
-  if (must_finish_at_call(reads, out)) {
-    finish_at_call(reads, out, body);
+void submit(const kernel::Primitive& primitive) {
+  std::uint64_t in_the_way = 0;
+  for (const Array* input : primitive.inputs)
+    in_the_way |= input->storage->activity() & kBlocksReading;
+  for (const Array* out : primitive.outputs)
+    in_the_way |= out->storage->activity() & kBlocksWriting;
+  if (in_the_way != 0 || !primitive.device().is_cpu() || primitive.work() >= kInlineWork) {
+    submit_large(primitive);
     return;
   }
-  wait_for_room();
-  Window::instance().add(reads, out, work, std::move(body));
-  Scheduler::instance().start();
+  for (const Array* output : primitive.outputs) output->storage->allocate();
+  cpu_backend().run_primitive(primitive);
+}
+
+bool has_kernel(const kernel::Kind& kind, Device device) {
+  return backend_for(device).has_kernel(kind);
 }
 
 void wait_to_read(Storage& storage) { wait_for(storage, kBlocksReading); }

@@ -1,13 +1,10 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
-#include <initializer_list>
-#include <span>
 #include <string>
-#include <utility>
 
 #include "kernel/operation.h"
+#include "kernel/primitive.h"
 
 // How operations hand over their work. Whenever it runs, the program sees the result of having run
 // it at the call.
@@ -24,28 +21,9 @@ inline constexpr std::uint64_t kBlocksWriting = ~Storage::kShares;
 /// The operation must visit at least one position.
 void submit(const kernel::Operation& operation);
 
-namespace detail {
-void submit_opaque(std::span<Storage* const> reads, Storage& out, std::int64_t work,
-                   std::function<void()> body);
-}  // namespace detail
-
-/// Work that cannot be fused: `body` reads `reads` and writes `out`. It may run
-/// later, so it must hold what it needs by value, and no tensor.
-template <class Body>
-void submit_opaque(std::initializer_list<Storage*> reads, Storage& out, std::int64_t work,
-                   Body body) {
-  bool at_once =
-      work < kInlineWork && out.device().is_cpu() && (out.activity() & kBlocksWriting) == 0;
-  for (const Storage* input : reads) {
-    at_once &= input->device().is_cpu() && (input->activity() & kBlocksReading) == 0;
-  }
-  if (at_once) {
-    out.allocate();
-    body();
-  } else {
-    detail::submit_opaque({reads.begin(), reads.size()}, out, work, std::move(body));
-  }
-}
+/// Its device must have a kernel for it.
+void submit(const kernel::Primitive& primitive);
+bool has_kernel(const kernel::Kind& kind, Device device);
 
 /// Return once the storage may be read, or written, in its device's order. Both throw the
 /// storage's failure if it has one.

@@ -52,6 +52,29 @@ std::string describe(const kernel::Operation& operation, Names& names) {
   return text("{} = {}({})", names.of_result(operation.out->storage), function, arguments);
 }
 
+std::string describe(const kernel::Primitive& primitive, Names& names) {
+  std::string arguments;
+  for (const Array* input : primitive.inputs) {
+    arguments += (arguments.empty() ? "" : ", ") + names.of_input(input->storage);
+  }
+  std::string results;
+  for (const Array* output : primitive.outputs) {
+    results += (results.empty() ? "" : ", ") + names.of_result(output->storage);
+  }
+  return text("{} = {}({})", results, primitive.summary().operation, arguments);
+}
+
+std::string heading_of(const Pass& pass) {
+  constexpr std::string_view kPattern = "{}: {} elements, reads {}, writes {}";
+  if (const auto& primitive = pass.primitive) {
+    return text(kPattern, pass.device, primitive->output().size, primitive->inputs.size(),
+                primitive->outputs.size());
+  }
+  const kernel::Program& program = pass.program;
+  return text(kPattern, pass.device, program.size, program.inputs.size(),
+              program.outputs.size() + (program.reduced ? 1 : 0));
+}
+
 }  // namespace
 
 std::string describe(Instructions window, const std::vector<Pass>& passes) {
@@ -59,15 +82,13 @@ std::string describe(Instructions window, const std::vector<Pass>& passes) {
   Names names;
   int number = 0;
   for (const Pass& pass : passes) {
-    const kernel::Program& program = pass.program;
-    description += text("{}pass {} on {}: {} elements, reads {}, writes {}",
-                        number > 0 ? "\n\n" : "", number + 1, pass.device, program.size,
-                        program.inputs.size(), program.outputs.size() + (program.reduced ? 1 : 0));
+    description += text("{}pass {} on {}", number > 0 ? "\n\n" : "", number + 1, heading_of(pass));
     if (pass.continues) description += text(", band by band with pass {}", number);
     ++number;
     for (const Instruction* instruction : window) {
       if ((pass.members & instruction->bit) == 0) continue;
-      description += "\n  " + describe(instruction->operation(), names);
+      description += "\n  " + (pass.primitive ? describe(*pass.primitive, names)
+                                              : describe(instruction->operation(), names));
       if ((pass.stored & instruction->bit) != 0) description += "  [stored]";
     }
   }

@@ -15,49 +15,65 @@ Instruction::Instruction(const kernel::Operation& source, InstructionSet own_bit
     if (source.arguments[i].array == nullptr) continue;
     arrays_[i] = *source.arguments[i].array;
     operation_.arguments[i].array = &arrays_[i];
-    if (arrays_[i].storage != nullptr) inputs_.push_back(arrays_[i].storage);
+    if (arrays_[i].storage != nullptr) inputs_.push_back(&arrays_[i]);
   }
-  for (Storage* input : inputs_) {
-    input->pin();
-    input->begin(Storage::kWindowRead);
-  }
-  out().pin();
-  out().begin(Storage::kWindowWrite);
+  outputs_.push_back(&out_);
+  begin_uses();
+}
+
+Instruction::Instruction(const kernel::Primitive& source, InstructionSet own_bit)
+    : bit(own_bit), primitive_(source.keep()) {
+  for (const Array* input : primitive_->inputs) inputs_.push_back(input);
+  for (const Array* output : primitive_->outputs) outputs_.push_back(output);
+  begin_uses();
+}
+
+void Instruction::begin_uses() const {
+  for (const Array* input : inputs_) input->storage->begin_use(Storage::kWindowRead);
+  for (const Array* output : outputs_) output->storage->begin_use(Storage::kWindowWrite);
 }
 
 Instruction::~Instruction() {
-  for (Storage* input : inputs_) {
-    input->end(Storage::kWindowRead);
-    input->unpin();
-  }
-  out().end(Storage::kWindowWrite);
-  out().unpin();
+  for (const Array* input : inputs_) input->storage->end_use(Storage::kWindowRead);
+  for (const Array* output : outputs_) output->storage->end_use(Storage::kWindowWrite);
 }
 
 bool Instruction::reads(const Storage* storage) const {
-  return std::ranges::find(inputs_, storage) != inputs_.end();
+  return std::ranges::find(inputs_, storage, &Array::storage) != inputs_.end();
+}
+
+bool Instruction::writes(const Storage* storage) const {
+  return std::ranges::find(outputs_, storage, &Array::storage) != outputs_.end();
+}
+
+bool Instruction::has_handles() const {
+  return std::ranges::any_of(outputs_,
+                             [](const Array* out) { return out->storage->handles() > 0; });
 }
 
 bool Instruction::fills_storage() const {
-  return operation_.op == kernel::Op::Positive && operation_.arguments[0].array == nullptr &&
+  return primitive_ == nullptr && operation_.op == kernel::Op::Positive &&
+         operation_.arguments[0].array == nullptr &&
          operation_.arguments[0].dtype() == out_.dtype && operation_.dtype == out_.dtype &&
-         static_cast<std::size_t>(out_.size * itemsize(out_.dtype)) == out().bytes();
+         out().is_covered_by(out_.size, out_.dtype);
 }
 
 void Instruction::relate_to(const Instruction& earlier) {
-  const auto meets = [&](const Instruction& writer, const Array& touched) {
-    if (touched.storage != &writer.out() || !may_overlap(touched, writer.out_)) return false;
-    follows |= earlier.bit;
-    if (writer.operation_.reduction != nullptr || !same_elements(touched, writer.out_)) {
-      clashes |= earlier.bit;
+  const auto meets = [&](const Instruction& writer, const Arrays& touched) {
+    bool met = false;
+    for (const Array* written : writer.outputs_) {
+      for (const Array* array : touched) {
+        if (array->storage != written->storage || !may_overlap(*array, *written)) continue;
+        met = true;
+        follows |= earlier.bit;
+        if (!writer.is_elementwise() || !same_elements(*array, *written)) clashes |= earlier.bit;
+      }
     }
-    return true;
+    return met;
   };
-  meets(earlier, out_);
-  for (std::size_t i = 0; i < kernel::kMaxArity; ++i) {
-    if (meets(earlier, arrays_[i])) reads_from |= earlier.bit;
-    if (meets(*this, earlier.arrays_[i])) overwrites |= earlier.bit;
-  }
+  meets(earlier, outputs_);
+  if (meets(earlier, inputs_)) reads_from |= earlier.bit;
+  if (meets(*this, earlier.inputs_)) overwrites |= earlier.bit;
 }
 
 }  // namespace ndloom::engine

@@ -2,27 +2,41 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 
 #include "kernel/operation.h"
+#include "kernel/primitive.h"
 
 namespace ndloom::engine {
 
 /// A set of instructions in the window, one bit each.
 using InstructionSet = std::uint64_t;
 
-/// An operation that waits in the window. It keeps its storages alive and marks them as in use.
+/// A call that waits in the window: an operation that can be fused, or a primitive. It keeps its
+/// storages alive and marks them as in use.
 class Instruction {
  public:
+  using Arrays = SmallVector<const Array*, kernel::kMaxArity>;
+
   Instruction(const kernel::Operation& source, InstructionSet own_bit);
+  Instruction(const kernel::Primitive& source, InstructionSet own_bit);
   Instruction(const Instruction&) = delete;
   Instruction& operator=(const Instruction&) = delete;
   ~Instruction();
 
+  /// Null for an operation.
+  const std::shared_ptr<const kernel::Primitive>& primitive() const { return primitive_; }
+  /// Meaningless for a primitive.
   const kernel::Operation& operation() const { return operation_; }
-  Storage& out() const { return *out_.storage; }
-  /// The storages of the arguments that have one.
-  const SmallVector<Storage*, kernel::kMaxArity>& inputs() const { return inputs_; }
+
+  /// The arrays that have a storage. An operation has one output.
+  const Arrays& inputs() const { return inputs_; }
+  const Arrays& outputs() const { return outputs_; }
+  Storage& out() const { return *outputs_[0]->storage; }
   bool reads(const Storage* storage) const;
+  bool writes(const Storage* storage) const;
+  /// Whether a tensor could read something that it writes.
+  bool has_handles() const;
   /// Whether it writes one constant to the whole of its storage.
   bool fills_storage() const;
 
@@ -40,11 +54,17 @@ class Instruction {
   InstructionSet clashes = 0;
 
  private:
+  void begin_uses() const;
+  /// Whether it has only one element of each array in hand at a time.
+  bool is_elementwise() const { return primitive_ == nullptr && operation_.reduction == nullptr; }
+
   kernel::Operation operation_;
   std::array<Array, kernel::kMaxArity> arrays_;
   Array out_;
   kernel::Reduction reduction_{};
-  SmallVector<Storage*, kernel::kMaxArity> inputs_;
+  std::shared_ptr<const kernel::Primitive> primitive_;
+  Arrays inputs_;
+  Arrays outputs_;
 };
 
 }  // namespace ndloom::engine

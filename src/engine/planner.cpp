@@ -20,6 +20,7 @@ constexpr std::int64_t kLeastRowsPerThread = 4;
 
 /// A pass in the making, which grows from its last instruction toward its first.
 struct Group {
+  /// Null for a primitive, which has a pass to itself.
   const Shape* shape;
   Device device;
   InstructionSet members = 0;
@@ -33,6 +34,7 @@ struct Group {
   }
 
   bool admits(const Instruction& instruction) const {
+    if (shape == nullptr || instruction.primitive() != nullptr) return false;
     const kernel::Operation& operation = instruction.operation();
     return (clashes & instruction.bit) == 0 && !(reduces && operation.reduction != nullptr) &&
            *shape == operation.domain().shape && device == instruction.out().device() &&
@@ -40,7 +42,8 @@ struct Group {
   }
 
   bool shares_input_with(const Instruction& instruction) const {
-    return std::ranges::any_of(instruction.inputs(), [&](const Storage* s) { return reads(s); });
+    return std::ranges::any_of(instruction.inputs(),
+                               [&](const Array* input) { return reads(input->storage); });
   }
 
   void add(const Instruction& instruction) {
@@ -49,8 +52,8 @@ struct Group {
     clashes |= instruction.clashes;
     reduces |= instruction.operation().reduction != nullptr;
     if (reads(&instruction.out())) inputs.erase(std::ranges::find(inputs, &instruction.out()));
-    for (const Storage* input : instruction.inputs()) {
-      if (!reads(input)) inputs.push_back(input);
+    for (const Array* input : instruction.inputs()) {
+      if (!reads(input->storage)) inputs.push_back(input->storage);
     }
   }
 };
@@ -59,6 +62,9 @@ struct Group {
 /// its first consumer, so that its result need not be stored. Failing that, it joins an earlier
 /// pass that reads the same memory.
 Group& choose_group(std::vector<Group>& groups, const Instruction& instruction) {
+  if (const auto& primitive = instruction.primitive()) {
+    return groups.emplace_back(Group{nullptr, primitive->device()});
+  }
   std::size_t latest = 0;
   for (std::size_t i = 0; i < groups.size(); ++i) {
     if ((groups[i].follows & instruction.bit) != 0) latest = i;
@@ -76,6 +82,11 @@ Group& choose_group(std::vector<Group>& groups, const Instruction& instruction) 
 void build_pass(Instructions window, const Group& group, Pass& pass) {
   pass.members = group.members;
   pass.device = group.device;
+  if (group.shape == nullptr) {
+    pass.stored = group.members;
+    pass.primitive = (*std::ranges::find(window, group.members, &Instruction::bit))->primitive();
+    return;
+  }
   InstructionSet read_elsewhere = 0;
   for (const Instruction* instruction : window) {
     if ((group.members & instruction->bit) == 0) read_elsewhere |= instruction->reads_from;
@@ -83,8 +94,7 @@ void build_pass(Instructions window, const Group& group, Pass& pass) {
   kernel::ProgramBuilder builder(pass.program, *group.shape);
   for (const Instruction* instruction : window) {
     if ((group.members & instruction->bit) == 0) continue;
-    const bool store = instruction->out().handles() > 0 ||
-                       (read_elsewhere & instruction->bit) != 0 ||
+    const bool store = instruction->has_handles() || (read_elsewhere & instruction->bit) != 0 ||
                        instruction->operation().reduction != nullptr;
     if (store) pass.stored |= instruction->bit;
     builder.add(instruction->operation(), store);
@@ -138,7 +148,7 @@ void find_temporaries(Instructions window, std::span<Pass> series) {
     Storage* out = &writer->out();
     if ((stored & writer->bit) == 0 || out->handles() > 0 || !out->window.unborn) continue;
     const auto is_outside_user = [&](const Instruction* other) {
-      return (members & other->bit) == 0 && (&other->out() == out || other->reads(out));
+      return (members & other->bit) == 0 && (other->writes(out) || other->reads(out));
     };
     if (std::ranges::none_of(window, is_outside_user) &&
         std::ranges::count(temporaries, out) == 0) {
@@ -154,7 +164,7 @@ InstructionSet dead_instructions(Instructions window) {
   InstructionSet dead = 0;
   for (std::size_t i = window.size(); i-- > 0;) {
     const Instruction& instruction = *window[i];
-    if ((needed & instruction.bit) != 0 || instruction.out().handles() > 0) {
+    if ((needed & instruction.bit) != 0 || instruction.has_handles()) {
       needed |= instruction.reads_from;
     } else {
       dead |= instruction.bit;
@@ -163,12 +173,22 @@ InstructionSet dead_instructions(Instructions window) {
   return dead;
 }
 
+InstructionSet primitives_among(Instructions window) {
+  InstructionSet primitives = 0;
+  for (const Instruction* instruction : window) {
+    if (instruction->primitive() != nullptr) primitives |= instruction->bit;
+  }
+  return primitives;
+}
+
 InstructionSet with_prerequisites(Instructions window, InstructionSet wanted) {
+  const InstructionSet fusable = ~primitives_among(window);
   for (InstructionSet before = 0; before != wanted;) {
     before = wanted;
     for (std::size_t i = window.size(); i-- > 0;) {
       const Instruction& instruction = *window[i];
-      if ((instruction.overwrites & wanted) != 0) wanted |= instruction.bit;
+      if ((instruction.overwrites & wanted & fusable) != 0 && (instruction.bit & fusable) != 0)
+        wanted |= instruction.bit;
       if ((wanted & instruction.bit) != 0) wanted |= instruction.follows;
     }
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -15,15 +16,19 @@ using Instructions = std::span<Instruction* const>;
 /// The instructions whose results no handle can ever see.
 InstructionSet dead_instructions(Instructions window);
 
+InstructionSet primitives_among(Instructions window);
+
 /// `wanted` with everything that must run before it, and with the pending writes to what it
 /// reads, which can then share its pass.
 InstructionSet with_prerequisites(Instructions window, InstructionSet wanted);
 
+/// One program, or one primitive.
 struct Pass {
   InstructionSet members = 0;
   /// The members whose results must reach memory.
   InstructionSet stored = 0;
   kernel::Program program;
+  std::shared_ptr<const kernel::Primitive> primitive;
   Device device;
   /// Whether it runs band by band with the pass before it, as part of one `kernel::Series`.
   bool continues = false;

@@ -15,15 +15,6 @@ namespace {
 
 using kernel::Step;
 
-/// The positions that differ in memory: a broadcast axis counts once.
-std::int64_t distinct(const Shape& shape, const Strides& strides) {
-  std::int64_t count = 1;
-  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-    if (strides[axis] != 0) count *= shape[axis];
-  }
-  return count;
-}
-
 KernelRun describe(const kernel::Program& program) {
   KernelRun run{.kind = program.reduced ? "reduction" : "elementwise"};
   for (const Step& step : program.steps) {
@@ -38,7 +29,8 @@ KernelRun describe(const kernel::Program& program) {
   run.size = text("{} {}", program.steps.back().dtype, program.size);
   for (const kernel::Access& input : program.inputs) {
     if (input.storage == nullptr) continue;
-    run.bytes_read += distinct(program.shape, input.strides) * itemsize(input.dtype);
+    run.bytes_read +=
+        kernel::distinct_positions(program.shape, input.strides) * itemsize(input.dtype);
   }
   for (const kernel::Output& output : program.outputs) {
     run.bytes_written += program.size * itemsize(output.access.dtype);
@@ -60,23 +52,22 @@ KernelRun describe(const kernel::Series& series) {
       if (!written && std::ranges::count(seen, access.storage) > 0) return;
       seen.push_back(access.storage);
       (written ? run.bytes_written : run.bytes_read) +=
-          distinct(shape, access.strides) * itemsize(access.dtype);
+          kernel::distinct_positions(shape, access.strides) * itemsize(access.dtype);
     });
   }
   return run;
 }
 
-/// A kernel that does one operation, and moves whole elements of one dtype.
-KernelRun single(std::string_view kind, std::string_view operation, DType dtype,
-                 const Dims& lengths, std::int64_t read, std::int64_t written) {
-  std::string size(to_string(dtype));
-  for (std::size_t i = 0; i < lengths.size(); ++i)
-    size += text("{}{}", i == 0 ? " " : "x", lengths[i]);
+KernelRun describe(std::string_view kind, const kernel::Summary& summary) {
+  std::string size(to_string(summary.dtype));
+  for (std::size_t i = 0; i < summary.lengths.size(); ++i) {
+    size += text("{}{}", i == 0 ? " " : "x", summary.lengths[i]);
+  }
   return {.kind = std::string(kind),
-          .operations = {std::string(operation)},
+          .operations = {summary.operation},
           .size = std::move(size),
-          .bytes_read = read * itemsize(dtype),
-          .bytes_written = written * itemsize(dtype)};
+          .bytes_read = summary.bytes_read,
+          .bytes_written = summary.bytes_written};
 }
 
 class ProfiledBackend final : public kernel::Backend {
@@ -85,6 +76,7 @@ class ProfiledBackend final : public kernel::Backend {
 
   Allocator& allocator() override { return inner_.allocator(); }
   bool has_addresses() const override { return inner_.has_addresses(); }
+  bool has_kernel(const kernel::Kind& kind) const override { return inner_.has_kernel(kind); }
   void finish() override { inner_.finish(); }
 
   void run(const kernel::Program& program) override {
@@ -100,39 +92,9 @@ class ProfiledBackend final : public kernel::Backend {
     builder.finish();
     record(describe(program), [&] { inner_.run_one(operation); });
   }
-  void matmul(const kernel::MatmulCall& call) override {
-    Dims lengths = call.batch;
-    for (const std::int64_t length : {call.m, call.k, call.n}) lengths.push_back(length);
-    const std::int64_t read = call.k * (distinct(call.batch, call.a.batch_strides) * call.m +
-                                        distinct(call.batch, call.b.batch_strides) * call.n);
-    record(single("matmul", "matmul", call.dtype, lengths, read, product(lengths) / call.k),
-           [&] { inner_.matmul(call); });
-  }
-  void random(const kernel::RandomCall& call) override {
-    constexpr std::array kNames{"uniform", "normal", "integers"};
-    const char* name = kNames[static_cast<std::size_t>(call.distribution)];
-    record(single("random", name, call.dtype, {call.size}, 0, call.size),
-           [&] { inner_.random(call); });
-  }
-  void scan(const kernel::ScanCall& call) override {
-    const std::int64_t size = call.in.outer * call.in.length * call.in.inner;
-    record(single("scan", text("cumulative_{}", call.op), call.dtype, {size}, size, size),
-           [&] { inner_.scan(call); });
-  }
-  void sort(const kernel::SortCall& call) override {
-    KernelRun run = single("sort", call.positions ? "argsort" : "sort", call.dtype,
-                           {call.in.outer, call.in.length}, call.in.outer * call.in.length, 0);
-    run.bytes_written =
-        call.in.outer * call.count * itemsize(call.positions ? DType::Int64 : call.dtype);
-    record(std::move(run), [&] { inner_.sort(call); });
-  }
-  void move(const kernel::MoveCall& call) override {
-    constexpr std::array kNames{"gather", "scatter", "scatter_add"};
-    const std::int64_t size = product(call.outer) * call.count * product(call.inner);
-    KernelRun run =
-        single("move", kNames[static_cast<std::size_t>(call.move)], call.dtype, {size}, size, size);
-    run.bytes_read += call.count * itemsize(DType::Int64);
-    record(std::move(run), [&] { inner_.move(call); });
+  void run_primitive(const kernel::Primitive& primitive) override {
+    record(describe(primitive.kind().name, primitive.summary()),
+           [&] { inner_.run_primitive(primitive); });
   }
   void upload(Storage& to, std::size_t offset, const void* from, std::size_t bytes) override {
     record(transfer("upload", bytes), [&] { inner_.upload(to, offset, from, bytes); });
@@ -144,7 +106,7 @@ class ProfiledBackend final : public kernel::Backend {
  private:
   static KernelRun transfer(std::string_view name, std::size_t bytes) {
     const auto count = static_cast<std::int64_t>(bytes);
-    return single("transfer", name, DType::UInt8, {count}, count, count);
+    return describe("transfer", {std::string(name), DType::UInt8, {count}, count, count});
   }
 
   void record(KernelRun run, FunctionRef<void()> body) {

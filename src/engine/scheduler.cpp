@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <ranges>
 #include <utility>
 
 #include "core/thread_pool.h"
@@ -9,17 +10,21 @@
 namespace ndloom::engine {
 namespace {
 
-/// The queue is full at this many tasks, or at fewer if their results are large.
+/// A thread's allowance is used up at this many tasks, or at fewer if their results are large.
 constexpr std::size_t kMostTasks = 32;
 constexpr std::size_t kMostBytes = std::size_t{256} << 20;
 constexpr std::size_t kTasksAlwaysAllowed = 3;
+/// All threads together stay well within what a storage can count.
+constexpr std::size_t kMostTasksOfAll = 1024;
 
-/// Less work than this is done sooner than it could be handed to another thread.
-constexpr std::int64_t kLightWork = std::int64_t{1} << 18;
 /// A waiting caller leaves longer tasks to the pool or to a stand-in, so that it can be
 /// interrupted.
 constexpr std::int64_t kInterruptibleWork = std::int64_t{1} << 29;
 constexpr std::int64_t kAnyWork = std::numeric_limits<std::int64_t>::max();
+
+bool fills_allowance(std::size_t tasks, std::size_t bytes) {
+  return tasks >= kMostTasks || (tasks >= kTasksAlwaysAllowed && bytes > kMostBytes);
+}
 
 bool intersect(const Task::Storages& a, const Task::Storages& b) {
   return std::ranges::find_first_of(a, b) != a.end();
@@ -49,6 +54,7 @@ void Scheduler::add(std::unique_ptr<Task> task) {
   entry.writes = task->writes();
   for (const Storage* storage : entry.writes) entry.bytes += storage->bytes();
   entry.task = std::move(task);
+  entry.owner = std::this_thread::get_id();
 
   const std::scoped_lock lock(mutex_);
   for (Entry& earlier : entries_) {
@@ -64,16 +70,39 @@ void Scheduler::add(std::unique_ptr<Task> task) {
 }
 
 void Scheduler::update_summary() {
-  const std::size_t count = entries_.size();
-  full_.store(count >= kMostTasks || (count >= kTasksAlwaysAllowed && bytes_ > kMostBytes));
+  crowded_.store(fills_allowance(entries_.size(), bytes_));
   finished_below_.store(entries_.empty() ? next_number_.load() : entries_.front().number);
 }
 
-bool Scheduler::run_one(std::int64_t most_work) {
+bool Scheduler::is_full() {
+  if (!crowded_.load(std::memory_order_relaxed)) return false;
+  const std::scoped_lock lock(mutex_);
+  std::size_t tasks = 0;
+  std::size_t bytes = 0;
+  for (const Entry& entry : entries_) {
+    if (entry.owner != std::this_thread::get_id()) continue;
+    ++tasks;
+    bytes += entry.bytes;
+  }
+  return fills_allowance(tasks, bytes) || entries_.size() >= kMostTasksOfAll;
+}
+
+void Scheduler::mark_concerns(const Storage* wanted) {
+  const std::thread::id waiter = std::this_thread::get_id();
+  for (Entry& entry : std::views::reverse(entries_)) {
+    entry.concerns_waiter = wanted == nullptr || entry.owner == waiter ||
+                            std::ranges::count(entry.writes, wanted) > 0 ||
+                            std::ranges::count(entry.reads, wanted) > 0 ||
+                            std::ranges::any_of(entry.blocked, &Entry::concerns_waiter);
+  }
+}
+
+bool Scheduler::run_one(std::int64_t most_work, const Storage* wanted) {
   if (ready_.load() == 0) return false;
   std::unique_lock lock(mutex_);
+  mark_concerns(wanted);
   const auto entry = std::ranges::find_if(entries_, [&](const Entry& candidate) {
-    return candidate.is_ready() && candidate.task->work() <= most_work;
+    return candidate.is_ready() && candidate.concerns_waiter && candidate.task->work() <= most_work;
   });
   if (entry == entries_.end()) return false;
   std::unique_ptr<Task> task = std::move(entry->task);
@@ -97,11 +126,12 @@ bool Scheduler::run_one(std::int64_t most_work) {
   return true;
 }
 
-bool Scheduler::long_task_lacks_worker(int workers) {
+bool Scheduler::long_task_lacks_worker(int workers, const Storage* wanted) {
   const std::scoped_lock lock(mutex_);
+  mark_concerns(wanted);
   const auto is_running = [](const Entry& entry) { return entry.task == nullptr; };
   const auto is_long = [](const Entry& entry) {
-    return entry.is_ready() && entry.task->work() > kInterruptibleWork;
+    return entry.is_ready() && entry.concerns_waiter && entry.task->work() > kInterruptibleWork;
   };
   return std::ranges::count_if(entries_, is_running) >= workers &&
          std::ranges::any_of(entries_, is_long);
@@ -119,16 +149,16 @@ void Scheduler::start() {
   }
 }
 
-void Scheduler::wait_until(FunctionRef<bool()> done, Blocking* blocking) {
+void Scheduler::wait_until(FunctionRef<bool()> done, Blocking* blocking, const Storage* wanted) {
   ThreadPool& pool = ThreadPool::instance();
   while (true) {
     const std::uint64_t seen = pool.epoch();
     if (done()) break;
-    if (!run_one(pool.size() > 1 ? kInterruptibleWork : kAnyWork) &&
+    if (!run_one(pool.size() > 1 ? kInterruptibleWork : kAnyWork, wanted) &&
         (pool.has_stand_in() || !pool.help())) {
       if (ready_.load() == 0 || pool.has_stand_in()) {
         pool.await_change(seen, Blocking::kPollInterval);
-      } else if (!long_task_lacks_worker(pool.size() - 1) || !pool.start_stand_in()) {
+      } else if (!long_task_lacks_worker(pool.size() - 1, wanted) || !pool.start_stand_in()) {
         pool.wake_workers();
         std::this_thread::yield();
       }

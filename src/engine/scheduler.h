@@ -6,6 +6,7 @@
 #include <list>
 #include <memory>
 #include <mutex>
+#include <thread>
 
 #include "core/function_ref.h"
 #include "engine/blocking.h"
@@ -23,9 +24,11 @@ class Scheduler {
   /// Runs the ready tasks that are too small to hand over, and wakes the pool for the rest.
   void start();
   /// Takes part in the work until `done()`. Without `blocking`, the wait cannot be interrupted.
-  void wait_until(FunctionRef<bool()> done, Blocking* blocking);
+  /// A wait for the storage `wanted` takes on another thread's task only if that holds it up.
+  void wait_until(FunctionRef<bool()> done, Blocking* blocking, const Storage* wanted = nullptr);
 
-  bool is_full() const { return full_.load(std::memory_order_relaxed); }
+  /// Whether the calling thread must wait before it adds more. Each thread has its own allowance.
+  bool is_full();
   /// Tasks are numbered as they are added: all those below this number have finished.
   std::uint64_t finished_below() const { return finished_below_.load(); }
   std::uint64_t next_number() const { return next_number_.load(); }
@@ -41,7 +44,10 @@ class Scheduler {
     Task::Storages reads;
     Task::Storages writes;
     std::uint64_t number = 0;
+    std::thread::id owner;
     std::size_t bytes = 0;
+    /// Whether the waiter that holds the lock may run it.
+    bool concerns_waiter = false;
     int blockers = 0;
     SmallVector<Entry*, 4> blocked;
 
@@ -51,15 +57,18 @@ class Scheduler {
 
   Scheduler();
   /// Runs the oldest ready task of at most `most_work`; false if there is none.
-  bool run_one(std::int64_t most_work);
-  bool long_task_lacks_worker(int workers);
+  bool run_one(std::int64_t most_work, const Storage* wanted = nullptr);
+  /// Both need the lock.
+  void mark_concerns(const Storage* wanted);
   void update_summary();
+  bool long_task_lacks_worker(int workers, const Storage* wanted);
 
   std::mutex mutex_;
   std::list<Entry> entries_;
   std::size_t bytes_ = 0;
   std::atomic<int> ready_{0};
-  std::atomic<bool> full_{false};
+  /// Whether all threads' tasks together would fill one allowance.
+  std::atomic<bool> crowded_{false};
   std::atomic<std::uint64_t> next_number_{0};
   std::atomic<std::uint64_t> finished_below_{0};
 };

@@ -36,9 +36,24 @@ Failure current_failure() noexcept {
   }
 }
 
+/// How many plain operations take as long as the step. Only the order of magnitude matters.
+std::int64_t cost_of(const Step& step) {
+  using kernel::Op;
+  if (step.kind != Step::Kind::Apply) return 1;
+  if (step.op == Op::Polygamma) return 4096;
+  const bool is_function = step.op == Op::Pow || (step.op >= Op::Sqrt && step.op <= Op::Sigmoid);
+  if (is_function && is_complex(step.source_dtype)) return 512;
+  if (step.op >= Op::ErfInv && step.op <= Op::Digamma) return 128;
+  if (step.op == Op::Pow || (step.op >= Op::FloorDivide && step.op <= Op::RemainderOrZero))
+    return 16;
+  return 1;
+}
+
 std::int64_t work_of(std::span<const Pass> passes) {
   std::int64_t work = 0;
-  for (const Pass& pass : passes) work += pass.program.size * std::ssize(pass.program.steps);
+  for (const Pass& pass : passes) {
+    for (const Step& step : pass.program.steps) work += pass.program.size * cost_of(step);
+  }
   return passes[0].device.is_cpu() ? work : 0;
 }
 
@@ -83,7 +98,9 @@ class PassTask final : public Task {
     const auto failures = isolate_failed_inputs(program);
     for (std::size_t i = program.outputs.size(); i-- > 0;) {
       const kernel::Output& output = program.outputs[i];
-      if (!prepare(*output.access.storage, failures[output.value])) program.outputs.erase(&output);
+      Storage& out = *output.access.storage;
+      if (out.is_covered_by(program.size, output.access.dtype)) out.clear_failure();
+      if (!prepare(out, failures[output.value])) program.outputs.erase(&output);
     }
     if (program.reduced &&
         !prepare(*program.reduced->access.storage, failures[program.reduced->value])) {
@@ -94,8 +111,8 @@ class PassTask final : public Task {
 
   /// Fusion must not spread a failure to values that do not depend on it. Returns each value's
   /// failure, and makes the program read something harmless in place of a failed input.
-  static SmallVector<const Failure*, 32> isolate_failed_inputs(kernel::Program& program) {
-    SmallVector<const Failure*, 32> failures(program.steps.size(), nullptr);
+  static SmallVector<Failure, 32> isolate_failed_inputs(kernel::Program& program) {
+    SmallVector<Failure, 32> failures(program.steps.size(), Failure());
     for (std::size_t i = 0; i < program.steps.size(); ++i) {
       Step& step = program.steps[i];
       for (std::size_t j = 0; j < step.value_arguments(); ++j) {
@@ -104,7 +121,7 @@ class PassTask final : public Task {
       if (step.kind != Step::Kind::Load) continue;
       Storage*& source = program.inputs[step.arguments[0]].storage;
       if (source == nullptr || !source->has_failed()) continue;
-      failures[i] = &std::exchange(source, nullptr)->failure();
+      failures[i] = std::exchange(source, nullptr)->failure();
       step.kind = Step::Kind::Constant;
       step.arguments[0] = static_cast<kernel::Value>(program.constants.size());
       program.constants.push_back({.dtype = step.dtype});
@@ -112,8 +129,8 @@ class PassTask final : public Task {
     return failures;
   }
 
-  static bool prepare(Storage& out, const Failure* failure) {
-    if (failure != nullptr) out.set_failure(*failure);
+  static bool prepare(Storage& out, const Failure& failure) {
+    if (failure != nullptr) out.set_failure(failure);
     if (out.has_failed()) return false;
     try {
       out.allocate();
@@ -127,48 +144,40 @@ class PassTask final : public Task {
   Device device_;
 };
 
-class OpaqueTask final : public Task {
+class PrimitiveTask final : public Task {
  public:
-  OpaqueTask(std::span<Storage* const> reads, Storage& out, std::int64_t work,
-             std::function<void()> body)
-      : Task(work), body_(std::move(body)) {
-    for (Storage* storage : reads) will_read(storage);
-    will_write(&out);
+  explicit PrimitiveTask(std::shared_ptr<const kernel::Primitive> primitive)
+      : Task(primitive->work()), primitive_(std::move(primitive)) {
+    for (const Array* input : primitive_->inputs) will_read(input->storage);
+    for (const Array* output : primitive_->outputs) will_write(output->storage);
   }
 
  private:
   void execute() override {
-    Storage& out = *writes()[0];
-    for (const Storage* input : reads()) {
-      if (input->has_failed()) out.set_failure(input->failure());
+    const auto* failed = std::ranges::find_if(reads(), &Storage::has_failed);
+    if (failed != reads().end()) {
+      for (Storage* out : writes()) out->set_failure((*failed)->failure());
+      return;
     }
-    if (out.has_failed()) return;
-    out.allocate();
-    body_();
+    for (Storage* out : writes()) out->allocate();
+    backend_for(primitive_->device()).run_primitive(*primitive_);
   }
 
-  std::function<void()> body_;
+  std::shared_ptr<const kernel::Primitive> primitive_;
 };
 
 void add_use(Task::Storages& storages, Storage* storage, Storage::Activity use) {
   if (std::ranges::find(storages, storage) != storages.end()) return;
   storages.push_back(storage);
-  storage->pin();
-  storage->begin(use);
+  storage->begin_use(use);
 }
 
 }  // namespace
 
 Task::~Task() {
   // Inputs go first: whoever waits for an output then finds the dead inputs' memory free.
-  for (Storage* storage : reads_) {
-    storage->end(Storage::kTaskRead);
-    storage->unpin();
-  }
-  for (Storage* storage : writes_) {
-    storage->end(Storage::kTaskWrite);
-    storage->unpin();
-  }
+  for (Storage* storage : reads_) storage->end_use(Storage::kTaskRead);
+  for (Storage* storage : writes_) storage->end_use(Storage::kTaskWrite);
 }
 
 void Task::will_read(Storage* storage) { add_use(reads_, storage, Storage::kTaskRead); }
@@ -183,13 +192,9 @@ void Task::run() noexcept {
   }
 }
 
-std::unique_ptr<Task> make_pass_task(std::span<Pass> passes) {
+std::unique_ptr<Task> make_task(std::span<Pass> passes) {
+  if (passes[0].primitive) return std::make_unique<PrimitiveTask>(std::move(passes[0].primitive));
   return std::make_unique<PassTask>(passes);
-}
-
-std::unique_ptr<Task> make_opaque_task(std::span<Storage* const> reads, Storage& out,
-                                       std::int64_t work, std::function<void()> body) {
-  return std::make_unique<OpaqueTask>(reads, out, work, std::move(body));
 }
 
 void raise_live_failure() {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <memory>
 #include <span>
 
@@ -9,6 +8,9 @@
 #include "engine/planner.h"
 
 namespace ndloom::engine {
+
+/// Less work than this is done sooner than it could be handed to another thread.
+inline constexpr std::int64_t kLightWork = std::int64_t{1} << 18;
 
 /// Work for the scheduler. While it lives, its storages live and count it among their users.
 class Task {
@@ -41,10 +43,7 @@ class Task {
 };
 
 /// One pass or one series, whose programs it takes.
-std::unique_ptr<Task> make_pass_task(std::span<Pass> passes);
-/// Work that the engine cannot see into: `body` reads `reads` and fills `out`.
-std::unique_ptr<Task> make_opaque_task(std::span<Storage* const> reads, Storage& out,
-                                       std::int64_t work, std::function<void()> body);
+std::unique_ptr<Task> make_task(std::span<Pass> passes);
 
 /// Throws the oldest failure that some storage still carries.
 void raise_live_failure();

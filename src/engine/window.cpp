@@ -26,34 +26,44 @@ Window& Window::instance() {
 
 bool Window::add(kernel::Operation operation) {
   const std::scoped_lock lock(mutex_);
-  bool flushed = false;
-  if (order_.size() == kCapacity || keeps_too_much_alive()) {
-    drop_dead();
-    flushed = order_.size() > kCapacity * 3 / 4 || keeps_too_much_alive();
-    if (flushed) schedule(occupied_);
-  }
+  const bool flushed = make_room();
   if (operation.reduction == nullptr) {
     for (std::size_t i = 0; i < operation.arity(); ++i) fold_constant(operation.arguments[i]);
   }
-  Storage& out = *operation.out->storage;
-  if (out.activity() == 0 && out.data() == nullptr) out.window.unborn = true;
-
-  const int slot = std::countr_one(occupied_);
-  Instruction& added = slots_[slot].emplace(operation, InstructionSet{1} << slot);
-  for (const Instruction* earlier : order_) added.relate_to(*earlier);
-  occupied_ |= added.bit;
-  order_.push_back(&added);
+  append(operation, {&operation.out, 1});
   return flushed;
 }
 
-void Window::add(std::span<Storage* const> reads, Storage& out, std::int64_t work,
-                 std::function<void()> body) {
+void Window::add(const kernel::Primitive& primitive) {
   const std::scoped_lock lock(mutex_);
   drop_dead();
-  InstructionSet earlier = users_of(out, Storage::kWindowReads);
-  for (const Storage* input : reads) earlier |= users_of(*input, 0);
-  schedule(earlier);
-  Scheduler::instance().add(make_opaque_task(reads, out, work, std::move(body)));
+  make_room();
+  const InstructionSet earlier = primitives_among(order_);
+  const Instruction& added = append(primitive, primitive.outputs);
+  const bool waits = primitive.device().is_cpu() && primitive.work() > kLightWork;
+  schedule(earlier | (waits ? added.follows : added.bit));
+}
+
+bool Window::make_room() {
+  if (order_.size() < kCapacity && !keeps_too_much_alive()) return false;
+  drop_dead();
+  if (order_.size() <= kCapacity * 3 / 4 && !keeps_too_much_alive()) return false;
+  schedule(occupied_);
+  return true;
+}
+
+template <class Call>
+const Instruction& Window::append(const Call& call, kernel::Arrays outputs) {
+  for (const Array* output : outputs) {
+    Storage& out = *output->storage;
+    if (out.activity() == 0 && out.data() == nullptr) out.window.unborn = true;
+  }
+  const int slot = std::countr_one(occupied_);
+  Instruction& added = slots_[slot].emplace(call, InstructionSet{1} << slot);
+  for (const Instruction* earlier : order_) added.relate_to(*earlier);
+  occupied_ |= added.bit;
+  order_.push_back(&added);
+  return added;
 }
 
 /// A storage that is waiting to be filled reads as its constant, in any shape, and so need never
@@ -62,7 +72,7 @@ void Window::fold_constant(kernel::Argument& argument) const {
   const Storage* storage = argument.storage();
   if (storage == nullptr || (storage->activity() & Storage::kWindowWrites) == 0) return;
   for (std::size_t i = order_.size(); i-- > 0;) {
-    if (&order_[i]->out() != storage) continue;
+    if (!order_[i]->writes(storage)) continue;
     const kernel::Argument& constant = order_[i]->operation().arguments[0];
     if (order_[i]->fills_storage() && constant.dtype() == argument.dtype()) argument = constant;
     return;
@@ -81,8 +91,8 @@ bool Window::keeps_too_much_alive() const {
     orphaned += storage.bytes();
   };
   for (const Instruction* instruction : order_) {
-    for (Storage* input : instruction->inputs()) count(*input);
-    count(instruction->out());
+    for (const Array* input : instruction->inputs()) count(*input->storage);
+    for (const Array* output : instruction->outputs()) count(*output->storage);
   }
   for (Storage* storage : counted) storage->window.counted = false;
   return orphaned > std::max(kOrphanBytes, kOrphanArrays * largest);
@@ -92,7 +102,7 @@ InstructionSet Window::users_of(const Storage& storage, std::uint64_t uses) cons
   const bool readers = (uses & Storage::kWindowReads) != 0;
   InstructionSet users = 0;
   for (const Instruction* instruction : order_) {
-    if (&instruction->out() == &storage || (readers && instruction->reads(&storage))) {
+    if (instruction->writes(&storage) || (readers && instruction->reads(&storage))) {
       users |= instruction->bit;
     }
   }
@@ -121,14 +131,16 @@ std::string Window::explain(const Storage& storage) {
 void Window::drop_dead() { remove(dead_instructions(order_)); }
 
 void Window::schedule(InstructionSet wanted) {
+  if (wanted == 0) return;
   std::vector<Pass> passes = plan_passes(order_, with_prerequisites(order_, wanted));
   for (auto first = passes.begin(); first != passes.end();) {
     const auto last = std::find_if_not(first + 1, passes.end(), std::mem_fn(&Pass::continues));
     // The task marks its storages before the instructions let go, so they never look idle.
-    Scheduler::instance().add(make_pass_task({first, last}));
+    Scheduler::instance().add(make_task({first, last}));
     for (; first != last; ++first) {
       for (const Instruction* instruction : order_) {
-        if ((first->stored & instruction->bit) != 0) instruction->out().window.unborn = false;
+        if ((first->stored & instruction->bit) == 0) continue;
+        for (const Array* output : instruction->outputs()) output->storage->window.unborn = false;
       }
       remove(first->members);
     }

@@ -1,17 +1,15 @@
 #pragma once
 
 #include <array>
-#include <functional>
 #include <mutex>
 #include <optional>
-#include <span>
 #include <string>
 
 #include "engine/instruction.h"
 
 namespace ndloom::engine {
 
-/// The operations that have been called but not scheduled, kept so that they can be fused.
+/// The calls that have been made but not scheduled, kept so that they can be fused.
 ///
 /// Flushing only adds tasks to the scheduler: the caller then starts them or waits for them.
 class Window {
@@ -20,9 +18,9 @@ class Window {
 
   /// Returns whether a bound was hit, and so whether there are new tasks.
   bool add(kernel::Operation operation);
-  /// Schedules opaque work after the pending writes to `reads` and the pending uses of `out`.
-  void add(std::span<Storage* const> reads, Storage& out, std::int64_t work,
-           std::function<void()> body);
+  /// Schedules what must come before the primitive, and any earlier one, so that the pool has work.
+  /// The primitive itself waits for its consumers, unless it is light or a GPU's.
+  void add(const kernel::Primitive& primitive);
 
   /// Schedules the writers of `storage`, and its readers too if `uses` names them.
   void flush(const Storage& storage, std::uint64_t uses);
@@ -37,6 +35,10 @@ class Window {
  private:
   static constexpr std::size_t kCapacity = 64;
 
+  /// Returns whether that took a flush.
+  bool make_room();
+  template <class Call>
+  const Instruction& append(const Call& call, kernel::Arrays outputs);
   InstructionSet users_of(const Storage& storage, std::uint64_t uses) const;
   void fold_constant(kernel::Argument& argument) const;
   bool keeps_too_much_alive() const;

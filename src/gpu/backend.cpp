@@ -8,6 +8,7 @@
 #include "core/fail.h"
 #include "core/system.h"
 #include "gpu/queue.h"
+#include "kernel/primitives/transfer.h"
 
 namespace ndloom::gpu {
 namespace {
@@ -30,10 +31,44 @@ class DeviceAllocator final : public Allocator {
   Driver& driver_;
 };
 
+void transfer(const Array& from, Storage& to) {
+  const auto offset = static_cast<std::size_t>(from.offset * itemsize(from.dtype));
+  const auto bytes = static_cast<std::size_t>(from.size * itemsize(from.dtype));
+  const auto owner = [](const Storage& storage) { return &backend(storage.device().index, "to"); };
+  if (from.device().is_cpu()) {
+    owner(to)->upload(to, 0, from.data(), bytes);
+  } else if (to.device().is_cpu()) {
+    owner(*from.storage)->download(to.data(), *from.storage, offset, bytes);
+  } else {
+    const auto staging = std::make_unique_for_overwrite<std::byte[]>(bytes);
+    owner(*from.storage)->download(staging.get(), *from.storage, offset, bytes);
+    owner(to)->upload(to, 0, staging.get(), bytes);
+  }
+}
+
 class GpuBackend final : public kernel::Backend {
  public:
   GpuBackend(std::unique_ptr<Driver> driver, Device device)
-      : driver_(std::move(driver)), allocator_(*driver_, device), queue_(*driver_, allocator_) {}
+      : driver_(std::move(driver)), allocator_(*driver_, device), queue_(*driver_, allocator_) {
+    using kernel::Operands;
+    add_kernel<kernel::Matmul>([this](const auto& /*matmul*/, const Operands& operands) {
+      const kernel::MatmulCall call(operands);
+      if (!driver_->library_matmul(call)) run_matmul(queue_, call);
+    });
+    add_kernel<kernel::Random>([this](const auto& random, const Operands& operands) {
+      run_random(queue_, random, operands.output());
+    });
+    add_kernel<kernel::Scan>(
+        [this](const auto& scan, const Operands& operands) { run_scan(queue_, scan, operands); });
+    add_kernel<kernel::Sort>([this](const auto& sort, const Operands& operands) {
+      run_sort(queue_, kernel::call_of(sort, operands), operands.output().storage->data());
+    });
+    add_kernel<kernel::Move>(
+        [this](const auto& move, const Operands& operands) { run_move(queue_, {move, operands}); });
+    add_kernel<kernel::Transfer>([](const auto& /*transfer*/, const Operands& operands) {
+      transfer(operands.input(), *operands.output().storage);
+    });
+  }
 
   const DeviceProperties& properties() const { return driver_->properties(); }
   Allocator& allocator() override { return allocator_; }
@@ -46,13 +81,6 @@ class GpuBackend final : public kernel::Backend {
       run_elementwise(queue_, program);
     }
   }
-  void matmul(const kernel::MatmulCall& call) override {
-    if (!driver_->library_matmul(call)) run_matmul(queue_, call);
-  }
-  void random(const kernel::RandomCall& call) override { run_random(queue_, call); }
-  void scan(const kernel::ScanCall& call) override { run_scan(queue_, call); }
-  void sort(const kernel::SortCall& call) override { run_sort(queue_, call); }
-  void move(const kernel::MoveCall& call) override { run_move(queue_, call); }
 
   void upload(Storage& to, std::size_t offset, const void* from, std::size_t bytes) override {
     driver_->upload(to.data(), offset, from, bytes);

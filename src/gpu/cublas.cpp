@@ -8,6 +8,7 @@
 #include "core/element.h"
 #include "core/fail.h"
 #include "core/geometry.h"
+#include "kernel/program.h"
 
 namespace ndloom::gpu {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "gpu/cuda_api.h"
 #include "gpu/library.h"
-#include "kernel/backend.h"
+#include "kernel/primitives/matmul.h"
 
 namespace ndloom::gpu {
 

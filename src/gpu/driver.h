@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "kernel/backend.h"
+#include "kernel/primitives/matmul.h"
 
 namespace ndloom::gpu {
 

@@ -8,7 +8,7 @@
 namespace ndloom::gpu {
 namespace {
 
-using kernel::Move;
+using kernel::Direction;
 
 constexpr std::string_view kSetUp = R"(  typedef u64 INDEX;
   const i64 item = (i64)GROUP * THREADS + THREAD, count = W[1], inner = W[2];
@@ -35,13 +35,16 @@ constexpr std::string_view kScatterAdd = R"(
 }  // namespace
 
 void run_move(Queue& queue, const kernel::MoveCall& call) {
-  const bool sorted = call.move != Move::Gather && !call.distinct;
+  const bool sorted = call.direction != Direction::Gather && !call.distinct;
   const Queue::Scratch order(queue, sorted ? call.count * sizeof(std::int64_t) : 1);
   if (sorted) {
-    run_sort(
-        queue,
-        {DType::Int64, {call.offsets, 0, 1, call.count, 1}, false, 0, call.count, true, nullptr},
-        order.buffer());
+    run_sort(queue,
+             {{.positions = true},
+              DType::Int64,
+              {call.offsets, 0, 1, call.count, 1},
+              call.count,
+              nullptr},
+             order.buffer());
   }
   const std::int64_t inner = product(call.inner);
   const std::int64_t size = product(call.outer) * call.count * inner;
@@ -62,7 +65,7 @@ void run_move(Queue& queue, const kernel::MoveCall& call) {
   const auto source = [&]() -> Queue::Source {
     Functions functions;
     std::string names = text("typedef {} T;\n", type_name(call.dtype));
-    if (call.move == Move::ScatterAdd) {
+    if (call.direction == Direction::ScatterAdd) {
       names += text("#define ADD {}\n", functions.operation(kernel::Op::Add, call.dtype));
     }
     return {
@@ -72,9 +75,9 @@ void run_move(Queue& queue, const kernel::MoveCall& call) {
              Generator::coordinates("at", "item / inner / count * inner + item % inner", rank,
                                     lengths_word),
              Generator::strided_offset("at", rank, lengths_word + rank),
-             std::array{kGather, kScatter, kScatterAdd}[static_cast<std::size_t>(call.move)])};
+             std::array{kGather, kScatter, kScatterAdd}[static_cast<std::size_t>(call.direction)])};
   };
-  queue.run(text("v{} {} {}", static_cast<int>(call.move), call.dtype, rank), source, launch);
+  queue.run(text("v{} {} {}", static_cast<int>(call.direction), call.dtype, rank), source, launch);
 }
 
 }  // namespace ndloom::gpu

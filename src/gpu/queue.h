@@ -6,6 +6,11 @@
 #include "core/allocator.h"
 #include "gpu/driver.h"
 #include "gpu/kernel_cache.h"
+#include "kernel/primitives/move.h"
+#include "kernel/primitives/random.h"
+#include "kernel/primitives/scan.h"
+#include "kernel/primitives/sort.h"
+#include "kernel/program.h"
 
 namespace ndloom::gpu {
 
@@ -54,10 +59,9 @@ void run_elementwise(Queue& queue, const kernel::Program& program);
 void run_reduction(Queue& queue, const kernel::Program& program,
                    const kernel::ReducedOutput& reduced);
 void run_matmul(Queue& queue, const kernel::MatmulCall& call);
-void run_random(Queue& queue, const kernel::RandomCall& call);
-void run_scan(Queue& queue, const kernel::ScanCall& call);
-void run_sort(Queue& queue, const kernel::SortCall& call);
-/// The same into any buffer.
+void run_random(Queue& queue, const kernel::Random& call, const Array& out);
+void run_scan(Queue& queue, const kernel::Scan& call, const kernel::Operands& operands);
+/// `out` may be any buffer.
 void run_sort(Queue& queue, const kernel::SortCall& call, void* out);
 void run_move(Queue& queue, const kernel::MoveCall& call);
 

@@ -58,21 +58,21 @@ typedef f64 T;
 
 }  // namespace
 
-void run_random(Queue& queue, const kernel::RandomCall& call) {
+void run_random(Queue& queue, const kernel::Random& call, const Array& out) {
   const auto word = [](auto value) { return std::bit_cast<std::int64_t>(value); };
-  const Launch launch{ceil_div(call.counters(), kThreads),
-                      {call.out->data()},
-                      {call.size, word(call.seed), word(call.counter),
+  const Launch launch{ceil_div(call.counters(out), kThreads),
+                      {out.storage->data()},
+                      {out.size, word(call.seed), word(call.counter),
                        call.distribution == kernel::Distribution::Normal ? 1 : 0, word(call.scale),
                        word(call.shift), word(call.limit), word(call.range)}};
   const auto source = [&]() -> Queue::Source {
     if (call.distribution == kernel::Distribution::Integer) {
       return {std::string(prelude_source()), "GLOBAL u64* out, ", text("{}{}", kPhilox, kIntegers)};
     }
-    return {text("{}{}", prelude_source(), call.dtype == DType::Float32 ? kSingle : kDouble),
+    return {text("{}{}", prelude_source(), out.dtype == DType::Float32 ? kSingle : kDouble),
             "GLOBAL T* out, ", text("{}{}", kPhilox, kReals)};
   };
-  queue.run(text("p{}", call.dtype), source, launch);
+  queue.run(text("p{}", out.dtype), source, launch);
 }
 
 }  // namespace ndloom::gpu

@@ -73,8 +73,10 @@ void scan(Queue& queue, kernel::ReduceOp op, DType dtype, const kernel::Slabs& s
 
 }  // namespace
 
-void run_scan(Queue& queue, const kernel::ScanCall& call) {
-  scan(queue, call.op, call.dtype, call.in, call.in.storage->data(), call.out->data());
+void run_scan(Queue& queue, const kernel::Scan& call, const kernel::Operands& operands) {
+  const Array& in = operands.input();
+  scan(queue, call.op, in.dtype, kernel::slabs_of(in, call.axis), in.storage->data(),
+       operands.output().storage->data());
 }
 
 }  // namespace ndloom::gpu

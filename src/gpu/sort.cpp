@@ -78,8 +78,4 @@ void run_sort(Queue& queue, const kernel::SortCall& call, void* out) {
   step(kDeliver);
 }
 
-void run_sort(Queue& queue, const kernel::SortCall& call) {
-  run_sort(queue, call, call.out->data());
-}
-
 }  // namespace ndloom::gpu

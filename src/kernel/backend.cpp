@@ -1,5 +1,6 @@
 #include "kernel/backend.h"
 
+#include "core/fail.h"
 #include "kernel/program_builder.h"
 
 namespace ndloom::kernel {
@@ -15,6 +16,22 @@ void Backend::run_one(const Operation& operation) {
   builder.add(operation, true);
   builder.finish();
   run(program);
+}
+
+void Backend::run_primitive(const Primitive& primitive) {
+  const Kernel* kernel = find_kernel(primitive.kind());
+  if (kernel == nullptr) {
+    fail(ErrorKind::Device, "{}: {} has no kernel for it", primitive.kind().name,
+         primitive.device());
+  }
+  (*kernel)(primitive);
+}
+
+const Backend::Kernel* Backend::find_kernel(const Kind& kind) const {
+  for (const auto& [own, kernel] : kernels_) {
+    if (own == &kind) return &kernel;
+  }
+  return nullptr;
 }
 
 }  // namespace ndloom::kernel

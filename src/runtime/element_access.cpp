@@ -57,9 +57,9 @@ std::shared_ptr<void> Tensor::share() const {
   }
   // From here on no new work on the storage is put off; then the old work is waited for.
   storage.add_handle();
-  storage.begin(Storage::kShared);
+  storage.begin_sharing();
   const std::shared_ptr<Storage> sharing(&storage, [](Storage* shared) {
-    shared->end(Storage::kShared);
+    shared->end_sharing();
     shared->drop_handle();
   });
   engine::wait_to_write(storage);

@@ -3,34 +3,47 @@
 
 #include <atomic>
 #include <chrono>
+#include <functional>
 #include <thread>
 #include <vector>
 
 #include "core/thread_pool.h"
-#include "engine/engine.h"
-#include "tensor/impl.h"
+#include "cpu/backend.h"
+#include "ops/support/primitive.h"
 
 namespace ndloom {
 namespace {
 
-/// Enough work that the caller hands it to the pool.
-constexpr std::int64_t kHeavy = std::int64_t{1} << 24;
+/// Fills one float with what `body` returns. It is enough work that the caller hands it to the
+/// pool.
+struct Probe {
+  static constexpr std::string_view kName = "probe";
+
+  std::function<float()> body;
+
+  static std::int64_t work(const kernel::Operands& /*operands*/) { return std::int64_t{1} << 24; }
+  static kernel::Summary summary(const kernel::Operands& operands) {
+    return kernel::summarise_whole("probe", operands, {});
+  }
+};
 
 class Scheduler : public testing::Test {
  protected:
+  static void SetUpTestSuite() {
+    cpu::backend().add_kernel<Probe>([](const Probe& probe, const kernel::Operands& operands) {
+      *reinterpret_cast<float*>(operands.output().data()) = probe.body();
+    });
+  }
   void SetUp() override {
     set_engine(Engine::Fused);
     set_num_threads(4);
   }
 };
 
-/// Submits `body(out)` as a task that reads `input` and fills a tensor of one float.
-template <class Body>
-Tensor task_reading(const Tensor& input, Body body) {
+/// Submits `body` as a primitive that reads `input`.
+Tensor task_reading(const Tensor& input, std::function<float()> body) {
   Tensor result = new_tensor({}, DType::Float32, Device::cpu(), "test");
-  Storage* out = array_of(result).storage;
-  engine::submit_opaque({array_of(input).storage}, *out, kHeavy,
-                        [=] { *static_cast<float*>(out->data()) = body(); });
+  ops::submit(Probe{std::move(body)}, {&input}, {&result});
   return result;
 }
 
@@ -82,15 +95,40 @@ TEST_F(Scheduler, AFailureReachesOnlyWhatDependsOnIt) {
 TEST_F(Scheduler, TheQueueIsBounded) {
   const Tensor input = ones({});
   std::atomic<int> finished{0};
+  std::vector<Tensor> results;
   for (int submitted = 1; submitted <= 300; ++submitted) {
-    task_reading(input, [&] {
+    results.push_back(task_reading(input, [&] {
       std::this_thread::sleep_for(std::chrono::microseconds(200));
       return static_cast<float>(++finished);
-    });
-    ASSERT_LE(submitted - finished, 32);
+    }));
+    ASSERT_LE(submitted - finished, 32 + 1) << "the queue's, and one in the window";
   }
   synchronize();
   EXPECT_EQ(finished, 300);
+}
+
+TEST_F(Scheduler, OneThreadDoesNotWaitBehindTheQueueOfAnother) {
+  const Tensor input = ones({});
+  std::atomic<int> released{0};
+  std::atomic<int> submitted{0};
+  std::thread other([&] {
+    std::vector<Tensor> results;
+    for (; submitted < 33; ++submitted) {
+      results.push_back(task_reading(input, [&] { return await(released, 1) ? 1.F : 0.F; }));
+    }
+    EXPECT_EQ(sum(stack(results)).item<float>(), 33);
+  });
+  EXPECT_TRUE(await(submitted, 33));
+  EXPECT_EQ(sum(ones({100000}) * 2).item<float>(), 200000);
+  released = 1;
+  other.join();
+}
+
+TEST_F(Scheduler, APrimitiveThatNothingReadsNeverRuns) {
+  std::atomic<int> runs{0};
+  task_reading(ones({}), [&] { return static_cast<float>(++runs); });
+  synchronize();
+  EXPECT_EQ(runs, 0);
 }
 
 TEST_F(Scheduler, ALoopVisitsEachItemOnceAndPassesOnItsError) {

@@ -1,5 +1,6 @@
-// Matrix products. Every element is summed over k in order, in blocks of `kDepth`, whichever
-// routine below it falls to, so its result does not depend on how the product was tiled.
+// Matrix products. Within one routine an element's order of summation does not depend on how the
+// product was tiled, and so not on the thread count. Products with one row or one column have
+// routines of their own, whose last bits differ from those of the same row in a larger product.
 
 #include <algorithm>
 #include <array>

@@ -11,6 +11,7 @@
 
 #include "core/geometry.h"
 #include "cpu/kernels.h"
+#include "kernel/primitives/random.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/simd/random.cpp"
@@ -149,7 +150,7 @@ void make_normal(T* draws, std::int64_t pairs) {
 }
 
 template <class T>
-void fill(const kernel::RandomCall& call, std::int64_t begin, std::int64_t end) {
+void fill(const kernel::Random& call, void* results, std::int64_t begin, std::int64_t end) {
   constexpr std::int64_t kPerCounter = 16 / sizeof(T);
   const auto scale = static_cast<T>(call.scale);
   const auto shift = static_cast<T>(call.shift);
@@ -163,7 +164,7 @@ void fill(const kernel::RandomCall& call, std::int64_t begin, std::int64_t end) 
            round_up(ceil_div(count, kPerCounter), kGroup));
     for (std::int64_t i = 0; i < 2 * pairs; ++i) draws[i] = unit_interval<T>(words.data(), i);
     if (call.distribution == kernel::Distribution::Normal) make_normal(draws.data(), pairs);
-    T* out = static_cast<T*>(call.out->data()) + start;
+    T* out = static_cast<T*>(results) + start;
     for (std::int64_t i = 0; i < count; ++i) out[i] = std::min(draws[i] * scale + shift, limit);
   }
 }

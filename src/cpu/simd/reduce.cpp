@@ -7,6 +7,7 @@
 
 #include "core/element.h"
 #include "cpu/kernels.h"
+#include "kernel/program.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/simd/reduce.cpp"

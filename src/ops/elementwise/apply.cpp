@@ -212,7 +212,7 @@ void apply_into(Op op, Operands operands, const Tensor& out) {
   for (std::size_t i = 0; i < operands.size(); ++i) {
     const Array* argument = call.argument(i);
     if (argument == nullptr || !would_be_clobbered(*argument, target)) continue;
-    copies[i] = plain_copy(operands[i].tensor(), argument->dtype, name);
+    copies[i] = copy_before_write(operands[i].tensor(), name);
     call.replace_argument(i, array_of(copies[i]));
   }
   call.submit(target);

@@ -24,18 +24,6 @@ std::int64_t axes_consumed(const Key& key) {
   return key.basic.kind <= Index::Kind::Slice ? 1 : 0;
 }
 
-/// The row-major positions of the true elements.
-Tensor true_positions(const Tensor& mask) {
-  const Tensor flat = reshape(mask, {mask.size()});
-  const Tensor ranks = cumulative_sum(flat, 0, {}, true);
-  const auto count = ranks[-1].item<std::int64_t>();
-  // The others all land in one spare place.
-  const Tensor positions = empty({count + 1}, DType::Int64, mask.device());
-  ops::scatter_selected(positions, {0, {where(flat, ranks[Slice{.stop = -1}], count)}, true},
-                        arange(0, mask.size(), 1, {}, mask.device()), false, "nonzero");
-  return positions[Slice{.stop = count}];
-}
-
 /// A subscript as a view, which its plain entries choose, and a selection from that.
 class Subscript {
  public:
@@ -87,7 +75,7 @@ class Subscript {
 
   void add_mask(const Tensor& mask) {
     if (mask.ndim() == 0) {
-      select(newaxis, true_positions(mask));
+      select(newaxis, nonzero(reshape(mask, {1}))[0]);
       return;
     }
     const Shape covered(x_.shape().begin() + axis_, x_.shape().begin() + axis_ + mask.ndim());
@@ -215,19 +203,6 @@ Tensor scatter_nd(const Tensor& x, const Tensor& indices, const Operand& values)
 }
 Tensor scatter_nd_add(const Tensor& x, const Tensor& indices, const Operand& values) {
   return scattered(x, points(x, indices, "scatter_nd_add"), values, true, "scatter_nd_add");
-}
-
-std::vector<Tensor> nonzero(const Tensor& x) {
-  if (x.ndim() == 0) fail(ErrorKind::Shape, "nonzero: a tensor with no axes has no positions");
-  std::vector<Tensor> coordinates(x.ndim());
-  Tensor rest = true_positions(x.astype(DType::Bool));
-  for (std::int64_t axis = x.ndim() - 1; axis > 0; --axis) {
-    const Tensor slower = trunc_divide(rest, x.shape(axis));
-    coordinates[axis] = rest - slower * x.shape(axis);
-    rest = slower;
-  }
-  coordinates[0] = rest;
-  return coordinates;
 }
 
 Tensor one_hot(const Tensor& indices, std::int64_t classes, DType dtype) {

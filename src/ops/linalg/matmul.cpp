@@ -1,13 +1,13 @@
+#include "kernel/primitives/matmul.h"
 #include "core/fail.h"
 #include "core/geometry.h"
 #include "core/promotion.h"
-#include "engine/devices.h"
-#include "engine/engine.h"
 #include "ndloom/elementwise.h"
 #include "ndloom/linalg.h"
 #include "ndloom/manipulation.h"
 #include "ndloom/reduction.h"
 #include "ops/linalg/matrices.h"
+#include "ops/support/primitive.h"
 #include "ops/support/submit.h"
 #include "ops/support/write.h"
 #include "tensor/node.h"
@@ -17,53 +17,7 @@ namespace {
 
 using ops::adjoint;
 
-/// Multiply-adds that take about as long as one elementwise operation on one element.
-constexpr double kProductsPerWork = 64;
-
 Shape batch_of(const Shape& shape) { return {shape.begin(), shape.end() - 2}; }
-
-kernel::Matrices matrices_of(const Array& array, const Shape& batch) {
-  const std::size_t rank = array.shape.size();
-  return {array.storage, array.offset,
-          batch.empty() ? Strides()
-                        : broadcast_strides(batch_of(array.shape), batch_of(array.strides), batch),
-          array.strides[rank - 2], array.strides[rank - 1]};
-}
-
-/// Many matrices times one are a single tall product, if their rows are evenly spaced.
-void fold_batch_into_rows(kernel::MatmulCall& call) {
-  if (call.batch.empty()) return;
-  if (std::ranges::any_of(call.b.batch_strides, [](auto stride) { return stride != 0; })) return;
-  Shape rows = call.batch;
-  Strides strides = call.a.batch_strides;
-  rows.push_back(call.m);
-  strides.push_back(call.a.row_stride);
-  kernel::merge_axes(rows, {&strides});
-  if (rows.size() != 1) return;
-  call.m = rows[0];
-  call.a.row_stride = strides[0];
-  call.batch = call.a.batch_strides = call.b.batch_strides = {};
-}
-
-void submit_product(const Array& a, const Array& b, const Shape& batch, const Array& out) {
-  kernel::MatmulCall call{out.dtype,
-                          batch,
-                          out.shape[out.shape.size() - 2],
-                          out.shape.back(),
-                          a.shape.back(),
-                          matrices_of(a, batch),
-                          matrices_of(b, batch),
-                          out.storage};
-  fold_batch_into_rows(call);
-  const Device device = out.device();
-  const double rate = kind_of(out.dtype) == DTypeKind::Float ? kProductsPerWork : 2;
-  const double work = static_cast<double>(out.size) * static_cast<double>(call.k) / rate +
-                      static_cast<double>(a.size + b.size) / 4;
-  engine::submit_opaque(
-      {a.storage, b.storage}, *out.storage,
-      device.is_cpu() ? static_cast<std::int64_t>(std::min(work, 1e18)) : 0,
-      [call = std::move(call), device] { engine::backend_for(device).matmul(call); });
-}
 
 Tensor product_gradient(Node& node, std::size_t input, const Tensor& g) {
   if (input == 0) return matmul(g, adjoint(node.saved(1)));
@@ -86,8 +40,8 @@ Tensor matrix_product(const Tensor& a, const Tensor& b) {
   Tensor result = new_tensor(shape, a.dtype(), a.device(), "matmul");
   if (a.shape().back() == 0) {
     ops::submit_fill({.dtype = a.dtype()}, array_of(result));
-  } else if (result.size() > 0) {
-    submit_product(array_of(a), array_of(b), batch, array_of(result));
+  } else {
+    ops::submit(kernel::Matmul(), {&a, &b}, {&result});
   }
   if (is_tracked(a) || is_tracked(b)) {
     Node& node = record("matmul", result, {&a, &b}, product_gradient);

@@ -1,12 +1,10 @@
 // Sorting, and choosing elements by their place in the order.
 
 #include <cmath>
-#include <utility>
 
 #include "core/fail.h"
 #include "core/promotion.h"
-#include "engine/devices.h"
-#include "engine/engine.h"
+#include "kernel/primitives/sort.h"
 #include "ndloom/creation.h"
 #include "ndloom/manipulation.h"
 #include "ndloom/operators.h"
@@ -15,6 +13,7 @@
 #include "ndloom/statistics.h"
 #include "ops/order/rows.h"
 #include "ops/support/axes.h"
+#include "ops/support/primitive.h"
 #include "ops/support/selection.h"
 #include "ops/support/submit.h"
 #include "tensor/node.h"
@@ -26,8 +25,6 @@ using ops::axis_last;
 using ops::Geometry;
 using ops::read_rows;
 using ops::run_starts;
-
-constexpr std::int64_t kWorkPerElement = 32;
 
 /// The places to keep of each sorted row.
 struct Places {
@@ -42,22 +39,10 @@ Tensor sort_rows(const Tensor& rows, const Places& places, bool positions,
     fail(ErrorKind::DType, "{}: {} values have no order", operation, rows.dtype());
   const Tensor packed = contiguous(rows.detach().astype(compute_dtype(rows.dtype())));
   Shape shape = rows.shape();
-  const std::int64_t length = std::exchange(shape.back(), places.count);
+  shape.back() = places.count;
   const Tensor result =
       new_tensor(shape, positions ? DType::Int64 : packed.dtype(), rows.device(), operation);
-  if (result.size() > 0) {
-    const Array& in = array_of(packed);
-    const kernel::SortCall call{in.dtype,
-                                {in.storage, in.offset, in.size / length, length, 1},
-                                places.descending,
-                                places.first,
-                                places.count,
-                                positions,
-                                array_of(result).storage};
-    const Device device = rows.device();
-    engine::submit_opaque({in.storage}, *call.out, device.is_cpu() ? in.size * kWorkPerElement : 0,
-                          [call, device] { engine::backend_for(device).sort(call); });
-  }
+  ops::submit(kernel::Sort{places.descending, places.first, positions}, {&packed}, {&result});
   return positions ? result : result.astype(rows.dtype());
 }
 

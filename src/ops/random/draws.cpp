@@ -8,8 +8,7 @@
 #include "core/fail.h"
 #include "core/geometry.h"
 #include "core/promotion.h"
-#include "engine/devices.h"
-#include "engine/engine.h"
+#include "kernel/primitives/random.h"
 #include "ndloom/indexing.h"
 #include "ndloom/manipulation.h"
 #include "ndloom/operators.h"
@@ -17,14 +16,12 @@
 #include "ndloom/sorting.h"
 #include "ndloom/statistics.h"
 #include "ops/order/rows.h"
+#include "ops/support/primitive.h"
 #include "ops/support/selection.h"
 #include "ops/support/submit.h"
 
 namespace ndloom::random {
 namespace {
-
-/// A draw costs about as much as this many elementwise operations.
-constexpr std::int64_t kWorkPerDraw = 8;
 
 double rounded(double value, DType dtype) {
   return decode(encode(value, dtype, "uniform").bytes.data(), dtype).to<double>();
@@ -48,18 +45,14 @@ void check_parameters(double first, double second, DType dtype, std::string_view
   }
 }
 
-Tensor draw(kernel::RandomCall call, const Shape& shape, Device device, Generator& generator,
-            std::string_view operation) {
-  const DType dtype = std::exchange(call.dtype, compute_dtype(call.dtype));
-  const Tensor draws = new_tensor(shape, call.dtype, device, operation);
-  call.out = array_of(draws).storage;
-  call.size = draws.size();
-  if (call.size > 0) {
-    const Generator::Position position = generator.advance(call.counters());
+Tensor draw(kernel::Random call, DType dtype, const Shape& shape, Device device,
+            Generator& generator, std::string_view operation) {
+  const Tensor draws = new_tensor(shape, compute_dtype(dtype), device, operation);
+  if (draws.size() > 0) {
+    const Generator::Position position = generator.advance(call.counters(array_of(draws)));
     call.seed = position.seed;
     call.counter = position.counter;
-    engine::submit_opaque({}, *call.out, device.is_cpu() ? call.size * kWorkPerDraw : 0,
-                          [call, device] { engine::backend_for(device).random(call); });
+    ops::submit(call, {}, {&draws});
   }
   return astype(draws, dtype, false);
 }
@@ -97,11 +90,10 @@ Tensor uniform(const Shape& shape, double low, double high, DType dtype, Device 
     fail(ErrorKind::Value, "uniform: [{}, {}) is not a range that {} can span", low, high, dtype);
   }
   return draw({.distribution = kernel::Distribution::Uniform,
-               .dtype = dtype,
                .scale = high - low,
                .shift = low,
                .limit = std::max(last_below(high, dtype), rounded(low, dtype))},
-              shape, device, generator, "uniform");
+              dtype, shape, device, generator, "uniform");
 }
 
 Tensor normal(const Shape& shape, double mean, double std, DType dtype, Device device,
@@ -109,11 +101,10 @@ Tensor normal(const Shape& shape, double mean, double std, DType dtype, Device d
   check_parameters(mean, std, dtype, "normal");
   if (std < 0) fail(ErrorKind::Value, "normal: the standard deviation {} is negative", std);
   return draw({.distribution = kernel::Distribution::Normal,
-               .dtype = dtype,
                .scale = std,
                .shift = mean,
                .limit = std::numeric_limits<double>::infinity()},
-              shape, device, generator, "normal");
+              dtype, shape, device, generator, "normal");
 }
 
 Tensor integers(const Shape& shape, const Scalar& low, const Scalar& high, DType dtype,
@@ -134,16 +125,15 @@ Tensor integers(const Shape& shape, const Scalar& low, const Scalar& high, DType
       !(ends_negative ? Scalar(static_cast<std::int64_t>(last)) : Scalar(last)).fits(dtype)) {
     fail(ErrorKind::Overflow, "integers: [{}, {}) does not fit in {}", low, high, dtype);
   }
-  const Tensor draws = draw({.distribution = kernel::Distribution::Integer,
-                             .dtype = DType::UInt64,
-                             .range = bits(high) - bits(low)},
-                            shape, device, generator, "integers");
+  const Tensor draws =
+      draw({.distribution = kernel::Distribution::Integer, .range = bits(high) - bits(low)},
+           DType::UInt64, shape, device, generator, "integers");
   return astype(draws + bits(low), dtype, false);
 }
 
 Tensor permutation(std::int64_t count, Device device, Generator& generator) {
-  return argsort(draw({.distribution = kernel::Distribution::Integer, .dtype = DType::UInt64},
-                      {count}, device, generator, "permutation"));
+  return argsort(draw({.distribution = kernel::Distribution::Integer}, DType::UInt64, {count},
+                      device, generator, "permutation"));
 }
 
 Tensor bernoulli(const Tensor& probabilities, Generator& generator) {

@@ -2,8 +2,7 @@
 
 #include "core/fail.h"
 #include "core/promotion.h"
-#include "engine/devices.h"
-#include "engine/engine.h"
+#include "kernel/primitives/scan.h"
 #include "ndloom/autograd.h"
 #include "ndloom/creation.h"
 #include "ndloom/manipulation.h"
@@ -11,6 +10,7 @@
 #include "ndloom/sorting.h"
 #include "ndloom/statistics.h"
 #include "ops/support/axes.h"
+#include "ops/support/primitive.h"
 #include "ops/support/selection.h"
 #include "ops/support/widening.h"
 #include "tensor/node.h"
@@ -20,8 +20,6 @@ namespace {
 
 using kernel::ReduceOp;
 using ops::along;
-
-constexpr std::int64_t kWorkPerScanned = 4;
 
 /// The solution of `s[i] = g[i] + x[i + 1] * s[i + 1]` by doubling, which never divides by an `x`.
 Tensor weighted_tails(Tensor sums, const Tensor& x, std::size_t axis) {
@@ -66,24 +64,17 @@ Tensor scan(ReduceOp op, const Tensor& x, std::optional<std::int64_t> named_axis
             std::optional<DType> dtype, bool include_initial, std::string_view operation) {
   const std::size_t axis = scanned_axis(x, named_axis, operation);
   const DType chosen = ops::total_dtype(x.dtype(), dtype, operation);
-  const Tensor packed = contiguous(
-      x.astype(chosen).astype(is_inexact(chosen) ? compute_dtype(chosen) : DType::Int64));
-  const Array& in = array_of(packed);
-  Tensor result = new_tensor(in.shape, in.dtype, x.device(), operation);
-  if (in.size > 0) {
-    const std::int64_t inner = product({in.shape.begin() + axis + 1, in.shape.end()});
-    const kernel::ScanCall call{
-        op,
-        in.dtype,
-        {in.storage, in.offset, in.size / in.shape[axis] / inner, in.shape[axis], inner},
-        array_of(result).storage};
-    const Device device = x.device();
-    engine::submit_opaque({in.storage}, *call.out, device.is_cpu() ? in.size * kWorkPerScanned : 0,
-                          [call, device] { engine::backend_for(device).scan(call); });
-  }
+  const bool needs_int64 = chosen == DType::Bool || (op == ReduceOp::Max && !is_inexact(chosen));
+  const Tensor packed =
+      contiguous(x.astype(chosen).astype(needs_int64 ? DType::Int64 : compute_dtype(chosen)));
+  // A copy that nothing else will read is scanned where it is.
+  const bool in_place = array_of(packed).storage != array_of(x).storage && !is_tracked(packed);
+  const Tensor result =
+      in_place ? packed : new_tensor(x.shape(), packed.dtype(), x.device(), operation);
+  ops::submit(kernel::Scan{op, axis}, {&packed}, {&result});
   if (is_tracked(packed)) record_scan(op, packed, axis, result);
   if (!include_initial) return result.astype(chosen);
-  Shape shape = in.shape;
+  Shape shape = x.shape();
   shape[axis] = 1;
   return concat(
       {full(shape, op == ReduceOp::Sum ? 0 : 1, chosen, x.device()), result.astype(chosen)},

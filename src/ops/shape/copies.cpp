@@ -6,36 +6,20 @@
 #include "core/fail.h"
 #include "core/geometry.h"
 #include "core/promotion.h"
-#include "engine/devices.h"
-#include "engine/engine.h"
+#include "kernel/primitives/transfer.h"
 #include "ndloom/manipulation.h"
+#include "ops/support/primitive.h"
 #include "ops/support/submit.h"
 #include "tensor/node.h"
 
 namespace ndloom {
 namespace {
 
-constexpr std::int64_t kDownloadWork = std::int64_t{1} << 20;
-
 Tensor with_identity_gradient(Tensor result, const Tensor& x, std::string_view operation) {
   if (is_tracked(x) && is_inexact(result.dtype())) {
     record(operation, result, {&x}, [](Node&, std::size_t, const Tensor& g) { return g; });
   }
   return result;
-}
-
-void transfer(const Storage& from, std::size_t offset, Storage& to, std::size_t bytes) {
-  kernel::Backend& source = engine::backend_for(from.device());
-  kernel::Backend& destination = engine::backend_for(to.device());
-  if (from.device().is_cpu()) {
-    destination.upload(to, 0, static_cast<const std::byte*>(from.data()) + offset, bytes);
-  } else if (to.device().is_cpu()) {
-    source.download(to.data(), from, offset, bytes);
-  } else {
-    const auto staging = std::make_unique_for_overwrite<std::byte[]>(bytes);
-    source.download(staging.get(), from, offset, bytes);
-    destination.upload(to, 0, staging.get(), bytes);
-  }
 }
 
 Shape joined_shape(const std::vector<Tensor>& tensors, std::size_t axis) {
@@ -97,13 +81,7 @@ Tensor Tensor::to(Device destination) const {
   Tensor result = new_tensor(shape(), dtype(), destination, "to");
   if (size() > 0) {
     const Tensor packed = is_contiguous() ? *this : ops::plain_copy(*this, dtype(), "to");
-    Storage* from = array_of(packed).storage;
-    Storage* to = array_of(result).storage;
-    const auto offset = static_cast<std::size_t>(array_of(packed).offset * itemsize(dtype()));
-    const auto bytes = static_cast<std::size_t>(size() * itemsize(dtype()));
-    // A copy from a GPU waits for all its earlier work, which the caller should not have to.
-    const std::int64_t work = device().is_cpu() ? size() : std::max(size(), kDownloadWork);
-    engine::submit_opaque({from}, *to, work, [=] { transfer(*from, offset, *to, bytes); });
+    ops::submit(kernel::Transfer(), {&packed}, {&result});
   }
   return with_identity_gradient(std::move(result), *this, "to");
 }

@@ -2,22 +2,19 @@
 
 #include "core/fail.h"
 #include "core/geometry.h"
-#include "engine/devices.h"
-#include "engine/engine.h"
+#include "kernel/primitives/move.h"
 #include "ndloom/creation.h"
 #include "ndloom/manipulation.h"
 #include "ndloom/operators.h"
 #include "ndloom/reduction.h"
+#include "ops/support/primitive.h"
 #include "ops/support/write.h"
 #include "tensor/node.h"
 
 namespace ndloom::ops {
 namespace {
 
-using kernel::Move;
-
-/// A move that misses the cache costs about as much as this many elementwise operations.
-constexpr std::int64_t kWorkPerMove = 4;
+using kernel::Direction;
 
 Shape index_shape(const Selection& selection) {
   Shape shape;
@@ -33,11 +30,11 @@ Shape index_shape(const Selection& selection) {
   return shape;
 }
 
-Tensor offsets_into(Move move, const Tensor& x, const Selection& selection) {
+Tensor offsets_into(Direction direction, const Tensor& x, const Selection& selection) {
   if (selection.indices.empty()) return zeros({}, DType::Int64, x.device());
   const Tensor& only = selection.indices.front();
   // A write could reach the indices themselves, so only a gather reads them where they are.
-  if (move == Move::Gather && selection.indices.size() == 1 &&
+  if (direction == Direction::Gather && selection.indices.size() == 1 &&
       x.strides()[selection.first_axis] == 1 && array_of(only).offset == 0) {
     return contiguous(only);
   }
@@ -49,35 +46,17 @@ Tensor offsets_into(Move move, const Tensor& x, const Selection& selection) {
   return contiguous(offsets);
 }
 
-void submit_move(Move move, const Tensor& x, const Selection& selection, const Tensor& packed) {
+void submit_move(Direction direction, const Tensor& x, const Selection& selection,
+                 const Tensor& packed) {
   if (packed.size() == 0) return;
-  const Tensor offsets = offsets_into(move, x, selection);
-  const Array& strided = array_of(x);
+  const Tensor offsets = offsets_into(direction, x, selection);
   const std::size_t first = selection.first_axis;
-  const std::size_t last = first + selection.indices.size();
-  const auto head = [&](const Dims& dims) { return Dims(dims.begin(), dims.begin() + first); };
-  const auto tail = [&](const Dims& dims) { return Dims(dims.begin() + last, dims.end()); };
-  kernel::MoveCall call{move,
-                        x.dtype(),
-                        array_of(packed).storage,
-                        array_of(packed).offset,
-                        strided.storage,
-                        strided.offset,
-                        head(strided.shape),
-                        head(strided.strides),
-                        tail(strided.shape),
-                        tail(strided.strides),
-                        array_of(offsets).storage,
-                        offsets.size(),
-                        selection.distinct};
-  kernel::merge_axes(call.outer, {&call.outer_strides});
-  kernel::merge_axes(call.inner, {&call.inner_strides});
-  const Device device = x.device();
-  const bool gathers = move == Move::Gather;
-  engine::submit_opaque({call.offsets, gathers ? call.strided : call.packed},
-                        gathers ? *call.packed : *call.strided,
-                        device.is_cpu() ? packed.size() * kWorkPerMove : 0,
-                        [call, device] { engine::backend_for(device).move(call); });
+  const kernel::Move move{direction, first, first + selection.indices.size(), selection.distinct};
+  if (direction == Direction::Gather) {
+    submit(move, {&offsets, &x}, {&packed});
+  } else {
+    submit(move, {&offsets, &packed, &x}, {&x});
+  }
 }
 
 /// For a gradient to keep, whatever happens to the caller's indices.
@@ -152,7 +131,7 @@ Selection lines_along(const Tensor& x, std::size_t axis, const Tensor& indices) 
 
 Tensor gather_selected(const Tensor& x, const Selection& selection) {
   Tensor result = new_tensor(selection.result_shape(x.shape()), x.dtype(), x.device(), "index");
-  submit_move(Move::Gather, x, selection, result);
+  submit_move(Direction::Gather, x, selection, result);
   if (is_tracked(x)) {
     record("gather", result, {&x},
            [kept = private_copy(selection)](Node& node, std::size_t, const Tensor& g) {
@@ -178,7 +157,7 @@ void scatter_selected(const Tensor& x, const Selection& selection, const Operand
   const bool recorded = is_tracked(x) || is_tracked(packed);
   check_writable(x, recorded, operation);
   const Tensor target = recorded ? copy(x.detach()) : x;
-  submit_move(adds ? Move::ScatterAdd : Move::Scatter, target, selection, packed);
+  submit_move(adds ? Direction::ScatterAdd : Direction::Scatter, target, selection, packed);
   advance_version(target);
   if (!recorded) return;
   record(operation, target, {&x, &packed},

@@ -26,6 +26,19 @@ Tensor plain_copy(const Tensor& x, DType dtype, std::string_view operation) {
   return result;
 }
 
+Tensor copy_before_write(const Tensor& x, std::string_view operation) {
+  Tensor result = new_tensor(x.shape(), x.dtype(), x.device(), operation);
+  try {
+    array_of(result).storage->allocate();
+  } catch (const Error& error) {
+    fail(error.kind(),
+         "{}: an operand of shape {} overlaps the destination, and must be copied: {}", operation,
+         x.shape(), error.what());
+  }
+  submit_copy(array_of(x), array_of(result));
+  return result;
+}
+
 Strides strides_like(const Array& like) {
   if (like.row_major || may_overlap_itself(like)) return row_major_strides(like.shape);
   return dense_strides(like.shape, memory_order(like.shape, like.strides));

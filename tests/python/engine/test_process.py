@@ -134,3 +134,65 @@ def test_dead_inputs_do_not_pile_up_in_the_window(device):
         total += nl.random.uniform(size, device=device)
     assert np.isclose(total.mean().item(), 30, rtol=1e-3)
     assert nl.memory_stats(device)["peak"] - before < 24 * 4 * size
+
+
+@pytest.mark.parametrize("write", ["w += nl.flip(w)"])
+def test_a_write_that_lacks_memory_to_start_leaves_the_old_value(write):
+    program = f"""
+    w = nl.ones(400 << 20, "uint8")
+    {CAP_ADDRESS_SPACE}
+    try:
+        {write}
+    except MemoryError as error:
+        print("overlaps the destination" in str(error))
+    print(w.min().item(), w.max().item())
+    """
+    assert run_python(program) == "True\n1 1"
+
+
+@pytest.mark.parametrize("engine", ["fused", "sync"])
+def test_only_a_whole_overwrite_clears_a_failure(engine):
+    program = f"""
+    w = nl.ones(40_000_000, "uint8")
+    {CAP_ADDRESS_SPACE}
+    too_large = w.astype("complex128")
+    w[:5] = nl.real(too_large[:5])
+    del too_large
+    for overwritten in (w[:0], w[1:], w):
+        try:
+            overwritten[...] = 7
+            print(w.min().item())
+        except MemoryError:
+            print("lost")
+        nl.set_engine("{engine}")
+    nl.synchronize()
+    """
+    assert run_python(program, NDLOOM_ENGINE="fused").split() == ["lost", "lost", "7"]
+
+
+def test_any_number_of_arrays_may_share_a_storage():
+    x = nl.zeros((2, 20000))
+    views = [memoryview(x) for _ in range(2**20)]
+    x += 1
+    assert np.asarray(views[0])[1, -1] == 1
+    del views
+    nl.set_engine("fused")
+    assert nl.explain(x + 1).startswith("pass 1")
+
+
+@pytest.mark.parametrize(
+    "slow", ["nl.polygamma(5, nl.linspace(1, 2, 10**6))", "nl.linspace(1, 2, 10**7) ** (0.3 + 1j)"]
+)
+def test_an_interrupt_ends_a_wait_for_a_slow_function(slow):
+    program = f"""
+    import signal
+    nl.set_num_threads(2)
+    result = {slow}
+    signal.signal(signal.SIGALRM, signal.default_int_handler)
+    signal.setitimer(signal.ITIMER_REAL, 0.01)
+    try:
+        result.wait()
+    except KeyboardInterrupt:
+        print(nl.explain(result))
+    """
+    assert run_python(program) == "no passes: it is being computed"

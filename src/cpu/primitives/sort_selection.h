@@ -3,7 +3,7 @@
 #include <atomic>
 #include <cmath>
 
-#include "cpu/sort_keys.h"
+#include "cpu/primitives/sort_keys.h"
 
 // Finds a few places of a row's order without sorting it. A sample gives two entries that almost
 // surely enclose them, and one pass keeps only what lies between.

@@ -7,7 +7,9 @@
 
 #include "core/geometry.h"
 #include "core/thread_pool.h"
-#include "cpu/passes.h"
+#include "cpu/primitives/registration.h"
+#include "kernel/primitives/scan.h"
+#include "kernel/primitives/slabs.h"
 
 namespace ndloom::cpu {
 namespace {
@@ -23,10 +25,10 @@ constexpr std::int64_t kLines = 4;
 template <class T, class Total, class Combine>
 class Scan {
  public:
-  Scan(const kernel::ScanCall& call)
-      : slabs_(call.in),
-        in_(static_cast<const T*>(call.in.storage->data()) + call.in.offset),
-        out_(static_cast<T*>(call.out->data())),
+  Scan(const kernel::Scan& scan, const kernel::Operands& operands)
+      : slabs_(kernel::slabs_of(operands.input(), scan.axis)),
+        in_(reinterpret_cast<const T*>(operands.input().data())),
+        out_(reinterpret_cast<T*>(operands.output().data())),
         width_(std::min(slabs_.inner, kStrip)),
         strips_(slabs_.outer * ceil_div(slabs_.inner, width_)),
         rows_(strips_ >= kEnoughStrips ? slabs_.length : std::min(slabs_.length, kChunk / width_)),
@@ -142,37 +144,51 @@ struct Larger {
   }
 };
 
-void scan_maxima(const kernel::ScanCall& call) {
-  switch (call.dtype) {
-    case DType::Float32: Scan<float, float, Larger>(call).run(); break;
-    case DType::Float64: Scan<double, double, Larger>(call).run(); break;
-    default: Scan<std::int64_t, std::int64_t, Larger>(call).run();
+void scan_maxima(const kernel::Scan& scan, const kernel::Operands& operands) {
+  switch (operands.output().dtype) {
+    case DType::Float32: Scan<float, float, Larger>(scan, operands).run(); break;
+    case DType::Float64: Scan<double, double, Larger>(scan, operands).run(); break;
+    default: Scan<std::int64_t, std::int64_t, Larger>(scan, operands).run();
   }
 }
 
 template <class T, class Total = T>
-void scan_as(const kernel::ScanCall& call) {
-  if (call.op == kernel::ReduceOp::Sum) {
-    Scan<T, Total, std::plus<>>(call).run();
+void scan_as(const kernel::Scan& scan, const kernel::Operands& operands) {
+  if (scan.op == kernel::ReduceOp::Sum) {
+    Scan<T, Total, std::plus<>>(scan, operands).run();
   } else {
-    Scan<T, Total, std::multiplies<>>(call).run();
+    Scan<T, Total, std::multiplies<>>(scan, operands).run();
+  }
+}
+
+/// Totals are unsigned, so that they may wrap.
+void scan_integers(const kernel::Scan& scan, const kernel::Operands& operands) {
+  switch (itemsize(operands.output().dtype)) {
+    case 1: scan_as<std::uint8_t, std::uint64_t>(scan, operands); break;
+    case 2: scan_as<std::uint16_t, std::uint64_t>(scan, operands); break;
+    case 4: scan_as<std::uint32_t, std::uint64_t>(scan, operands); break;
+    default: scan_as<std::uint64_t>(scan, operands);
+  }
+}
+
+void run_scan(const kernel::Scan& scan, const kernel::Operands& operands) {
+  if (scan.op == kernel::ReduceOp::Max) {
+    scan_maxima(scan, operands);
+    return;
+  }
+  switch (operands.output().dtype) {
+    case DType::Float32: scan_as<float, double>(scan, operands); break;
+    case DType::Float64: scan_as<double>(scan, operands); break;
+    case DType::Complex64:
+      scan_as<std::complex<float>, std::complex<double>>(scan, operands);
+      break;
+    case DType::Complex128: scan_as<std::complex<double>>(scan, operands); break;
+    default: scan_integers(scan, operands);
   }
 }
 
 }  // namespace
 
-void run_scan(const kernel::ScanCall& call) {
-  if (call.op == kernel::ReduceOp::Max) {
-    scan_maxima(call);
-    return;
-  }
-  switch (call.dtype) {
-    case DType::Float32: scan_as<float, double>(call); break;
-    case DType::Float64: scan_as<double>(call); break;
-    case DType::Complex64: scan_as<std::complex<float>, std::complex<double>>(call); break;
-    case DType::Complex128: scan_as<std::complex<double>>(call); break;
-    default: scan_as<std::uint64_t>(call);  // Unsigned, so that it may wrap.
-  }
-}
+void add_scan(kernel::Backend& backend) { backend.add_kernel<kernel::Scan>(run_scan); }
 
 }  // namespace ndloom::cpu

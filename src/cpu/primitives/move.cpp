@@ -3,12 +3,13 @@
 
 #include "core/geometry.h"
 #include "core/thread_pool.h"
-#include "cpu/passes.h"
+#include "cpu/primitives/registration.h"
+#include "kernel/primitives/move.h"
 
 namespace ndloom::cpu {
 namespace {
 
-using kernel::Move;
+using kernel::Direction;
 
 constexpr std::int64_t kGrain = 32 << 10;
 constexpr std::int64_t kLeastStrip = 256;
@@ -25,11 +26,11 @@ std::int64_t offset_at(std::int64_t position, const Shape& shape, const Strides&
   return offset;
 }
 
-template <Move kMove, class T>
+template <Direction kDirection, class T>
 void move_element(T& packed, T& strided) {
-  if constexpr (kMove == Move::Gather) {
+  if constexpr (kDirection == Direction::Gather) {
     packed = strided;
-  } else if constexpr (kMove == Move::Scatter) {
+  } else if constexpr (kDirection == Direction::Scatter) {
     strided = packed;
   } else {
     strided = static_cast<T>(strided + packed);
@@ -38,7 +39,7 @@ void move_element(T& packed, T& strided) {
 
 /// A piece is one outer index, a strip of the last inner axis at one index of the others, and a
 /// span of the list. Repeated offsets must be visited in order, so then the span is the whole list.
-template <Move kMove, class T>
+template <Direction kDirection, class T>
 void move_all(const kernel::MoveCall& call) {
   T* const packed = static_cast<T*>(call.packed->data()) + call.packed_offset;
   T* const strided = static_cast<T*>(call.strided->data()) + call.strided_offset;
@@ -47,7 +48,7 @@ void move_all(const kernel::MoveCall& call) {
   const std::int64_t run = call.inner.empty() ? 1 : call.inner.back();
   const std::int64_t step = call.inner.empty() ? 1 : call.inner_strides.back();
   const std::size_t slower_axes = call.inner.empty() ? 0 : call.inner.size() - 1;
-  const bool any_order = kMove == Move::Gather || call.distinct;
+  const bool any_order = kDirection == Direction::Gather || call.distinct;
   const std::int64_t strip =
       std::min(run, any_order ? kGrain : std::max(kLeastStrip, kGrain / call.count));
   const std::int64_t span = any_order ? std::min(call.count, ceil_div(kGrain, strip)) : call.count;
@@ -69,14 +70,14 @@ void move_all(const kernel::MoveCall& call) {
       if (inner == 1) {
         for (std::int64_t i = first; i < last; ++i) {
           __builtin_prefetch(far + offsets[std::min(i + kAhead, last - 1)], 0, 1);
-          move_element<kMove>(near[i], far[offsets[i]]);
+          move_element<kDirection>(near[i], far[offsets[i]]);
         }
         continue;
       }
       for (std::int64_t i = first; i < last; ++i) {
         T* here = near + i * inner;
         T* there = far + offsets[i];
-        for (std::int64_t j = 0; j < width; ++j) move_element<kMove>(here[j], there[j * step]);
+        for (std::int64_t j = 0; j < width; ++j) move_element<kDirection>(here[j], there[j * step]);
       }
     }
   };
@@ -85,35 +86,41 @@ void move_all(const kernel::MoveCall& call) {
 }
 
 /// Copies need only the size, and integers add alike whatever their sign.
-template <Move kMove>
+template <Direction kDirection>
 void move_by_size(const kernel::MoveCall& call) {
   switch (itemsize(call.dtype)) {
-    case 1: move_all<kMove, std::uint8_t>(call); break;
-    case 2: move_all<kMove, std::uint16_t>(call); break;
-    case 4: move_all<kMove, std::uint32_t>(call); break;
-    case 8: move_all<kMove, std::uint64_t>(call); break;
-    default: move_all<kMove, std::complex<double>>(call);
+    case 1: move_all<kDirection, std::uint8_t>(call); break;
+    case 2: move_all<kDirection, std::uint16_t>(call); break;
+    case 4: move_all<kDirection, std::uint32_t>(call); break;
+    case 8: move_all<kDirection, std::uint64_t>(call); break;
+    default: move_all<kDirection, std::complex<double>>(call);
   }
 }
 
 void scatter_add(const kernel::MoveCall& call) {
   switch (call.dtype) {
-    case DType::Bool: move_all<Move::ScatterAdd, bool>(call); break;
-    case DType::Float32: move_all<Move::ScatterAdd, float>(call); break;
-    case DType::Float64: move_all<Move::ScatterAdd, double>(call); break;
-    case DType::Complex64: move_all<Move::ScatterAdd, std::complex<float>>(call); break;
-    default: move_by_size<Move::ScatterAdd>(call);
+    case DType::Bool: move_all<Direction::ScatterAdd, bool>(call); break;
+    case DType::Float32: move_all<Direction::ScatterAdd, float>(call); break;
+    case DType::Float64: move_all<Direction::ScatterAdd, double>(call); break;
+    case DType::Complex64: move_all<Direction::ScatterAdd, std::complex<float>>(call); break;
+    default: move_by_size<Direction::ScatterAdd>(call);
+  }
+}
+
+void run_move(const kernel::MoveCall& call) {
+  switch (call.direction) {
+    case Direction::Gather: move_by_size<Direction::Gather>(call); break;
+    case Direction::Scatter: move_by_size<Direction::Scatter>(call); break;
+    case Direction::ScatterAdd: scatter_add(call); break;
   }
 }
 
 }  // namespace
 
-void run_move(const kernel::MoveCall& call) {
-  switch (call.move) {
-    case Move::Gather: move_by_size<Move::Gather>(call); break;
-    case Move::Scatter: move_by_size<Move::Scatter>(call); break;
-    case Move::ScatterAdd: scatter_add(call); break;
-  }
+void add_move(kernel::Backend& backend) {
+  backend.add_kernel<kernel::Move>([](const kernel::Move& move, const kernel::Operands& operands) {
+    run_move({move, operands});
+  });
 }
 
 }  // namespace ndloom::cpu

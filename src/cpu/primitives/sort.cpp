@@ -7,9 +7,11 @@
 #include <tuple>
 
 #include "core/geometry.h"
-#include "cpu/passes.h"
-#include "cpu/sort_keys.h"
-#include "cpu/sort_selection.h"
+#include "cpu/kernels.h"
+#include "cpu/primitives/registration.h"
+#include "cpu/primitives/sort_keys.h"
+#include "cpu/primitives/sort_selection.h"
+#include "kernel/primitives/sort.h"
 
 namespace ndloom::cpu {
 namespace {
@@ -183,8 +185,6 @@ void sort_rows(const kernel::SortCall& call) {
                });
 }
 
-}  // namespace
-
 void run_sort(const kernel::SortCall& call) {
   if (itemsize(call.dtype) == 8) {
     sort_rows<std::uint64_t, WideEntry>(call);
@@ -193,6 +193,14 @@ void run_sort(const kernel::SortCall& call) {
   } else {
     sort_rows<std::uint32_t, WideEntry>(call);
   }
+}
+
+}  // namespace
+
+void add_sort(kernel::Backend& backend) {
+  backend.add_kernel<kernel::Sort>([](const kernel::Sort& sort, const kernel::Operands& operands) {
+    run_sort(kernel::call_of(sort, operands));
+  });
 }
 
 }  // namespace ndloom::cpu

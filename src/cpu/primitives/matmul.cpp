@@ -3,7 +3,9 @@
 
 #include "core/geometry.h"
 #include "core/thread_pool.h"
-#include "cpu/passes.h"
+#include "cpu/kernels.h"
+#include "cpu/primitives/registration.h"
+#include "kernel/primitives/matmul.h"
 
 namespace ndloom::cpu {
 namespace {
@@ -67,8 +69,6 @@ std::pair<std::int64_t, std::int64_t> count_tiles(std::int64_t m, std::int64_t n
   return {down, across};
 }
 
-}  // namespace
-
 void run_matmul(const kernel::MatmulCall& call) {
   // A matrix times a column is computed as that column, transposed, times the matrix's transpose.
   const bool flipped = call.n == 1;
@@ -106,6 +106,14 @@ void run_matmul(const kernel::MatmulCall& call) {
     }
   };
   parallel_for(matrices * down * across, ceil_div(kGrainWork, work), run_tiles);
+}
+
+}  // namespace
+
+void add_matmul(kernel::Backend& backend) {
+  backend.add_kernel<kernel::Matmul>([](const auto& /*matmul*/, const kernel::Operands& operands) {
+    run_matmul(kernel::MatmulCall(operands));
+  });
 }
 
 }  // namespace ndloom::cpu

@@ -12,6 +12,7 @@
 #include "core/allocator.h"
 #include "core/thread_pool.h"
 #include "cpu/kernels.h"
+#include "kernel/primitives/sort.h"
 
 // What the ways of sorting a row share. Elements become unsigned keys in the same order. An entry
 // is a bare key, or a key above its position: no two of those are equal, so any sort gives the
