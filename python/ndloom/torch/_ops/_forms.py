@@ -1,6 +1,7 @@
 """Decorators that give one definition all its forms: function, method, in place and `out=`."""
 
 import functools
+import re
 from collections.abc import Callable
 from types import FunctionType
 from typing import Any, TypeVar, cast
@@ -45,6 +46,12 @@ def _relabel(result: Any, label: str, arguments: tuple[Any, ...]) -> None:
         _graph.named(first, label)
 
 
+def _blame(error: Exception, name: str) -> None:
+    """Puts `name` in the place of the step that a message starts with."""
+    if error.args and isinstance(error.args[0], str):
+        error.args = (re.sub(r"^\w+: ", f"{name}: ", error.args[0]), *error.args[1:])
+
+
 def checked(definition: Definition) -> Definition:
     """Adds what every function does beyond its definition.
 
@@ -82,6 +89,10 @@ def checked(definition: Definition) -> Definition:
             result = definition(*args, **kwargs)
         except ArgumentError as error:
             raise error.kind(f"{name}: {error}") from None
+        except Exception as error:
+            if name.endswith("_"):
+                _blame(error, name)
+            raise
         if label:
             _relabel(result, label, (*args, *kwargs.values()))
         return result if out is None else _deliver_parts(result, out, name)
@@ -136,7 +147,11 @@ def overwrite(
         raise ArgumentError(
             f"a result of shape {list(result.shape)} cannot replace shape {list(input.shape)}"
         )
-    fn.positive(result, out=input)
+    try:
+        fn.positive(result, out=input)
+    except Exception as error:
+        _blame(error, getattr(compute, "__name__", "write") + "_")
+        raise
     node = _core.node_of(result)
     return input if node is None else _graph.named(input, node.label)
 
