@@ -28,6 +28,16 @@ ValuesAndIndices median_with_indices(const Tensor& x, const Axes& axes = {}, boo
 ValuesAndIndices mode(const Tensor& x, const Axes& axes = {}, bool keepdims = false);
 ValuesAndIndices max_with_indices(const Tensor& x, const Axes& axes = {}, bool keepdims = false);
 ValuesAndIndices min_with_indices(const Tensor& x, const Axes& axes = {}, bool keepdims = false);
+/// The `k`-th smallest element, counting from one.
+ValuesAndIndices kthvalue(const Tensor& x, std::int64_t k, const Axes& axes = {},
+                          bool keepdims = false);
+/// The two medians of the elements that are not NaN; NaN if all are.
+Tensor nanmedian(const Tensor& x, const Axes& axes = {}, bool keepdims = false);
+ValuesAndIndices nanmedian_with_indices(const Tensor& x, const Axes& axes = {},
+                                        bool keepdims = false);
+/// For each row of `scores`, whether fewer than `k` of them exceed the one at its entry of
+/// `targets`.
+Tensor in_top_k(const Tensor& scores, const Tensor& targets, std::int64_t k);
 
 /// Where each of `values` would go in the vector `sorted`: to the `left` or `right` of its equals.
 /// With `sorter`, the vector is in order only when read at those indices. If `sorted` has more
@@ -49,6 +59,10 @@ Unique unique_all(const Tensor& x);
 inline Unique unique_counts(const Tensor& x) { return unique_all(x); }
 inline Unique unique_inverse(const Tensor& x) { return unique_all(x); }
 Tensor unique_values(const Tensor& x);
+/// The same, but with the values in the order in which they first occur.
+Unique unique_unsorted(const Tensor& x);
+/// The same for the slices along `axis`, which are ordered as words are.
+Unique unique_slices(const Tensor& x, std::int64_t axis);
 /// The same for each run of equal neighbours, in their own order: of elements, or of slices along
 /// `axis`.
 Unique unique_consecutive(const Tensor& x, std::optional<std::int64_t> axis = {});

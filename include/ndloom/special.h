@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <vector>
 
 #include "ndloom/tensor.h"
 
@@ -22,6 +23,42 @@ Tensor logaddexp2(const Operand& a, const Operand& b);
 Tensor ldexp(const Operand& a, const Operand& exponent);
 /// `round` to this many digits after the point, or before it if negative. Integers stay exact.
 Tensor round_decimals(const Tensor& x, std::int64_t decimals);
+
+struct MantissaAndExponent {
+  Tensor mantissa;
+  Tensor exponent;
+};
+/// Undoes `ldexp`: magnitudes from a half up to but without one, and int32 powers of two. Zero,
+/// NaN and the infinities are their own mantissas.
+MantissaAndExponent frexp(const Tensor& x);
+/// Degrees as radians, and radians as degrees.
+Tensor deg2rad(const Tensor& x);
+Tensor rad2deg(const Tensor& x);
+/// `1 / cbrt(x)`.
+Tensor rcbrt(const Tensor& x);
+/// Zero below zero, one above it, `at_zero` at it, and NaN for NaN. `x` has no gradient.
+Tensor heaviside(const Operand& x, const Operand& at_zero);
+/// `a / b`, but zero where `a` is.
+Tensor xdivy(const Operand& a, const Operand& b);
+/// `a / b` and `a * b`, but zero where `b` is. Integers stay integers, and round toward zero.
+Tensor divide_no_nan(const Operand& a, const Operand& b);
+Tensor multiply_no_nan(const Operand& a, const Operand& b);
+/// The sum of one or more tensors of one shape, from first to last.
+Tensor add_n(const std::vector<Tensor>& terms);
+
+/// Complex numbers with the given parts, or magnitudes and angles. Half types give complex64.
+Tensor make_complex(const Operand& real, const Operand& imag);
+Tensor polar(const Operand& magnitude, const Operand& angle);
+/// The angle in the complex plane, from -pi to pi. That of a real number follows its sign bit.
+Tensor angle(const Tensor& x);
+
+/// `-x * log(x)`: zero at zero, and minus infinity below it.
+Tensor entr(const Tensor& x);
+/// The normal distribution function, and its inverse.
+Tensor ndtr(const Tensor& x);
+Tensor ndtri(const Tensor& x);
+/// The logarithm of the multivariate gamma function of dimension `p`.
+Tensor mvlgamma(const Tensor& x, std::int64_t p);
 
 /// The next functions are series of tens to hundreds of operations, in float64.
 /// `exp(x * x) * erfc(x)`, and the logarithm of the normal distribution function.
@@ -51,5 +88,10 @@ Tensor nan_to_num(const Tensor& x, double nan = 0, std::optional<double> posinf 
 /// Whether `abs(a - b) <= atol + rtol * abs(b)`. An infinity is close only to itself.
 Tensor isclose(const Operand& a, const Operand& b, double rtol = 1e-5, double atol = 1e-8,
                bool equal_nan = false);
+/// Whether `isclose` holds everywhere, as a bool with no axes.
+Tensor allclose(const Operand& a, const Operand& b, double rtol = 1e-5, double atol = 1e-8,
+                bool equal_nan = false);
+/// Whether the shapes and all elements are equal, as a bool with no axes.
+Tensor array_equal(const Tensor& a, const Tensor& b, bool equal_nan = false);
 
 }  // namespace ndloom

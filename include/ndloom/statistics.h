@@ -9,7 +9,8 @@
 
 namespace ndloom {
 
-/// The squared deviations' sum over `count - correction`; NaN unless that is above zero.
+/// The squared deviations' sum over `count - correction`; NaN unless that is above zero. This and
+/// the other spreads stay in range whenever their result does, and an offset costs them no digits.
 Tensor var(const Tensor& x, const Axes& axes = {}, bool keepdims = false, double correction = 0);
 /// Its square root.
 Tensor stddev(const Tensor& x, const Axes& axes = {}, bool keepdims = false, double correction = 0);
@@ -23,6 +24,14 @@ inline Tensor std(const Tensor& x, const Axes& axes = {}, bool keepdims = false,
 /// Each observation counts as often as its integer frequency, and with its weight.
 Tensor cov(const Tensor& x, double correction = 1, const std::optional<Tensor>& frequencies = {},
            const std::optional<Tensor>& weights = {});
+/// Pearson's correlation between each two rows of `x`.
+Tensor corrcoef(const Tensor& x);
+/// The mean in which each element counts with its weight. The weights broadcast to `x`, but a
+/// vector of them lies along the axis if just one is chosen.
+Tensor average(const Tensor& x, const Tensor& weights, const Axes& axes = {},
+               bool keepdims = false);
+/// The exact mean of integers, rounded toward zero, in their own dtype.
+Tensor truncated_mean(const Tensor& x, const Axes& axes = {}, bool keepdims = false);
 /// How many elements are not zero, as int64.
 Tensor count_nonzero(const Tensor& x, const Axes& axes = {}, bool keepdims = false);
 
@@ -32,6 +41,17 @@ Tensor nansum(const Tensor& x, const Axes& axes = {}, bool keepdims = false,
 Tensor nanprod(const Tensor& x, const Axes& axes = {}, bool keepdims = false,
                std::optional<DType> dtype = {});
 Tensor nanmean(const Tensor& x, const Axes& axes = {}, bool keepdims = false);
+Tensor nanvar(const Tensor& x, const Axes& axes = {}, bool keepdims = false, double correction = 0);
+Tensor nanstd(const Tensor& x, const Axes& axes = {}, bool keepdims = false, double correction = 0);
+
+/// These leave out the elements at which `mask`, which broadcasts to `x`, is zero. With `centre`,
+/// deviations are measured from that in place of the mean.
+Tensor masked_mean(const Tensor& x, const Tensor& mask, const Axes& axes = {},
+                   bool keepdims = false);
+Tensor masked_var(const Tensor& x, const Tensor& mask, const Axes& axes = {}, bool keepdims = false,
+                  double correction = 0, const std::optional<Tensor>& centre = {});
+Tensor masked_std(const Tensor& x, const Tensor& mask, const Axes& axes = {}, bool keepdims = false,
+                  double correction = 0, const std::optional<Tensor>& centre = {});
 
 /// The values below which the shares `q` of the elements lie; the axes of `q` come first. Between
 /// two elements, `interpolation` is `linear`, `lower`, `higher`, `nearest` or `midpoint`. The
@@ -72,8 +92,25 @@ ValuesAndIndices cumulative_min_with_indices(const Tensor& x,
 Tensor diff(const Tensor& x, std::int64_t axis = -1, std::int64_t n = 1,
             const std::optional<Tensor>& prepend = {}, const std::optional<Tensor>& append = {});
 
+/// The next three take samples `y` of a function along `axis`. `spacing` is the step between them,
+/// or a vector of their coordinates, or coordinates that broadcast with `y`.
+/// The integral by the trapezoid rule, and its running totals, which are one fewer than the
+/// samples.
+Tensor trapezoid(const Tensor& y, const Operand& spacing = 1, std::int64_t axis = -1);
+Tensor cumulative_trapezoid(const Tensor& y, const Operand& spacing = 1, std::int64_t axis = -1);
+/// The slope at each sample, from the parabola through it and its neighbours. At the two ends it is
+/// that of the nearest line, or with an `edge_order` of two that of the nearest parabola.
+Tensor gradient(const Tensor& y, const Operand& spacing = 1, std::int64_t axis = -1,
+                std::int64_t edge_order = 1);
+/// The values at `x` of the straight lines through `values` at the rising `points`, which are
+/// vectors. Beyond the ends they are `left` and `right`, or by default the nearest value.
+Tensor interp(const Tensor& x, const Tensor& points, const Tensor& values,
+              const std::optional<Operand>& left = {}, const std::optional<Operand>& right = {});
+
 /// None of these overflows on large inputs.
 Tensor logsumexp(const Tensor& x, const Axes& axes = {}, bool keepdims = false);
+/// `log(cumulative_sum(exp(x)))`.
+Tensor logcumsumexp(const Tensor& x, std::int64_t axis = -1);
 Tensor softmax(const Tensor& x, const Axes& axes = -1);
 Tensor log_softmax(const Tensor& x, const Axes& axes = -1);
 

@@ -3,6 +3,7 @@
 #include "ndloom/special.h"
 #include "adapter.h"
 #include "module.h"
+#include "ndloom/autograd.h"
 #include "ndloom/linalg.h"
 
 namespace ndloom::python {
@@ -35,10 +36,45 @@ void bind_closed_forms(nb::module_& module) {
   define(module, "isclose", isclose, "a"_a, "b"_a, nb::kw_only(), "rtol"_a = 1e-5, "atol"_a = 1e-8,
          "equal_nan"_a = false,
          "Whether abs(a - b) <= atol + rtol * abs(b). An infinity is close only to itself.");
+  define(module, "allclose", allclose, "a"_a, "b"_a, nb::kw_only(), "rtol"_a = 1e-5,
+         "atol"_a = 1e-8, "equal_nan"_a = false,
+         "Whether `isclose` holds everywhere, as a bool with no axes.");
+  define(module, "array_equal", array_equal, "a"_a, "b"_a, nb::kw_only(), "equal_nan"_a = false,
+         "Whether the shapes and all elements are equal, as a bool with no axes.");
+  define(
+      module, "frexp",
+      +[](const Tensor& x) {
+        const auto [mantissa, exponent] = frexp(x);
+        return Tensors{mantissa, exponent};
+      },
+      "x"_a, "Mantissas of magnitude in [0.5, 1), and the int32 powers of two that restore `x`.");
+}
+
+void bind_arithmetic(nb::module_& module) {
+  define(module, "deg2rad", deg2rad, "x"_a, "Degrees as radians.");
+  define(module, "rad2deg", rad2deg, "x"_a, "Radians as degrees.");
+  define(module, "rcbrt", rcbrt, "x"_a, "1 / cbrt(x).");
+  define(module, "heaviside", heaviside, "x"_a, "at_zero"_a,
+         "Zero below zero, one above it, `at_zero` at it, and NaN for NaN.");
+  define(module, "xdivy", xdivy, "a"_a, "b"_a, "a / b, but zero where a is.");
+  define(module, "divide_no_nan", divide_no_nan, "a"_a, "b"_a,
+         "a / b, but zero where b is. Integers stay integers, and round toward zero.");
+  define(module, "multiply_no_nan", multiply_no_nan, "a"_a, "b"_a, "a * b, but zero where b is.");
+  define(module, "add_n", add_n, "terms"_a, "The sum of tensors of one shape.");
+  define(module, "make_complex", make_complex, "real"_a, "imag"_a,
+         "Complex numbers with the given parts.");
+  define(module, "polar", polar, "magnitude"_a, "angle"_a,
+         "Complex numbers with the given magnitudes and angles.");
+  define(module, "angle", angle, "x"_a, "The angle in the complex plane, from -pi to pi.");
 }
 
 void bind_expansions(nb::module_& module) {
   define(module, "erfcx", erfcx, "x"_a, "exp(x * x) * erfc(x), without overflow on the way.");
+  define(module, "entr", entr, "x"_a, "-x * log(x): zero at zero, and minus infinity below it.");
+  define(module, "ndtr", ndtr, "x"_a, "The normal distribution function.");
+  define(module, "ndtri", ndtri, "x"_a, "The inverse of `ndtr`.");
+  define(module, "mvlgamma", mvlgamma, "x"_a, "p"_a,
+         "The logarithm of the multivariate gamma function of dimension `p`.");
   define(module, "log_ndtr", log_ndtr, "x"_a, "The logarithm of the normal distribution function.");
   define(module, "i0", i0, "x"_a, "The modified Bessel function of the first kind and order zero.");
   define(module, "i1", i1, "x"_a, "The modified Bessel function of the first kind and order one.");
@@ -55,6 +91,7 @@ void bind_expansions(nb::module_& module) {
 
 void bind_special(nb::module_& module) {
   bind_closed_forms(module);
+  bind_arithmetic(module);
   bind_expansions(module);
 }
 

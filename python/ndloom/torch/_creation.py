@@ -341,8 +341,6 @@ def logspace(
     """`base` raised to each value of `linspace`."""
 
     def make(dtype: _dtypes.dtype, device: Device) -> Tensor:
-        wide = _dtypes.complex128 if dtype.is_complex else _dtypes.float64
-        exponents = _parts.linspace(Tensor, start, end, steps, True, wide, device)
-        return _functions.astype(base**exponents, dtype, copy=False)
+        return _parts.logspace(Tensor, start, end, steps, base, True, dtype, device)
 
     return create("logspace", make, _dtype_of_numbers(start, end, 0.0), options)

@@ -1,11 +1,9 @@
 """Special functions of each element."""
 
-import math
 from collections.abc import Callable
 
 from .. import _functions as fn
-from ._dtypes import float64
-from ._ops._arguments import Value, as_inexact, in_dtype
+from ._ops._arguments import Value, as_inexact
 from ._ops._forms import FUNCTIONS, checked, named
 from ._ops.pointwise import promoted
 from ._tensor import Tensor
@@ -39,28 +37,6 @@ softmax = FUNCTIONS["softmax"]
 xlogy = FUNCTIONS["xlogy"]
 
 
-def _in_double(formula: Callable[[Tensor], Tensor], input: Tensor) -> Tensor:
-    return in_dtype(formula(in_dtype(input, float64)), as_inexact(input).dtype)
-
-
-@checked
-def entr(input: Tensor) -> Tensor:
-    """`-x * log(x)`: zero at zero, and minus infinity below it."""
-    return _in_double(lambda x: fn.where(x < 0, -math.inf, 0 - fn.xlogy(x, x)), input)
-
-
-@checked
-def ndtr(input: Tensor) -> Tensor:
-    """The area under the standard normal curve up to each element."""
-    return _in_double(lambda x: fn.erfc(x * -math.sqrt(0.5)) / 2, input)
-
-
-@checked
-def ndtri(input: Tensor) -> Tensor:
-    """The inverse of `ndtr`."""
-    return _in_double(lambda p: 0 - fn.erfcinv(2 * p) * math.sqrt(2), input)
-
-
 def _of_one_tensor(native: Callable[[Tensor], Tensor], doc: str) -> Callable[[Tensor], Tensor]:
     def special(input: Tensor) -> Tensor:
         return native(as_inexact(input))
@@ -68,6 +44,9 @@ def _of_one_tensor(native: Callable[[Tensor], Tensor], doc: str) -> Callable[[Te
     return checked(named(special, native.__name__, doc))
 
 
+entr = _of_one_tensor(fn.entr, "`-x * log(x)`: zero at zero, and minus infinity below it.")
+ndtr = _of_one_tensor(fn.ndtr, "The area under the standard normal curve up to each element.")
+ndtri = _of_one_tensor(fn.ndtri, "The inverse of `ndtr`.")
 erfcx = _of_one_tensor(fn.erfcx, "`exp(x * x) * erfc(x)`, without overflow or underflow.")
 i0e = _of_one_tensor(fn.i0e, "`exp(-abs(x)) * i0(x)`, without overflow.")
 i1 = modified_bessel_i1 = _of_one_tensor(fn.i1, "The derivative of `i0`.")

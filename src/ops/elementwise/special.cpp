@@ -10,6 +10,8 @@
 #include "ndloom/manipulation.h"
 #include "ndloom/operators.h"
 #include "ndloom/reduction.h"
+#include "ops/support/checks.h"
+#include "ops/support/submit.h"
 #include "ops/support/widening.h"
 
 namespace ndloom {
@@ -53,10 +55,12 @@ Tensor integer_distance(const Operand& a, const Operand& b, const Widening& wide
 constexpr std::int64_t kMostIntegerDigits = 18;
 
 Tensor round_integers(const Tensor& x, std::int64_t decimals) {
-  if (decimals < -kMostIntegerDigits) {
-    fail(ErrorKind::Overflow, "round_decimals: {} is too far from the point for integers",
-         decimals);
+  if (decimals == -kMostIntegerDigits - 1) {
+    ops::require_all(abs(x.astype(DType::Float64)) < 5e18, x,
+                     "integers cannot be rounded up to 10^19", "round_decimals",
+                     ErrorKind::Overflow);
   }
+  if (decimals < -kMostIntegerDigits) return zeros_like(x);
   std::int64_t unit = 1;
   for (; decimals < 0; ++decimals) unit *= 10;
   const Tensor wide = x.astype(is_unsigned(x.dtype()) ? DType::UInt64 : DType::Int64);
@@ -88,6 +92,25 @@ Tensor number_that(Tensor (*wins)(const Operand&, const Operand&), const Operand
   const Tensor left = widening.converted(a, widening.common_dtype());
   const Tensor right = widening.converted(b, widening.common_dtype());
   return where(wins(left, right) | isnan(right), left, right);
+}
+
+Tensor close_pairs(const Operand& a, const Operand& b, double rtol, double atol, bool equal_nan,
+                   std::string_view operation) {
+  if (!(rtol >= 0 && atol >= 0)) {
+    fail(ErrorKind::Value, "{}: rtol {} and atol {} must be zero or more", operation, rtol, atol);
+  }
+  const NoGrad constant;
+  const Widening widening(operation, {a, b}, true);
+  if (!is_inexact(widening.common_dtype())) {
+    return integer_distance(a, b, widening) <=
+           atol + rtol * abs(widening.converted(b, DType::Float64));
+  }
+  const Tensor left = widening.widened(a);
+  const Tensor right = widening.widened(b);
+  const Tensor distance = abs(left - right);
+  const Tensor close =
+      (left == right) | (isfinite(distance) & (distance <= atol + rtol * abs(right)));
+  return equal_nan ? close | (isnan(left) & isnan(right)) : close;
 }
 
 }  // namespace
@@ -173,6 +196,16 @@ Tensor round_decimals(const Tensor& x, std::int64_t decimals) {
   return result;
 }
 
+MantissaAndExponent frexp(const Tensor& x) {
+  const Widening widening("frexp", {x});
+  const Tensor wide = x.astype(DType::Float64);
+  const Tensor size = abs(wide.detach());
+  const Tensor guess = floor(log2(size));
+  // Just below a power of two the logarithm rounds up, and the guess is then the exponent.
+  const Tensor exponent = where(isfinite(guess), guess + (ldexp(size, -guess) >= 1), 0);
+  return {widening.rounded(ldexp(wide, -exponent)), exponent.astype(DType::Int32)};
+}
+
 Tensor gcd(const Operand& a, const Operand& b) { return common_divisor(a, b, "gcd"); }
 Tensor lcm(const Operand& a, const Operand& b) {
   const Tensor divisor = common_divisor(a, b, "lcm");
@@ -200,21 +233,17 @@ Tensor nan_to_num(const Tensor& x, double nan, std::optional<double> posinf,
 }
 
 Tensor isclose(const Operand& a, const Operand& b, double rtol, double atol, bool equal_nan) {
-  if (!(rtol >= 0 && atol >= 0)) {
-    fail(ErrorKind::Value, "isclose: rtol {} and atol {} must be zero or more", rtol, atol);
-  }
-  const NoGrad constant;
-  const Widening widening("isclose", {a, b}, true);
-  if (!is_inexact(widening.common_dtype())) {
-    return integer_distance(a, b, widening) <=
-           atol + rtol * abs(widening.converted(b, DType::Float64));
-  }
-  const Tensor left = widening.widened(a);
-  const Tensor right = widening.widened(b);
-  const Tensor distance = abs(left - right);
-  const Tensor close =
-      (left == right) | (isfinite(distance) & (distance <= atol + rtol * abs(right)));
-  return equal_nan ? close | (isnan(left) & isnan(right)) : close;
+  return close_pairs(a, b, rtol, atol, equal_nan, "isclose");
+}
+
+Tensor allclose(const Operand& a, const Operand& b, double rtol, double atol, bool equal_nan) {
+  return all(close_pairs(a, b, rtol, atol, equal_nan, "allclose"));
+}
+
+Tensor array_equal(const Tensor& a, const Tensor& b, bool equal_nan) {
+  ops::check_same_device(a.device(), b.device(), "array_equal");
+  if (a.shape() != b.shape()) return full({}, false, DType::Bool, a.device());
+  return all(equal_nan ? (a == b) | (isnan(a) & isnan(b)) : a == b);
 }
 
 }  // namespace ndloom

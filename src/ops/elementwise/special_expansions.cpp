@@ -157,7 +157,7 @@ Tensor incomplete_gamma(const Operand& shape, const Operand& limit, bool upper,
   return widening.rounded(result);
 }
 
-/// The Euler-Maclaurin widening, for `s` above one and `q` above zero.
+/// The Euler-Maclaurin formula, for `s` above one and `q` above zero.
 Tensor zeta_series(const Tensor& s, const Tensor& q) {
   constexpr int kDirect = 12;
   // The Bernoulli numbers B(2k), from k = 1.
@@ -180,6 +180,30 @@ Tensor zeta_series(const Tensor& s, const Tensor& q) {
 }  // namespace
 
 Tensor erfcx(const Tensor& x) { return in_float64("erfcx", x, scaled_erfc); }
+
+Tensor entr(const Tensor& x) {
+  return in_float64("entr", x,
+                    [](const Tensor& p) { return where(p < 0, -HUGE_VAL, 0 - xlogy(p, p)); });
+}
+
+Tensor ndtr(const Tensor& x) {
+  return in_float64("ndtr", x, [](const Tensor& wide) { return erfc(wide * (-sqrt2 / 2)) / 2; });
+}
+
+Tensor ndtri(const Tensor& x) {
+  return in_float64("ndtri", x, [](const Tensor& p) { return 0 - erfcinv(2 * p) * sqrt2; });
+}
+
+Tensor mvlgamma(const Tensor& x, std::int64_t p) {
+  if (p < 1) fail(ErrorKind::Value, "mvlgamma: p must be at least 1, not {}", p);
+  return in_float64("mvlgamma", x, [p](const Tensor& wide) {
+    Shape column(wide.shape().size() + 1, 1);
+    column[0] = p;
+    const Tensor steps = arange(0, p, 1, DType::Float64, wide.device()).reshape(column);
+    const auto dimension = static_cast<double>(p);
+    return sum(lgamma(wide - steps / 2), 0) + dimension * (dimension - 1) / 4 * std::log(pi);
+  });
+}
 
 Tensor log_ndtr(const Tensor& x) {
   return in_float64("log_ndtr", x, [](const Tensor& wide) {

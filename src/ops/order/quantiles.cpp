@@ -51,8 +51,11 @@ Tensor interpolated(const Tensor& sorted, const Tensor& places) {
   };
   const Tensor below = read(floor(places));
   const Tensor above = read(ceil(places));
+  // Halves keep the distance between huge neighbours finite.
+  const Tensor scale = where(isinf(above - below), 2, 1);
   // An infinity outweighs its neighbour, which their difference would not tell.
-  return where(isinf(below) | isinf(above), (below + above) / 2, lerp(below, above, frac(places)));
+  return where(isinf(below) | isinf(above), (below + above) / 2,
+               lerp(below / scale, above / scale, frac(places)) * scale);
 }
 
 }  // namespace
@@ -73,6 +76,11 @@ Tensor quantile(const Tensor& x, const Operand& q, const Axes& axes, bool keepdi
   Shape shape = shares.shape();
   for (const std::int64_t length : geometry.result_shape(keepdims)) shape.push_back(length);
   return widening.rounded(moveaxis(values, {-1}, {0}).reshape(shape));
+}
+
+Tensor nanmedian(const Tensor& x, const Axes& axes, bool keepdims) {
+  if (is_complex(x.dtype())) fail(ErrorKind::DType, "nanmedian: not defined for {}", x.dtype());
+  return quantile(x, 0.5, ops::Geometry(x, axes, "nanmedian").listed(), keepdims, "linear", true);
 }
 
 }  // namespace ndloom

@@ -20,6 +20,51 @@ using ops::axis_last;
 using ops::read_rows;
 using ops::run_starts;
 
+namespace {
+
+/// For each position, its place in `order`, which is a permutation.
+Tensor places_in(const Tensor& order) {
+  Tensor places = empty_like(order);
+  ops::scatter_selected(places, {0, {order}, true}, arange(0, order.size(), 1, {}, order.device()),
+                        false, "unique");
+  return places;
+}
+
+/// For each element, how many distinct values of its row are smaller. All NaNs count as one.
+Tensor ranks_in_rows(const Tensor& rows) {
+  const Tensor order = argsort(rows);
+  const Tensor sorted = read_rows(rows, order);
+  const Tensor missing = isnan(sorted);
+  const Tensor starts = where(missing, run_starts(missing), run_starts(sorted));
+  Tensor ranks = empty_like(order);
+  ops::scatter_selected(ranks, ops::lines_along(ranks, 1, order), cumulative_sum(starts, -1) - 1,
+                        false, "unique_slices");
+  return ranks;
+}
+
+/// The order of the columns of `keys`, in which earlier rows decide first.
+Tensor lexical_order(Tensor keys) {
+  constexpr std::int64_t kFewRows = 32;
+  const std::int64_t count = keys.shape(1);
+  Tensor order = arange(0, count, 1, {}, keys.device());
+  // Merging rows in pairs keeps the number of calls small, however many rows there are.
+  while (keys.shape(0) > kFewRows) {
+    const Tensor ranks = ranks_in_rows(keys);
+    const std::int64_t paired = ranks.shape(0) / 2 * 2;
+    keys = concat({ranks[Slice{0, paired, 2}] * count + ranks[Slice{1, paired, 2}],
+                   ranks[Slice{.start = paired}]});
+  }
+  for (std::int64_t row = keys.shape(0) - 1; row >= 0; --row) {
+    order = read_rows(order, argsort(read_rows(keys[row], order)));
+  }
+  return order;
+}
+
+/// Two ranks below this fit in one int64.
+constexpr std::int64_t kMostSlices = 3'000'000'000;
+
+}  // namespace
+
 Tensor searchsorted(const Tensor& sorted, const Operand& values, std::string_view side,
                     const std::optional<Tensor>& sorter) {
   if (sorted.ndim() == 0 || (sorter && sorter->shape() != sorted.shape())) {
@@ -62,6 +107,26 @@ Tensor unique_values(const Tensor& x) {
   if (is_complex(x.dtype())) return unique_all(x).values;
   const Tensor sorted = sort(reshape(x, {x.size()}));
   return index(sorted, {run_starts(sorted)});
+}
+
+Unique unique_unsorted(const Tensor& x) {
+  const Unique sorted = unique_all(x);
+  const Tensor order = argsort(sorted.indices);
+  return {read_rows(sorted.values, order), read_rows(sorted.indices, order),
+          take(places_in(order), sorted.inverse_indices), read_rows(sorted.counts, order)};
+}
+
+Unique unique_slices(const Tensor& x, std::int64_t axis) {
+  const Tensor items = axis_last(x.detach(), axis, "unique_slices");
+  const std::int64_t count = items.shape(-1);
+  if (is_complex(x.dtype())) {
+    fail(ErrorKind::DType, "unique_slices: {} values have no order", x.dtype());
+  }
+  if (count > kMostSlices) fail(ErrorKind::Value, "unique_slices: {} slices are too many", count);
+  const Tensor order = lexical_order(items.reshape({count == 0 ? 0 : x.size() / count, count}));
+  const Unique runs = unique_consecutive(take(x, order, axis), axis);
+  return {runs.values, read_rows(order, runs.indices),
+          read_rows(runs.inverse_indices, places_in(order)), runs.counts};
 }
 
 Unique unique_consecutive(const Tensor& x, std::optional<std::int64_t> axis) {

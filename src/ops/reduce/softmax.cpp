@@ -31,13 +31,52 @@ struct Shifted {
   Tensor shift;
 };
 
+/// `log(sum(exp(x)))` with the axes kept, for an `x` that has been shifted.
+Tensor log_total(const Tensor& x, const Axes& axes) {
+  const Tensor totals = sum(exp(x.detach()), axes, true);
+  Tensor result = log(totals);
+  if (!is_tracked(x)) return result;
+  Node& node = record("logsumexp", result, {&x}, [axes](Node& self, std::size_t, const Tensor& g) {
+    const Tensor known = self.saved(1);
+    // A result that is not finite has no derivative, which must not matter if it was not used.
+    const Tensor is_unused = (g == 0) & ~isfinite(log(known));
+    const Tensor powers = exp(where(is_unused, 0, self.saved(0)));
+    // The saved totals are constants, which will not do for a second derivative.
+    return g / (is_grad_enabled() ? sum(powers, axes, true) : where(is_unused, 1, known)) * powers;
+  });
+  node.save(x);
+  node.save(totals);
+  return result;
+}
+
+/// Running `logaddexp`s along the first axis. Those of the pairs give every second one, so each
+/// level does half the work of the one above.
+Tensor running_log_totals(const Tensor& x) {
+  const std::int64_t length = x.shape(0);
+  if (length < 2) return x;
+  const Tensor odd = running_log_totals(logaddexp(x[Slice{0, -1, 2}], x[Slice{1, length, 2}]));
+  const Tensor later = x[Slice{2, length, 2}];
+  Tensor totals = empty_like(x);
+  totals[0] = x[0];
+  totals[Slice{1, length, 2}] = odd;
+  totals[Slice{2, length, 2}] = logaddexp(odd[Slice{.stop = later.shape(0)}], later);
+  return totals;
+}
+
 }  // namespace
 
 Tensor logsumexp(const Tensor& x, const Axes& axes, bool keepdims) {
   const Shifted input(x, axes, "logsumexp");
   const Tensor shift = where(isfinite(input.shift), input.shift, 0);
-  const Tensor result = log(sum(exp(input.values - shift), axes, true)) + shift;
+  const Tensor result = log_total(input.values - shift, axes) + shift;
   return (keepdims ? result : squeeze(result, axes)).astype(input.dtype);
+}
+
+Tensor logcumsumexp(const Tensor& x, std::int64_t axis) {
+  const ops::Widening widening("logcumsumexp", {x});
+  normalize_axis(axis, x.shape().size(), "logcumsumexp");
+  const Tensor totals = running_log_totals(moveaxis(widening.widened(x), {axis}, {0}));
+  return widening.rounded(copy(moveaxis(totals, {0}, {axis})));
 }
 
 Tensor softmax(const Tensor& x, const Axes& axes) {

@@ -75,11 +75,7 @@ def _clip(
 def _round(a: Any, decimals: int = 0, out: Any = None) -> Any:
     x = tensor(a)
     require(a=kind(x) != "b", decimals=kind(x) != "c" or decimals == 0)
-    if kind(x) in "iu" and decimals >= 0:
-        return deliver(x.copy(), out)
-    scale, wide = 10.0 ** abs(decimals), inexact(x)
-    rounded = fn.round(wide * scale) / scale if decimals > 0 else fn.round(wide / scale) * scale
-    return deliver(rounded.astype(x.dtype) if decimals else fn.round(x), out)
+    return deliver(fn.round_decimals(x, decimals) if decimals else fn.round(x), out)
 
 
 @implements("real")
@@ -129,10 +125,7 @@ def _diff(a: Any, n: int = 1, axis: int = -1, prepend: Any = None, append: Any =
     edge[axis] = 1
     pieces = [tensor(piece, x) for piece in (prepend, x, append) if piece is not None]
     pieces = [piece if piece.ndim else fn.broadcast_to(piece, edge) for piece in pieces]
-    rows = fn.moveaxis(fn.concat(promoted(*pieces), axis), axis, 0)
-    for _ in range(n):
-        rows = rows[1:] != rows[:-1] if kind(rows) == "b" else rows[1:] - rows[:-1]
-    return fn.moveaxis(rows, 0, axis)
+    return fn.diff(fn.concat(promoted(*pieces), axis), axis=axis, n=n)
 
 
 @implements("take")

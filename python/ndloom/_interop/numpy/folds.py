@@ -27,6 +27,7 @@ _SCANS: dict[str, Callable[..., Tensor]] = {
     "multiply": fn.cumulative_prod,
     "maximum": fn.cumulative_max,
     "minimum": fn.cumulative_min,
+    "logaddexp": fn.logcumsumexp,
 }
 # Their operands may be grouped in any way, so a logarithmic number of passes folds them.
 _ASSOCIATIVE = {

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Callable
 from typing import Any
@@ -9,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from ... import _functions as fn
+from ... import _parts
 from ..._api.tensor import Tensor
 from ..._api.tuples import unique_all
 from .operands import (
@@ -40,11 +42,6 @@ def _widened(x: Tensor) -> Tensor:
     return cast(x, np.complex128 if kind(x) == "c" else np.float64)
 
 
-def _masked_mean(x: Tensor, counted: Tensor, axes: tuple[int, ...], keepdims: bool) -> Tensor:
-    total = fn.where(counted, _widened(x), 0).sum(axes, keepdims=keepdims)
-    return total / counted.sum(axes, keepdims=keepdims)
-
-
 def _define_mean(name: str, skips_nan: bool) -> None:
     @implements(name)
     def mean(
@@ -60,7 +57,7 @@ def _define_mean(name: str, skips_nan: bool) -> None:
         axes = axes_of(x, axis)
         if counted is None:
             return deliver(x.mean(axes, keepdims=keepdims), out)
-        return deliver(_masked_mean(x, counted, axes, keepdims).astype(x.dtype), out)
+        return deliver(_parts.masked_mean(x, counted, axes, keepdims=keepdims), out)
 
 
 def _define_spread(name: str, skips_nan: bool, is_root: bool) -> None:
@@ -89,13 +86,20 @@ def _define_spread(name: str, skips_nan: bool, is_root: bool) -> None:
             native = fn.std if is_root else fn.var
             return deliver(native(x, axes, keepdims=keepdims, correction=ddof), out)
         counted = fn.broadcast_to(tensor(True, x), x.shape) if counted is None else counted
-        centre = _masked_mean(x, counted, axes, True) if mean is None else tensor(mean, x)
-        squares = fn.where(counted, _widened(x) - centre, 0).abs().square()
-        freedom = _widened(counted.sum(axes, keepdims=keepdims)) - ddof
-        divisor = fn.where(freedom > 0, freedom, math.nan if skips_nan else 0)
-        variance = squares.sum(axes, keepdims=keepdims) / divisor
-        result_dtype = fn.real(x).dtype if dtype is None else dtype
-        return deliver(cast(variance.sqrt() if is_root else variance, result_dtype), out)
+        measure = functools.partial(
+            _parts.masked_std if is_root else _parts.masked_var,
+            x,
+            counted,
+            axes,
+            keepdims=keepdims,
+            centre=None if mean is None else tensor(mean, x),
+        )
+        result = measure(correction=ddof)
+        if ddof > 0 and not skips_nan:
+            # With no freedom left, NumPy divides by zero.
+            is_free = counted.sum(axes, keepdims=keepdims) > ddof
+            result = fn.where(is_free, result, measure().detach() / 0)
+        return deliver(cast(result, dtype), out)
 
 
 def _define_position(name: str, native: Callable[..., Tensor]) -> None:

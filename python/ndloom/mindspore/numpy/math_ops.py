@@ -7,8 +7,9 @@ from typing import Any
 
 from ... import _functions as fn
 from ... import _parts
-from .._arguments import Axes, converted, inexact
+from .._arguments import Axes, converted, is_exact
 from .._overloads import Overloads
+from ..common import dtype as mstype
 from ..common.tensor import Tensor
 from ..ops import function as f
 from .array_creations import asarray, dtype_of
@@ -151,10 +152,7 @@ def isclose(
 
 def array_equal(a1: Any, a2: Any, equal_nan: bool = False) -> Tensor:
     """Whether the two agree in shape and in every element."""
-    a, b = asarray(a1), asarray(a2)
-    if a.shape != b.shape:
-        return Tensor(False)
-    return fn.all((a == b) | (fn.isnan(a) & fn.isnan(b) & equal_nan))
+    return fn.array_equal(asarray(a1), asarray(a2), equal_nan=bool(equal_nan))
 
 
 def sum(
@@ -172,15 +170,15 @@ def mean(a: Tensor, axis: Axes = None, keepdims: bool = False, dtype: Any = None
 
 def average(x: Tensor, axis: Axes = None, weights: Any = None, returned: bool = False) -> Any:
     """The weighted mean along `axis`; with `returned`, also the sum of the weights."""
-    values = inexact(x)
-    shares = asarray(1 if weights is None else weights, values.dtype)
+    shares = asarray(1 if weights is None else weights, mstype.float32 if is_exact(x) else x.dtype)
+    if shares.ndim and shares.shape != x.shape and not (shares.ndim == 1 and isinstance(axis, int)):
+        raise ValueError(f"average: weights of shape {shares.shape} do not fit {x.shape}")
+    result = fn.average(x, shares, axis)
+    if not returned:
+        return result
     if shares.ndim == 1 and isinstance(axis, int):
         shares = fn.moveaxis(shares[(None,) * (x.ndim - 1)], -1, axis)
-    elif shares.ndim and shares.shape != x.shape:
-        raise ValueError(f"average: weights of shape {shares.shape} do not fit {x.shape}")
-    total = fn.sum(fn.broadcast_to(shares, x.shape), axis)
-    result = fn.sum(values * shares, axis) / total
-    return (result, total) if returned else result
+    return result, fn.sum(fn.broadcast_to(shares, x.shape), axis)
 
 
 def var(x: Tensor, axis: Axes = None, ddof: int = 0, keepdims: bool = False) -> Tensor:

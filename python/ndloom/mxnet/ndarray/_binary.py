@@ -1,6 +1,5 @@
 """Elementwise operators of several arrays, which must have one dtype."""
 
-import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -99,9 +98,7 @@ broadcast_logical_xor = _broadcasting(
 def add_n(*args: NDArray, num_args: int | None = None) -> NDArray:
     """The sum of arrays of one shape."""
     require_count(args, num_args, "add_n")
-    for array in args:
-        require_shape(array, args[0].shape, "add_n", "each array")
-    return functools.reduce(_functions.add, args) if len(args) > 1 else args[0].copy()
+    return _functions.add_n(args)
 
 
 @operator

@@ -52,8 +52,10 @@ def _direct(native: _Operator, complete: _Operator) -> _Operator:
 def _mean(data: NDArray, axes: Axes, keepdims: bool) -> NDArray:
     if is_float(data):
         return _functions.mean(data, axes, keepdims=keepdims)
-    total = _functions.sum(data, axes, keepdims=keepdims, dtype="int64")
-    return total / (data.size // total.size if data.size else 1)
+    whole = cast_to(data, "uint8") if data.dtype is scalar_type("bool") else data
+    # No integer stands for the mean of nothing, so that is zero, like the sum.
+    native: _Operator = _parts.truncated_mean if data.size else _functions.sum
+    return native(whole, axes, keepdims=keepdims)
 
 
 def _extreme(native: _Operator) -> _Operator:

@@ -1,6 +1,5 @@
 """Elementwise operators of one array. The result has its dtype, integers included."""
 
-import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -79,7 +78,7 @@ log10 = _native("log10", _functions.log10, "The base-10 logarithm of each elemen
 sqrt = _native("sqrt", _functions.sqrt, "The square root of each element.")
 rsqrt = _native("rsqrt", _functions.rsqrt, "1 / sqrt(x).")
 cbrt = _native("cbrt", _functions.cbrt, "The cube root of each element.")
-rcbrt = _real("rcbrt", lambda x: _functions.reciprocal(_functions.cbrt(x)), "1 / cbrt(x).")
+rcbrt = _native("rcbrt", _functions.rcbrt, "1 / cbrt(x).")
 reciprocal = _native("reciprocal", _functions.reciprocal, "1 / x.")
 sin = _native("sin", _functions.sin, "The sine of each element, in radians.")
 cos = _native("cos", _functions.cos, "The cosine of each element, in radians.")
@@ -93,8 +92,8 @@ tanh = _native("tanh", _functions.tanh, "The hyperbolic tangent of each element.
 arcsinh = _native("arcsinh", _functions.asinh, "The inverse hyperbolic sine of each element.")
 arccosh = _native("arccosh", _functions.acosh, "The inverse hyperbolic cosine of each element.")
 arctanh = _native("arctanh", _functions.atanh, "The inverse hyperbolic tangent of each element.")
-degrees = _real("degrees", lambda x: x * math.degrees(1), "Each angle in radians, in degrees.")
-radians = _real("radians", lambda x: x * math.radians(1), "Each angle in degrees, in radians.")
+degrees = _native("degrees", _functions.rad2deg, "Each angle in radians, in degrees.")
+radians = _native("radians", _functions.deg2rad, "Each angle in degrees, in radians.")
 sigmoid = _native("sigmoid", _functions.sigmoid, "The logistic function, 1 / (1 + exp(-x)).")
 softsign = _native("softsign", _functions.softsign, "x / (1 + |x|).")
 erf = _native("erf", _functions.erf, "The error function of each element.")

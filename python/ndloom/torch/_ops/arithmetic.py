@@ -190,7 +190,8 @@ def fmin(input: Tensor, other: Tensor) -> Tensor:
 def heaviside(input: Tensor, values: Tensor) -> Tensor:
     """One for a positive element, `values` for a zero, and otherwise zero."""
     require_one_dtype(input, values)
-    return fn.where(input == 0, values, in_dtype(input > 0, input.dtype))
+    at_zero = values if values.ndim else fn.to_device(values, input.device)
+    return fn.where(fn.isnan(input), False, fn.heaviside(input, at_zero))
 
 
 def _integers(input: Tensor, other: Tensor) -> tuple[Value, Value]:

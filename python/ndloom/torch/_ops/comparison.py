@@ -62,7 +62,6 @@ def isclose(
 ) -> Tensor:
     """Whether each pair differs by at most `atol + rtol * abs(other)`."""
     require_one_dtype(input, other)
-    require(rtol >= 0 and atol >= 0, "the tolerances {} and {} must not be negative", rtol, atol)
     return fn.isclose(input, other, rtol=rtol, atol=atol, equal_nan=equal_nan)
 
 
@@ -71,7 +70,8 @@ def allclose(
     input: Tensor, other: Tensor, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False
 ) -> bool:
     """Whether `isclose` holds everywhere."""
-    return bool(fn.all(isclose(input, other, rtol, atol, equal_nan)))
+    require_one_dtype(input, other)
+    return bool(fn.allclose(input, other, rtol=rtol, atol=atol, equal_nan=equal_nan))
 
 
 @function

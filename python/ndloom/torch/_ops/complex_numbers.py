@@ -1,13 +1,13 @@
 """The parts of complex numbers."""
 
 import functools
-import math
 
 from ... import _core, _parts
 from ... import _functions as fn
+from .. import _graph
 from .._dtypes import float32, float64
 from .._tensor import Tensor
-from ._arguments import Value, as_inexact, in_dtype, require, require_one_dtype
+from ._arguments import Value, as_inexact, require, require_one_dtype
 from ._forms import both, function, writable_function
 from .pointwise import offer_unary
 from .views import offer_copying_form
@@ -42,18 +42,25 @@ def view_as_complex(input: Tensor) -> Tensor:
     )[0]
 
 
+def _require_parts(first: Tensor, second: Tensor) -> None:
+    require_one_dtype(first, second)
+    require(first.dtype in (float32, float64), "expected float32 or float64, not {}", first.dtype)
+
+
 @function
 def complex(real: Tensor, imag: Tensor) -> Tensor:
     """Complex numbers with the given parts."""
-    require_one_dtype(real, imag)
-    return view_as_complex(fn.stack(_parts.broadcast_arrays([real, imag]), -1))
+    _require_parts(real, imag)
+    return _graph.named(fn.make_complex(real, imag), "complex")
 
 
 @function
 def polar(abs: Tensor, angle: Tensor) -> Tensor:
     """Complex numbers with the given magnitudes and angles."""
     require_one_dtype(abs, angle)
-    return complex(abs * fn.cos(angle), abs * fn.sin(angle))
+    abs, angle = as_inexact(abs), as_inexact(angle)
+    _require_parts(abs, angle)
+    return fn.polar(abs, angle)
 
 
 @function
@@ -101,10 +108,8 @@ def is_neg(input: Tensor) -> bool:
 @both
 def angle(input: Tensor) -> Tensor:
     """The angle of each element in the complex plane, in radians."""
-    if input.dtype.is_complex:
-        return fn.atan2(fn.imag(input), fn.real(input))
-    input = as_inexact(input)
-    return fn.where(fn.isnan(input), input, in_dtype(input < 0, input.dtype) * math.pi)
+    # Adding zero clears the sign of a real zero, which PyTorch ignores.
+    return fn.angle(input if input.dtype.is_complex else as_inexact(input) + 0)
 
 
 @both

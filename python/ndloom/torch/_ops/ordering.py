@@ -12,9 +12,7 @@ from ._arguments import (
     Parts,
     Value,
     along,
-    at,
     axis_of,
-    counting,
     filled,
     in_dtype,
     require,
@@ -33,17 +31,14 @@ def argsort(
     return fn.contiguous(order)
 
 
-def _read(input: Tensor, indices: Tensor, dim: int) -> tuple[Tensor, Tensor]:
-    """The elements at `indices` along `dim`, and those indices."""
-    return (fn.gather(input, dim, indices) if input.ndim else fn.copy(input)), indices
-
-
 @both
 def sort(
     input: Tensor, dim: int = -1, descending: bool = False, *, stable: bool | None = False
 ) -> Parts:
     """The values in order along `dim`, and their indices. Every sort is stable."""
-    return return_types.sort(_read(input, argsort(input, dim, descending), dim))
+    indices = argsort(input, dim, descending)
+    values = fn.gather(input, dim, indices) if input.ndim else fn.copy(input)
+    return return_types.sort((values, indices))
 
 
 @both
@@ -60,22 +55,10 @@ def topk(input: Tensor, k: int, dim: int = -1, largest: bool = True, sorted: boo
     return return_types.topk(map(fn.contiguous, parts))
 
 
-def _ranked(input: Tensor, indices: Tensor, axis: int, keepdim: bool) -> Parts:
-    """Values and indices, given indices that keep `axis` with length one."""
-    parts = _read(input, indices, axis)
-    return parts if keepdim or not input.ndim else tuple(fn.squeeze(x, axis) for x in parts)
-
-
 @both
 def kthvalue(input: Tensor, k: int, dim: int = -1, keepdim: bool = False) -> Parts:
     """The `k`-th smallest element along `dim`, counting from one, and its index."""
-    occupied_axes(input, dim)
-    length = input.shape[dim] if input.ndim else 1
-    require(1 <= k <= length, "k must lie from 1 to {}, not {}", length, k)
-    last = along(
-        lambda x, axis: _parts.topk(x, k, axis, False)[1][at(axis, slice(-1, None))], input, dim
-    )
-    return return_types.kthvalue(_ranked(input, fn.copy(last), dim, keepdim))
+    return return_types.kthvalue(chosen(_parts.kthvalue, input, dim, keepdim, k))
 
 
 def _whole_median(input: Tensor, keepdim: bool) -> Tensor:
@@ -102,12 +85,9 @@ def median(input: Tensor, dim: int | None = None, keepdim: bool = False) -> Any:
 @both
 def nanmedian(input: Tensor, dim: int | None = None, keepdim: bool = False) -> Any:
     """`median` of the elements that are not NaN."""
-    numbers = ~fn.isnan(input)
     if dim is None:
-        return _whole_median(input[numbers], keepdim)
-    middle = fn.relu(fn.sum(numbers, occupied_axes(input, dim), keepdims=True) - 1) // 2
-    indices = _read(argsort(input, dim), middle, dim)[0]
-    return return_types.nanmedian(_ranked(input, indices, dim, keepdim))
+        return _whole_median(input[~fn.isnan(input)], keepdim)
+    return return_types.nanmedian(chosen(_parts.nanmedian_with_indices, input, dim, keepdim))
 
 
 @both
@@ -119,7 +99,7 @@ def mode(input: Tensor, dim: int = -1, keepdim: bool = False) -> Parts:
 
 
 def _requested(parts: Parts, return_inverse: bool, return_counts: bool) -> Any:
-    wanted = zip(parts, (True, return_inverse, return_counts), strict=True)
+    wanted = zip(parts, (True, False, return_inverse, return_counts), strict=True)
     kept = tuple(part for part, is_wanted in wanted if is_wanted)
     return kept if len(kept) > 1 else kept[0]
 
@@ -136,17 +116,8 @@ def unique(
 
     It can add the indices that rebuild `input` from them, and how often each occurs.
     """
-    if dim is None:
-        values, _, inverse, counts = _parts.unique_all(input)
-        return _requested((values, inverse, counts), return_inverse, return_counts)
-    items = fn.moveaxis(input, dim, 0)
-    order = counting(input, len(items))
-    keys = fn.reshape(items, (len(items), math.prod(items.shape[1:])))
-    for column in reversed(fn.unstack(keys, 1)):
-        order = order[fn.argsort(column[order])]
-    values, _, runs, counts = _parts.unique_consecutive(items[order], 0)
-    parts = fn.moveaxis(values, 0, dim), runs[fn.argsort(order)], counts
-    return _requested(parts, return_inverse, return_counts)
+    found = _parts.unique_all(input) if dim is None else _parts.unique_slices(input, dim)
+    return _requested(found, return_inverse, return_counts)
 
 
 @both
@@ -154,8 +125,7 @@ def unique_consecutive(
     input: Tensor, return_inverse: bool = False, return_counts: bool = False, dim: int | None = None
 ) -> Any:
     """`unique`, but it merges only equal neighbours, and does not sort."""
-    values, _, inverse, counts = _parts.unique_consecutive(input, dim)
-    return _requested((values, inverse, counts), return_inverse, return_counts)
+    return _requested(_parts.unique_consecutive(input, dim), return_inverse, return_counts)
 
 
 @function

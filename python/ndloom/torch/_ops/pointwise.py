@@ -1,15 +1,14 @@
 """Elementwise functions that the core has as they are, or nearly so."""
 
-import math
 from collections.abc import Callable
 
 from ... import _functions as fn
 from ..._foundation.shortcut import Plain
 from .._dtypes import bool as boolean
-from .._dtypes import float64, get_default_dtype, int32, int64, result_type
+from .._dtypes import float32, get_default_dtype, int64, result_type
 from .._tensor import Tensor
 from ..return_types import frexp as frexp_result
-from ._arguments import Parts, Value, as_inexact, as_tensor, in_dtype, is_inexact, require, widened
+from ._arguments import Parts, Value, as_inexact, as_tensor, in_dtype, is_inexact, require
 from ._forms import (
     alias,
     both,
@@ -50,6 +49,11 @@ def promoted(input: Value, other: Value) -> tuple[Value, Value]:
     kind = result_type(input, other)
     first, second = (in_dtype(x, kind) if isinstance(x, Tensor) else x for x in (input, other))
     return operands(first, second)
+
+
+def unrounded(input: Tensor) -> Tensor:
+    """`as_inexact` for the core's functions that take exact differences, and then give float32."""
+    return input if get_default_dtype() is float32 else as_inexact(input)
 
 
 def offer_binary(offer: Offer, name: str, native: Native) -> None:
@@ -122,20 +126,16 @@ def round(input: Tensor, *, decimals: int = 0) -> Tensor:
     return fn.round_decimals(input, decimals)
 
 
-def _scaled(input: Tensor, factor: float) -> Tensor:
-    return in_dtype(widened(input) * factor, as_inexact(input).dtype)
-
-
 @writable_function
 def deg2rad(input: Tensor) -> Tensor:
     """Angles in degrees, as radians."""
-    return _scaled(input, math.pi / 180)
+    return fn.deg2rad(as_inexact(input))
 
 
 @writable_function
 def rad2deg(input: Tensor) -> Tensor:
     """Angles in radians, as degrees."""
-    return _scaled(input, 180 / math.pi)
+    return fn.rad2deg(as_inexact(input))
 
 
 @both
@@ -156,14 +156,7 @@ def ldexp(input: Tensor, other: Tensor) -> Tensor:
 def frexp(input: Tensor) -> Parts:
     """Mantissas of magnitude in [0.5, 1), and the int32 powers of two that restore `input`."""
     require(input.dtype.is_floating_point, "expected a floating-point dtype, not {}", input.dtype)
-    wide = in_dtype(input, float64)
-    ordinary = fn.isfinite(wide) & (wide != 0)
-    guess = fn.floor(fn.log2(fn.abs(wide.detach())))
-    # Just below a power of two the logarithm rounds up, and the guess is then the exponent.
-    too_low = fn.abs(fn.ldexp(wide, -guess)) >= 1
-    exponent = fn.where(ordinary, guess + too_low, 0)
-    mantissa = fn.ldexp(wide, -exponent)
-    return frexp_result((in_dtype(mantissa, input.dtype), in_dtype(exponent, int32)))
+    return frexp_result(fn.frexp(input))
 
 
 @writable_function
@@ -219,10 +212,7 @@ method(in_place_form(method(named(_polygamma_method, "polygamma", polygamma.__do
 @writable
 def mvlgamma(input: Tensor, p: int) -> Tensor:
     """The logarithm of the gamma function of dimension `p`."""
-    require(p >= 1, "p must be at least 1, not {}", p)
-    wide = widened(input)
-    total = fn.sum(fn.stack([fn.lgamma(wide - i / 2) for i in range(p)]), 0)
-    return in_dtype(total + p * (p - 1) / 4 * math.log(math.pi), as_inexact(input).dtype)
+    return fn.mvlgamma(as_inexact(input), p)
 
 
 @writable_function

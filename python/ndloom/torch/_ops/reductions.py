@@ -42,7 +42,8 @@ def nansum(
     input: Tensor, dim: Dims = None, keepdim: bool = False, *, dtype: DType | None = None
 ) -> Tensor:
     """`sum`, with NaN counted as zero."""
-    return sum(fn.where(fn.isnan(input), False, input), dim, keepdim, dtype=dtype)
+    axes = reduced_axes(input, dim)
+    return fn.nansum(input, axes, keepdims=keepdim, dtype=total_dtype(input, dtype))
 
 
 @both
@@ -109,9 +110,11 @@ def aminmax(input: Tensor, *, dim: int | None = None, keepdim: bool = False) -> 
     return return_types.aminmax((amin(input, dim, keepdim), amax(input, dim, keepdim)))
 
 
-def chosen(choose: Callable[..., Parts], input: Tensor, dim: int, keepdim: bool) -> Parts:
+def chosen(
+    choose: Callable[..., Parts], input: Tensor, dim: int, keepdim: bool, *more: int
+) -> Parts:
     """The values and indices that a native function picks along one dimension."""
-    return choose(input, occupied_axes(input, axis_of(dim, input.ndim)), keepdims=keepdim)
+    return choose(input, *more, occupied_axes(input, axis_of(dim, input.ndim)), keepdims=keepdim)
 
 
 def _second_tensor(dim: Any, keepdim: bool, other: Tensor | None) -> Tensor | None:

@@ -5,13 +5,12 @@ from typing import Any
 
 from ... import _functions as fn
 from ... import _parts
-from .. import return_types
+from .. import _graph, return_types
 from .._dtypes import float32, float64
 from .._tensor import Tensor
 from ._arguments import (
     Parts,
     Value,
-    as_inexact,
     in_dtype,
     reduced_axes,
     require,
@@ -20,6 +19,7 @@ from ._arguments import (
     require_rank,
 )
 from ._forms import both, function, named
+from .pointwise import unrounded
 
 
 def _offer_spread(name: str, native: Callable[..., Tensor], what: str, with_mean: bool) -> None:
@@ -87,7 +87,7 @@ def cov(
     aweights: Tensor | None = None,
 ) -> Tensor:
     """The covariances of the rows. The weights count each column, or say how much it matters."""
-    rows = as_inexact(input)
+    rows = unrounded(input)
     result = fn.cov(rows, correction=correction, frequencies=fweights, weights=aweights)
     return fn.squeeze(result)
 
@@ -95,12 +95,8 @@ def cov(
 @both
 def corrcoef(input: Tensor) -> Tensor:
     """Pearson's correlation between each two rows."""
-    covariances = cov(input)
-    if covariances.ndim == 0:
-        return covariances / covariances
-    deviations = fn.sqrt(fn.real(fn.diagonal(covariances)))
-    result = covariances / deviations[:, None] / deviations
-    return result if result.dtype.is_complex else fn.clamp(result, -1, 1)
+    result = fn.squeeze(fn.corrcoef(unrounded(input)))
+    return _graph.named(result, "clamp" if result.ndim else "divide")
 
 
 @both

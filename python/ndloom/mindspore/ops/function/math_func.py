@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import builtins
-import functools
 import inspect
 import math
 from collections.abc import Callable, Sequence
@@ -15,7 +13,6 @@ from ..._arguments import (
     Operand,
     as_operand,
     choose,
-    converted,
     is_exact,
     require_one_dtype,
     require_tensor,
@@ -184,41 +181,33 @@ def tensor_div(x: Operand, y: Operand) -> Tensor:
 
 def xdivy(x: Operand, y: Operand) -> Tensor:
     """`x / y`, but zero wherever `x` is."""
-    dividend, divisor = _with_a_tensor(x, y)
-    undefined = fn.logical_and(dividend == 0, fn.logical_or(divisor == 0, divisor != divisor))
-    return div(dividend, fn.where(undefined, 1, divisor))
+    return fn.xdivy(x if isinstance(y, Tensor) else as_operand(x), y)
 
 
 def round(input: Tensor, *, decimals: int = 0) -> Tensor:
     """The nearest numbers with so many decimals; halves go to the even neighbour."""
-    if decimals == 0 or (decimals > 0 and is_exact(input)):
-        return fn.round(require_tensor("round", input))
-    wide = converted(
-        input, None if input.dtype.is_complex or input.dtype is mstype.float32 else mstype.float64
-    )
-    scale = 10.0 ** builtins.abs(decimals)
-    rounded = fn.round(wide * scale) / scale if decimals > 0 else fn.round(wide / scale) * scale
-    return converted(rounded, input.dtype)
+    require_tensor("round", input)
+    return fn.round_decimals(input, decimals) if decimals else fn.round(input)
 
 
 def deg2rad(x: Tensor) -> Tensor:
     """Degrees as radians."""
-    return require_tensor("deg2rad", x) * (math.pi / 180)
+    return fn.deg2rad(require_tensor("deg2rad", x))
 
 
 def rad2deg(x: Tensor) -> Tensor:
     """Radians as degrees."""
-    return require_tensor("rad2deg", x) * (180 / math.pi)
+    return fn.rad2deg(require_tensor("rad2deg", x))
 
 
 def angle(input: Tensor) -> Tensor:
     """The argument of each complex number."""
-    return fn.atan2(imag(input), real(input))
+    return fn.angle(require_tensor("angle", input))
 
 
 def polar(abs: Tensor, angle: Tensor) -> Tensor:
     """The complex numbers with these magnitudes and arguments."""
-    return abs * fn.exp(angle * 1j)
+    return fn.polar(abs, angle)
 
 
 def isposinf(input: Tensor) -> Tensor:
@@ -285,7 +274,7 @@ def fmin(input: Tensor, other: Tensor) -> Tensor:
 
 def heaviside(input: Tensor, values: Tensor) -> Tensor:
     """Zero below zero, one above it, and `values` at it."""
-    return fn.where(input == 0, values, fn.relu(sign(input)))
+    return fn.heaviside(require_tensor("heaviside", input), values)
 
 
 def ldexp(x: Tensor, other: Tensor) -> Tensor:
@@ -320,10 +309,7 @@ def addcdiv(input: Tensor, tensor1: Tensor, tensor2: Tensor, value: Operand = 1)
 
 def addn(x: Sequence[Tensor]) -> Tensor:
     """The sum of tensors that agree in shape and dtype."""
-    shapes = [term.shape for term in require_one_dtype("addn", x)]
-    if len(set(shapes)) != 1:
-        raise ValueError(f"addn: expected tensors of one shape, not {shapes}")
-    return functools.reduce(fn.add, x[1:], fn.positive(x[0]))
+    return fn.add_n(require_one_dtype("addn", x))
 
 
 accumulate_n = addn
@@ -349,8 +335,7 @@ def polygamma(n: int | Tensor, input: Tensor) -> Tensor:
 
 def mvlgamma(input: Tensor, p: int) -> Tensor:
     """The logarithm of the multivariate gamma function of dimension `p`."""
-    terms = [fn.lgamma(input - step / 2) for step in range(p)]
-    return addn(terms) + p * (p - 1) / 4 * math.log(math.pi)
+    return fn.mvlgamma(input, p)
 
 
 def view_as_real(input: Tensor) -> Tensor:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from .... import _functions as fn
 from .... import _parts
 from ..._arguments import (
@@ -57,8 +55,7 @@ def top_k(input_x: Tensor, k: int, sorted: bool = True) -> Pair:
 
 def intopk(x1: Tensor, x2: Tensor, k: int) -> Tensor:
     """For each row of scores, whether fewer than `k` exceed the score of the class in `x2`."""
-    score = fn.take_along_axis(require_rank("intopk", x1, 2, 2), x2[:, None], 1)
-    return fn.sum(x1 > score, 1) < k
+    return _parts.in_top_k(require_rank("intopk", x1, 2, 2), x2, k)
 
 
 def searchsorted(
@@ -73,14 +70,8 @@ def searchsorted(
     """Where `values` would go in the matching rows of `sorted_sequence`."""
     choose("searchsorted", "side", side, None, "right", *([] if right else ["left"]))
     side = side or ("right" if right else "left")
-
-    def search(rows: Tensor, wanted: Any, order: Any) -> Tensor:
-        if rows.ndim <= 1:
-            return fn.searchsorted(rows, wanted, side=side, sorter=order)
-        orders = [None] * len(rows) if order is None else order
-        return fn.stack([search(*each) for each in zip(rows, wanted, orders, strict=True)])
-
-    return converted(search(sorted_sequence, values, sorter), mstype.int32 if out_int32 else None)
+    places = fn.searchsorted(sorted_sequence, values, side=side, sorter=sorter)
+    return converted(places, mstype.int32 if out_int32 else None)
 
 
 def bucketize(input: Tensor, boundaries: list[float], *, right: bool = False) -> Tensor:
@@ -91,10 +82,8 @@ def bucketize(input: Tensor, boundaries: list[float], *, right: bool = False) ->
 
 def unique(input: Tensor) -> Pair:
     """The distinct elements in order of first occurrence, and each element's place among them."""
-    values, firsts, places, _ = _parts.unique_all(fn.reshape(input, -1))
-    order = fn.argsort(firsts)
-    indices = fn.reshape(fn.argsort(order)[places], input.shape)
-    return values[order], converted(indices, None if input.dtype is mstype.int64 else mstype.int32)
+    values, _, places, _ = _parts.unique_unsorted(input)
+    return values, converted(places, None if input.dtype is mstype.int64 else mstype.int32)
 
 
 def unique_consecutive(

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable
 
 from .... import _functions as fn
@@ -14,7 +13,6 @@ from ..._arguments import (
     Pair,
     as_axes,
     converted,
-    inexact,
     is_exact,
     require_tensor,
 )
@@ -61,9 +59,7 @@ def mean(x: Tensor, axis: Axes = None, keep_dims: bool = False) -> Tensor:
         return fn.mean(x, axes, keepdims=keep_dims)
     if x.dtype is mstype.bool_:
         raise TypeError("mean: bools have no mean in their own dtype; convert them with astype")
-    total = fn.sum(x, axes, keepdims=keep_dims)
-    count = x.size if axes is None else math.prod(x.shape[each] for each in axes)
-    return converted(fn.trunc_divide(total, count), x.dtype)
+    return _parts.truncated_mean(x, axes, keepdims=keep_dims)
 
 
 def all(input: Tensor, axis: Axes = None, keep_dims: bool = False) -> Tensor:
@@ -124,12 +120,12 @@ def std(input: Tensor, axis: Axes = None, ddof: int = 0, keepdims: bool = False)
 
 def var_mean(input: Tensor, axis: Axes = None, ddof: int = 0, keepdims: bool = False) -> Pair:
     """The variance and the mean."""
-    return var(input, axis, ddof, keepdims), mean(inexact(input), axis, keepdims)
+    return var(input, axis, ddof, keepdims), fn.mean(input, as_axes(input, axis), keepdims=keepdims)
 
 
 def std_mean(input: Tensor, axis: Axes = None, ddof: int = 0, keepdims: bool = False) -> Pair:
     """The standard deviation and the mean."""
-    return std(input, axis, ddof, keepdims), mean(inexact(input), axis, keepdims)
+    return std(input, axis, ddof, keepdims), fn.mean(input, as_axes(input, axis), keepdims=keepdims)
 
 
 def _candidates(
@@ -227,12 +223,9 @@ def median(input: Tensor, axis: int = -1, keepdims: bool = False) -> tuple[Tenso
     return _parts.median_with_indices(input, as_axes(input, axis), keepdims=keepdims)
 
 
-def nanmedian(input: Tensor, axis: int = -1, keepdims: bool = False) -> Pair:
+def nanmedian(input: Tensor, axis: int = -1, keepdims: bool = False) -> tuple[Tensor, ...]:
     """`median` of the elements that are not NaN."""
-    present = fn.count_nonzero(input == input, axis, keepdims=True)
-    indices = fn.take_along_axis(fn.argsort(input, axis), fn.relu(present - 1) // 2, axis)
-    values = fn.take_along_axis(input, indices, axis)
-    return (values, indices) if keepdims else (fn.squeeze(values, axis), fn.squeeze(indices, axis))
+    return _parts.nanmedian_with_indices(input, as_axes(input, axis), keepdims=keepdims)
 
 
 def quantile(input: Tensor, q: Operand, axis: int | None = None, keepdims: bool = False) -> Tensor:
@@ -259,12 +252,7 @@ def cumprod(input: Tensor, dim: int, dtype: DType = None) -> Tensor:
 
 def logcumsumexp(input: Tensor, axis: int) -> Tensor:
     """The logarithm of the running sum of exponentials, without overflow."""
-    totals = fn.moveaxis(inexact(input), axis, 0)
-    # Each round doubles how far back a total reaches.
-    for power in range((len(totals) - 1).bit_length()):
-        reach = 2**power
-        totals = fn.concat((totals[:reach], fn.logaddexp(totals[reach:], totals[:-reach])))
-    return fn.copy(fn.moveaxis(totals, 0, axis))
+    return fn.logcumsumexp(input, axis)
 
 
 def cummax(input: Tensor, axis: int) -> tuple[Tensor, ...]:
@@ -291,6 +279,4 @@ def diff(
 
 def trapz(y: Tensor, x: Tensor | None = None, *, dx: float = 1.0, dim: int = -1) -> Tensor:
     """The integral along `dim` by the trapezoid rule, over the points `x` or in steps of `dx`."""
-    heights = fn.moveaxis(inexact(y), dim, -1)
-    widths = dx if x is None else fn.diff(x if x.ndim == 1 else fn.moveaxis(x, dim, -1))
-    return fn.sum((heights[..., 1:] + heights[..., :-1]) * widths, -1) / 2
+    return fn.trapezoid(y, dx if x is None else x, axis=dim)

@@ -152,14 +152,13 @@ def SquaredDifference(x: Operand, y: Operand) -> Tensor:
 @primitive
 def DivNoNan(x1: Operand, x2: Operand) -> Tensor:
     """The quotient, or zero where the divisor is."""
-    is_zero = as_operand(x2) == 0
-    return fn.where(is_zero, 0, f.tensor_div(x1, x2 + is_zero))
+    return fn.divide_no_nan(x1 if isinstance(x2, Tensor) else as_operand(x1), x2)
 
 
 @primitive
 def MulNoNan(x: Operand, y: Operand) -> Tensor:
     """The product, or zero where `y` is, even if `x` is not finite."""
-    return fn.where(as_operand(y) == 0, 0, f.mul(x, y))
+    return fn.multiply_no_nan(x if isinstance(y, Tensor) else as_operand(x), y)
 
 
 @primitive
