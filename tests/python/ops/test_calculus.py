@@ -5,11 +5,17 @@ import numpy as np
 import pytest
 from derivatives import check_derivatives, draw
 from scipy import integrate
-from support import assert_close, assert_equal
+from support import assert_close, assert_equal, sample_on_opencl
 
 INF, NAN = np.inf, np.nan
 SAMPLES = np.random.default_rng(0).standard_normal((5, 3, 5))
 POINTS = np.array([0, 0.5, 2, 3, 7])
+
+
+@pytest.fixture
+def device(device, request):
+    sample_on_opencl(device, request.function is test_an_unused_row_of_logsumexp_gets_no_gradient)
+    return device
 
 
 @pytest.mark.parametrize("axis", [0, -1])

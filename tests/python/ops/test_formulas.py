@@ -6,7 +6,7 @@ import pytest
 from derivatives import check_derivatives, draw
 from ndloom import _parts
 from scipy import signal, special
-from support import FLOATS, assert_close, assert_equal, to_numpy
+from support import FLOATS, assert_close, assert_equal, sample_on_opencl, to_numpy
 
 INF, NAN = np.inf, np.nan
 
@@ -21,6 +21,12 @@ UNARY = {
     "mvlgamma": (lambda x: nl.mvlgamma(x, 4), lambda x: special.multigammaln(x, 4), 1.6, 40),
     "angle": (nl.angle, np.angle, -3, 3),
 }
+
+
+@pytest.fixture
+def device(device, request):
+    sample_on_opencl(device, request.function is test_complex_numbers_from_parts)
+    return device
 
 
 @pytest.mark.parametrize("name", UNARY)

@@ -8,11 +8,17 @@ import numpy as np
 import pytest
 from derivatives import check_derivatives, draw
 from ndloom import _parts
-from support import INTEGERS, assert_close, assert_equal, random_tensor, to_numpy
+from support import INTEGERS, assert_close, assert_equal, random_tensor, sample_on_opencl, to_numpy
 
 INF, NAN = np.inf, np.nan
 DATA = np.random.default_rng(0).standard_normal((3, 7))
 WEIGHTS = np.random.default_rng(1).uniform(0, 2, 7)
+
+
+@pytest.fixture
+def device(device, request):
+    sample_on_opencl(device, request.node.name.endswith("-int64]"))
+    return device
 
 
 @pytest.mark.parametrize("size", [2.0**-1000, 1e-200, 1e200, 2.0**1021])

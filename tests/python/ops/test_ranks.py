@@ -5,9 +5,15 @@ import numpy as np
 import pytest
 from derivatives import check_derivatives, draw
 from ndloom import _parts
-from support import assert_equal, to_numpy
+from support import assert_equal, sample_on_opencl, to_numpy
 
 NAN = np.nan
+
+
+@pytest.fixture
+def device(device, request):
+    sample_on_opencl(device, request.function is test_in_top_k)
+    return device
 
 
 def test_kthvalue(device):
