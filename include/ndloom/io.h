@@ -19,7 +19,7 @@
 // may throw to abandon the call.
 namespace ndloom::io {
 
-/// The last three can only be read. `Pickle` is a plain pickle of MXNet or NumPy arrays.
+/// The last four can only be read. `Pickle` is a plain pickle of MXNet or NumPy arrays.
 enum class Format : std::uint8_t {
   Safetensors,
   PyTorch,
@@ -30,10 +30,11 @@ enum class Format : std::uint8_t {
   PyTorchLegacy,
   PyTorchTar,
   Pickle,
+  TorchScript,
 };
 
-/// `safetensors`, `pytorch`, `mxnet`, `mindspore`, `npy`, `npz`, `pytorch-legacy`, `pytorch-tar` or
-/// `pickle`.
+/// `safetensors`, `pytorch`, `mxnet`, `mindspore`, `npy`, `npz`, `pytorch-legacy`, `pytorch-tar`,
+/// `pickle` or `torchscript`.
 std::string_view to_string(Format format);
 /// The reverse, which also takes `torch` and the extensions below. Throws for any other name.
 Format parse_format(std::string_view name);
@@ -75,6 +76,9 @@ struct LoadOptions {
   Limits limits = {};
   Progress progress = nullptr;
   Warn warn = nullptr;
+  /// Asked about each of `FileInfo::unknown_names` before any elements are read. If it says no, the
+  /// file is refused. Without it, all become records.
+  std::function<bool(const std::string& name)> allow_name = nullptr;
 };
 
 /// What a file says of itself.
@@ -84,6 +88,8 @@ struct FileInfo {
   std::int64_t length = 0;
   bool has_checksum = false;
   Metadata metadata;
+  /// The Python classes and functions that it asks for and ndloom does not interpret, each once.
+  std::vector<std::string> unknown_names = {};
 };
 
 struct Contents : FileInfo {
@@ -91,7 +97,8 @@ struct Contents : FileInfo {
 };
 
 /// Reads a file of any format, which it tells by content. Without `mmap`, the tensors do not
-/// depend on the file. Those saved with `requires_grad` are leaves that require it again.
+/// depend on the file. Those saved with `requires_grad` are leaves that require it again. An
+/// index such as `model.safetensors.index.json` gives one dictionary of its shards' tensors.
 Contents load_contents(Stream& stream, const LoadOptions& options = {});
 Contents load_contents(const std::filesystem::path& path, const LoadOptions& options = {});
 /// The same, for the value alone.
@@ -131,6 +138,9 @@ struct SaveOptions {
   bool numpy_shapes = false;
   Progress progress = nullptr;
   Warn warn = nullptr;
+  /// MindSpore: whether to leave out the field that announces a checksum, as MindSpore does. A file
+  /// that is cut between two tensors then looks whole.
+  bool unannounced_checksum = false;
 };
 
 /// Writes `value`, or throws before writing anything if the format cannot hold it.

@@ -9,6 +9,8 @@
 
 #include "arguments.h"
 #include "core/fail.h"
+#include "io/support/budget.h"
+#include "io/value/record.h"
 
 namespace ndloom::python {
 namespace {
@@ -35,11 +37,19 @@ std::array<nb::handle, 4> sequence_types() {
           as_handle(PyFrozenSet_Type)};
 }
 
-/// In the order of `Dict::Kind`.
+/// In the order of `Dict::Kind`, but for the last, which is a leaf.
 std::array<nb::object, 3> dict_types() {
   const nb::module_ collections = nb::module_::import_("collections");
   return {nb::borrow(as_handle(PyDict_Type)), collections.attr("OrderedDict"),
           collections.attr("Counter")};
+}
+
+template <class Kind, class Types>
+std::optional<Kind> find_type(const Types& types, nb::handle object) {
+  const auto found =
+      std::ranges::find_if(types, [&](nb::handle type) { return type.is(object.type()); });
+  if (found == types.end()) return std::nullopt;
+  return static_cast<Kind>(found - types.begin());
 }
 
 class ObjectMaker {
@@ -91,13 +101,32 @@ class ObjectMaker {
     return sequence_types()[static_cast<std::size_t>(sequence.kind)](items);
   }
 
+  nb::object convert(const io::RecordView& record) {
+    if (record.form == io::RecordForm::Reference) return records_.at(record.id);
+    const nb::tuple head =
+        nb::make_tuple(from_utf8(record.module), from_utf8(record.class_name),
+                       from_utf8(to_string(record.form)), make(record.arguments));
+    nb::object made = records_[record.id] = revive_("record", head, "");
+    // In this order, since a later part may refer to a record in an earlier one.
+    const nb::object elements = make(record.elements);
+    const nb::object entries = make(record.entries);
+    revive_("contents", nb::make_tuple(made, elements, entries, make(record.state)), "");
+    return made;
+  }
+
   nb::object convert(const Dict& dict) {
+    if (dict.kind == Dict::Kind::Record) return convert(io::RecordView(dict));
     nb::object result = dict_types_[static_cast<std::size_t>(dict.kind)]();
-    for (const io::Item& item : dict.items) result[make_key(item.key)] = make(item.value);
-    for (const io::Item& item : dict.attributes) {
-      result.attr("__dict__")[make_key(item.key)] = make(item.value);
-    }
+    fill(result, dict.items);
+    if (!dict.attributes.empty()) fill(result.attr("__dict__"), dict.attributes);
     return result;
+  }
+
+  void fill(const nb::object& mapping, const std::vector<io::Item>& items) {
+    for (const io::Item& item : items) {
+      const nb::object key = make_key(item.key);  // First, since the value may refer to it.
+      mapping[key] = make(item.value);
+    }
   }
 
   nb::object make_key(const io::Value& key) {
@@ -115,12 +144,104 @@ class ObjectMaker {
   std::array<nb::object, 3> dict_types_ = dict_types();
   /// A tensor that occurs twice is one object.
   std::unordered_map<const TensorImpl*, nb::object> tensors_;
+  std::unordered_map<std::int64_t, nb::object> records_;
+};
+
+[[noreturn]] void refuse_depth() {
+  fail(ErrorKind::Value, "save: a container holds itself, or is nested more than {} deep",
+       io::Limits().max_depth);
+}
+
+/// A file has a copy of a container or a string for each place that holds it, so a small object can
+/// stand for an enormous tree. This measures the tree in time that follows the object.
+class Measurer {
+ public:
+  /// Adds the tree under `root` to those measured so far, and refuses them if they are too large.
+  void admit(nb::handle root) {
+    expanded_.add(measure(root, 0));
+    const io::Limits limits;
+    if (expanded_.values - limits.max_values <= distinct_.values * limits.max_expansion &&
+        expanded_.bytes - limits.allowance <= distinct_.bytes * limits.max_expansion) {
+      return;
+    }
+    throw io::FormatError(
+        io::FormatError::Cause::TooLarge,
+        fmt::format("save: the value holds the same containers or strings so many times that their "
+                    "copies would pass the limit of {} values (max_values) or {} bytes (allowance)",
+                    limits.max_values, limits.allowance));
+  }
+
+ private:
+  struct Size {
+    std::int64_t values = 0;
+    std::int64_t bytes = 0;
+
+    void add(Size more) {
+      values = io::saturating_sum(values, more.values);
+      bytes = io::saturating_sum(bytes, more.bytes);
+    }
+  };
+
+  /// Zero for all but long strings, as the count of values bounds the short ones.
+  static std::int64_t long_text_bytes(PyObject* raw) {
+    constexpr std::int64_t kShortest = 256;
+    const bool is_text =
+        PyUnicode_CheckExact(raw) || PyBytes_CheckExact(raw) || PyByteArray_CheckExact(raw);
+    const std::int64_t length = is_text ? PyObject_Length(raw) : 0;
+    return length < kShortest ? 0 : length;
+  }
+
+  Size measure(nb::handle object, std::int64_t depth) {
+    PyObject* raw = object.ptr();
+    const bool is_sequence =
+        PyList_CheckExact(raw) || PyTuple_CheckExact(raw) || PyAnySet_CheckExact(raw);
+    Size size{1, long_text_bytes(raw)};
+    if (!is_sequence && !PyDict_Check(raw) && size.bytes == 0) return size;
+    if (const auto found = known_.find(raw); found != known_.end()) return found->second.size;
+    if (depth > io::Limits().max_depth) refuse_depth();
+    distinct_.bytes += size.bytes;
+    const auto add = [&](nb::handle child) {
+      ++distinct_.values;
+      size.add(measure(child, depth + 1));
+    };
+    const auto add_items = [&](nb::handle mapping) {
+      for (const auto [key, value] : nb::borrow<nb::dict>(mapping)) {
+        add(key);
+        add(value);
+      }
+    };
+    if (is_sequence) {
+      for (const nb::handle item : nb::tuple(object)) add(item);
+    } else if (const auto kind = find_type<Dict::Kind>(dict_types_, object)) {
+      add_items(object);
+      if (kind == Dict::Kind::OrderedDict) add_items(nb::object(object.attr("__dict__")));
+    }
+    known_.emplace(raw, Known{nb::borrow(object), size});
+    return size;
+  }
+
+  /// Holding an object keeps its address from being used again.
+  struct Known {
+    nb::object object;
+    Size size;
+  };
+
+  std::array<nb::object, 3> dict_types_ = dict_types();
+  std::unordered_map<PyObject*, Known> known_;
+  Size expanded_;
+  Size distinct_;
 };
 
 class ValueMaker {
  public:
   explicit ValueMaker(nb::handle describe) : describe_(describe) {}
 
+  io::Value make_root(nb::handle object) {
+    measurer_.admit(object);
+    return make(object);
+  }
+
+ private:
   /// Subclasses of the built-in types are left to `describe`, since they would not come back.
   io::Value make(nb::handle object) {
     PyObject* raw = object.ptr();
@@ -142,16 +263,10 @@ class ValueMaker {
       if (kind == Dict::Kind::OrderedDict) dict.attributes = make_items(object.attr("__dict__"));
       return dict;
     }
+    if (const auto found = records_.find(raw); found != records_.end()) {
+      return io::make_record(found->second.reference);
+    }
     return make_leaf(object);
-  }
-
- private:
-  template <class Kind, class Types>
-  static std::optional<Kind> find_type(const Types& types, nb::handle object) {
-    const auto found =
-        std::ranges::find_if(types, [&](nb::handle type) { return type.is(object.type()); });
-    if (found == types.end()) return std::nullopt;
-    return static_cast<Kind>(found - types.begin());
   }
 
   static io::Value make_integer(nb::handle number) {
@@ -162,10 +277,7 @@ class ValueMaker {
   }
 
   io::Value make_child(nb::handle key, nb::handle child) {
-    if (std::ssize(path_) >= io::Limits().max_depth) {
-      fail(ErrorKind::Value, "save: a container holds itself, or is nested more than {} deep",
-           path_.size());
-    }
+    if (std::ssize(path_) >= io::Limits().max_depth) refuse_depth();
     path_.push_back(nb::borrow(key));
     io::Value value = make(child);
     path_.pop_back();
@@ -189,11 +301,29 @@ class ValueMaker {
     return items;
   }
 
+  io::Value make_record(nb::handle object, const nb::object& parts) {
+    measurer_.admit(parts);
+    const std::string form = to_utf8(parts[2]);
+    const std::optional<io::RecordForm> known = io::record_form_named(form);
+    if (!known || known == io::RecordForm::Reference) {
+      fail(ErrorKind::Value, "save: a record's form is instance, call or name, not '{}'", form);
+    }
+    io::RecordHead head{to_utf8(parts[1]), to_utf8(parts[0]), io::RecordForm::Reference,
+                        std::ssize(records_)};
+    records_.emplace(object.ptr(), Recorded{nb::borrow(object), head});
+    head.form = *known;
+    return io::make_record(
+        std::move(head), {make_sequence(parts[3], Sequence::Kind::Tuple).items,
+                          make_sequence(parts[4], Sequence::Kind::List).items, make_items(parts[5]),
+                          make_child(nb::str("state"), parts[6])});
+  }
+
   io::Value make_leaf(nb::handle object) {
     const nb::object leaf = describe_(object);
     if (leaf.is_none()) refuse(object);
     const std::string kind = to_utf8(leaf[0]);
     const nb::object payload = leaf[1];
+    if (kind == "record") return make_record(object, payload);
     if (kind == "text") return to_utf8(payload);
     if (kind == "size") return make_sequence(payload, Sequence::Kind::Size);
     if (kind == "device") return io::DeviceName{to_utf8(payload)};
@@ -208,11 +338,19 @@ class ValueMaker {
     for (const nb::object& key : path_) place += fmt::format("[{}]", to_utf8(nb::repr(key)));
     fail(ErrorKind::DType,
          "save: the {}{} cannot be saved: a file holds only tensors, NumPy arrays, numbers, "
-         "strings, bytes and None, in plain lists, tuples, sets and dictionaries",
+         "strings, bytes, None and records, in plain lists, tuples, sets and dictionaries; "
+         "torch.save adds the program's own objects, if they can be pickled",
          to_utf8(nb::inst_name(object)), place);
   }
 
+  struct Recorded {
+    nb::object object;
+    io::RecordHead reference;
+  };
+
   nb::handle describe_;
+  Measurer measurer_;
+  std::unordered_map<PyObject*, Recorded> records_;
   std::array<nb::object, 3> dict_types_ = dict_types();
   /// The keys that lead to the object in hand.
   std::vector<nb::object> path_;
@@ -225,7 +363,7 @@ nb::object from_value(const io::Value& value, nb::handle revive) {
 }
 
 io::Value to_value(nb::handle object, nb::handle describe) {
-  return ValueMaker(describe).make(object);
+  return ValueMaker(describe).make_root(object);
 }
 
 nb::object from_utf8(std::string_view text, const char* errors) {

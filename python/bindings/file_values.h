@@ -14,6 +14,10 @@
 //   size                                           a tuple of integers
 //   dtype, device                                  a native dtype; a name such as `cuda:1`
 //   text                                           a subclass of str, which loads as a plain one
+//   record                                         (module, class name, form, arguments)
+//
+// A record may hold itself, so it is revived in two steps: the second has the kind `contents` and
+// the payload (the object, elements, entries, state). To describe one, add those three to its leaf.
 namespace ndloom::python {
 
 namespace nb = nanobind;

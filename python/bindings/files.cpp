@@ -22,7 +22,7 @@ using namespace nb::literals;
 /// Bytes cross as copies, because Python code could keep a view of our memory for too long.
 class PythonStream final : public io::Stream {
  public:
-  explicit PythonStream(nb::handle stream) : stream_(stream) {}
+  explicit PythonStream(nb::handle stream) : stream_(nb::borrow(stream)) {}
 
   std::string name() const override { return to_utf8(stream_.attr("name")); }
   std::int64_t size() override { return nb::cast<std::int64_t>(stream_.attr("size")); }
@@ -42,10 +42,15 @@ class PythonStream final : public io::Stream {
     }
   }
 
+  std::unique_ptr<io::Stream> open_shard(const std::string& name) override {
+    const nb::object shard = stream_.attr("open_shard")(from_utf8(name));
+    return shard.is_none() ? nullptr : std::make_unique<PythonStream>(shard);
+  }
+
  private:
   static constexpr std::size_t kPiece = std::size_t{16} << 20;
 
-  nb::handle stream_;
+  nb::object stream_;
 };
 
 /// Calls `use` with the path or the stream that `file` is.
@@ -99,17 +104,23 @@ io::Limits to_limits(const nb::dict& given) {
 }
 
 nb::tuple with_info(const nb::object& content, const io::FileInfo& info) {
+  nb::list names;
+  for (const std::string& name : info.unknown_names) names.append(from_utf8(name));
   return nb::make_tuple(content, to_string(info.format), info.length, info.has_checksum,
-                        info.metadata);
+                        info.metadata, nb::tuple(names));
 }
 
 nb::tuple load_file(nb::handle file, nb::handle revive, nb::handle place, nb::handle warn,
-                    nb::handle progress, bool verify, bool mmap, const nb::dict& limits) {
+                    nb::handle progress, nb::handle allow, bool verify, bool mmap,
+                    const nb::dict& limits) {
   io::LoadOptions options = load_options(place, warn);
   options.verify_checksums = verify;
   options.mmap = mmap;
   options.limits = to_limits(limits);
   options.progress = report_to(progress);
+  options.allow_name = [allow](const std::string& name) {
+    return nb::cast<bool>(allow(from_utf8(name)));
+  };
   const io::Contents contents =
       with_file(file, [&](auto& source) { return io::load_contents(source, options); });
   return with_info(from_value(contents.value, revive), contents);
@@ -129,7 +140,7 @@ nb::tuple inspect_file(nb::handle file, const nb::dict& limits) {
 
 void save_file(nb::handle file, nb::handle object, nb::handle describe, std::string_view format,
                nb::handle warn, nb::handle progress, const io::Metadata& metadata, bool checksum,
-               bool compress, bool numpy_shapes) {
+               bool compress, bool numpy_shapes, bool unannounced_checksum) {
   const io::Value value = to_value(object, describe);
   const io::SaveOptions options{.format = io::parse_format(format),
                                 .metadata = metadata,
@@ -137,7 +148,8 @@ void save_file(nb::handle file, nb::handle object, nb::handle describe, std::str
                                 .compress = compress,
                                 .numpy_shapes = numpy_shapes,
                                 .progress = report_to(progress),
-                                .warn = warn_through(warn)};
+                                .warn = warn_through(warn),
+                                .unannounced_checksum = unannounced_checksum};
   with_file(file, [&](auto& target) { io::save(target, value, options); });
 }
 
@@ -164,10 +176,11 @@ void translate_file_errors(const std::exception_ptr& thrown, void* /*payload*/) 
 void bind_files(nb::module_& module) {
   nb::register_exception_translator(translate_file_errors);
   module.def("load_file", load_file, "file"_a, "revive"_a, "place"_a, "warn"_a, "progress"_a.none(),
-             "verify"_a, "mmap"_a, "limits"_a);
+             "allow"_a, "verify"_a, "mmap"_a, "limits"_a);
   module.def("inspect_file", inspect_file, "file"_a, "limits"_a);
   module.def("save_file", save_file, "file"_a, "value"_a.none(), "describe"_a, "format"_a, "warn"_a,
-             "progress"_a.none(), "metadata"_a, "checksum"_a, "compress"_a, "numpy_shapes"_a);
+             "progress"_a.none(), "metadata"_a, "checksum"_a, "compress"_a, "numpy_shapes"_a,
+             "unannounced_checksum"_a);
   module.def(
       "flatten_value",
       [](nb::handle object, nb::handle describe, nb::handle revive) {

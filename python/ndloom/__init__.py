@@ -73,6 +73,7 @@ from ._dialect.importer import install as install
 from ._files import inspect as inspect
 from ._files import load as load
 from ._files import save as save
+from ._files.records import Record as Record
 from ._foundation.device import Device as Device
 from ._foundation.device import cpu as cpu
 from ._foundation.device import gpu as gpu

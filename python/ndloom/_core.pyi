@@ -225,13 +225,21 @@ def load_file(
     place: Callable[[str], Device],
     warn: Callable[[str], None],
     progress: Callable[[int, int], object] | None,
+    allow: Callable[[str], bool],
     verify: bool,
     mmap: bool,
     limits: dict[str, int],
-) -> tuple[Any, str, int, bool, dict[str, str]]: ...
+) -> tuple[Any, str, int, bool, dict[str, str], tuple[str, ...]]: ...
 def inspect_file(
     file: object, limits: dict[str, int]
-) -> tuple[list[tuple[str, DType, tuple[int, ...], int, str]], str, int, bool, dict[str, str]]: ...
+) -> tuple[
+    list[tuple[str, DType, tuple[int, ...], int, str]],
+    str,
+    int,
+    bool,
+    dict[str, str],
+    tuple[str, ...],
+]: ...
 def save_file(
     file: object,
     value: Any,
@@ -243,6 +251,7 @@ def save_file(
     checksum: bool,
     compress: bool,
     numpy_shapes: bool,
+    unannounced_checksum: bool,
 ) -> None: ...
 def flatten_value(
     value: Any,

@@ -87,9 +87,8 @@ bool is_tar(std::string_view head) {
   return head.size() > kMagicAt && head.substr(kMagicAt).starts_with("ustar");
 }
 
-}  // namespace
-
-Value read_any(Loader& loader) {
+/// A shard cannot be an index in its turn.
+Value read_file(Loader& loader, bool is_shard) {
   const Cursor file(loader.source(), "the signature");
   const std::string head = file.peek(1024);
   if (head.empty()) reject(Cause::Unrecognized, "the file is empty");
@@ -106,6 +105,11 @@ Value read_any(Loader& loader) {
   if (is_mindspore(head)) return read_mindspore(loader);
   if (is_pickle(file, head)) return read_pickles(loader);
   if (is_tar(head)) return read_pytorch_tar(loader);
+  if (head.starts_with('{') && !is_shard) {
+    std::optional<Value> tensors =
+        read_index(loader, [](Loader& shard) { return read_file(shard, true); });
+    if (tensors) return *std::move(tensors);
+  }
   reject_impostors(head, kBinaries);
   if (head.size() <= kMXNet.size()) truncated("it has only {} bytes", head.size());
   reject(Cause::Unrecognized,
@@ -113,5 +117,9 @@ Value read_any(Loader& loader) {
               "MindSpore, npy, npz), or is corrupt; it starts with {}",
               quote(head.substr(0, 16))));
 }
+
+}  // namespace
+
+Value read_any(Loader& loader) { return read_file(loader, false); }
 
 }  // namespace ndloom::io

@@ -14,9 +14,9 @@
 namespace ndloom::io {
 namespace {
 
-constexpr std::array<std::string_view, 9> kFormatNames{"safetensors",    "pytorch",     "mxnet",
-                                                       "mindspore",      "npy",         "npz",
-                                                       "pytorch-legacy", "pytorch-tar", "pickle"};
+constexpr std::array<std::string_view, 10> kFormatNames{
+    "safetensors", "pytorch",        "mxnet",       "mindspore", "npy",
+    "npz",         "pytorch-legacy", "pytorch-tar", "pickle",    "torchscript"};
 
 constexpr std::array<std::pair<std::string_view, Format>, 8> kExtensions{{
     {"pt", Format::PyTorch},
@@ -53,6 +53,7 @@ void check_options(const SaveOptions& options, Format format) {
   only_for(Format::MXNet, options.numpy_shapes, "numpy_shapes");
   const bool is_zip = format == Format::PyTorch || format == Format::Npz;
   only_for(Format::MindSpore, options.checksum && !is_zip, "checksum");
+  only_for(Format::MindSpore, options.unannounced_checksum, "unannounced_checksum");
   if (static_cast<std::size_t>(format) >= kWriters.size()) {
     fail(ErrorKind::Value, "save: {} files can be read but not written; use pytorch", format);
   }

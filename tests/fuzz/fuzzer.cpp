@@ -78,15 +78,15 @@ void check_round_trip(const Value& value, Format format, std::size_t tensors) {
 
 void check_file(std::string_view bytes) {
   MemoryReader reader(bytes);
-  Value value;
+  Contents contents;
   try {
     // Most changes to a file spoil its checksums, so most inputs go without them.
-    value = load(reader,
-                 {.verify_checksums = bytes.size() % 8 == 0, .limits = kLimits, .warn = ignore});
+    contents = load_contents(
+        reader, {.verify_checksums = bytes.size() % 8 == 0, .limits = kLimits, .warn = ignore});
   } catch (const FormatError&) {
     return;
   }
-  const Dict tensors = flatten(value);
+  const Dict tensors = flatten(contents.value);
   double total = 0;
   for (const Item& item : tensors.items) {
     check_bounds(item.value.tensor());
@@ -94,7 +94,11 @@ void check_file(std::string_view bytes) {
   }
   // A broadcast view can be far larger than its file.
   if (total > kLimits.allowance) return;
-  check_round_trip(value, bytes.size() % 2 == 0 ? Format::PyTorch : Format::Safetensors,
+  // A safetensors file's records may have names that mean something else in a pickle.
+  const bool suits_pickle =
+      contents.format != Format::Safetensors || contents.unknown_names.empty();
+  check_round_trip(contents.value,
+                   suits_pickle && bytes.size() % 2 == 0 ? Format::PyTorch : Format::Safetensors,
                    tensors.items.size());
 }
 

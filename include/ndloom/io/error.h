@@ -30,7 +30,7 @@ class FormatError : public Error {
     Unrecognized,
     Truncated,
     Corrupt,
-    /// A pickle names a class or function that is not on the fixed list.
+    /// The file names a class or function that cannot be a record, or was not allowed to be.
     Refused,
     /// Well formed, but beyond what ndloom or the format can hold.
     Unsupported,

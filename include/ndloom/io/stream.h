@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
@@ -27,6 +28,10 @@ class Stream {
   virtual std::size_t read(std::int64_t offset, std::span<std::byte> buffer);
   /// Appends all of `bytes`, in pieces of up to 64 MiB. A save never seeks.
   virtual void write(std::span<const std::byte> bytes);
+
+  /// Opens a shard that this stream, an index, names. `name` is relative to the index's folder, and
+  /// has been checked not to leave it. Null, the default, means that there is no such folder.
+  virtual std::unique_ptr<Stream> open_shard(const std::string& /*name*/) { return nullptr; }
 
   /// Whether any thread may use the stream, and several may `read` at once. If not, only the thread
   /// that called `load` or `save` touches it.

@@ -54,9 +54,23 @@ struct Sequence {
   Kind kind = Kind::List;
 };
 
-/// Items in the order of insertion. The last two kinds are those of Python's `collections`.
+/// Items in the order of insertion. `OrderedDict` and `Counter` are Python's.
+///
+/// A `Record` describes a Python object that ndloom does not build. It has these items, in order:
+///
+/// | Key         | Value                                                                         |
+/// |-------------|-------------------------------------------------------------------------------|
+/// | `class`     | The full name of its class or function, such as `argparse.Namespace`          |
+/// | `module`    | The part of that name which is a module                                       |
+/// | `form`      | `instance` of the class, the result of a `call`, the `name` itself, or a      |
+/// |             | `reference` to an earlier record. The last two have nothing in what follows   |
+/// | `id`        | An integer that only the references to this record share                      |
+/// | `arguments` | A tuple, which the class or function would be given                           |
+/// | `elements`  | A list, of what would be appended to the object                               |
+/// | `entries`   | A dictionary, of what would be stored in it by key                            |
+/// | `state`     | `None`, or any value; usually a dictionary of the object's attributes         |
 struct Dict {
-  enum class Kind : std::uint8_t { Plain, OrderedDict, Counter };
+  enum class Kind : std::uint8_t { Plain, OrderedDict, Counter, Record };
 
   std::vector<Item> items;
   Kind kind = Kind::Plain;
@@ -131,7 +145,8 @@ Value list(std::vector<Value> items);
 Value dict(std::vector<Item> items);
 
 /// Every tensor in a tree, under a unique name: its keys and indices joined by `/`. A tensor that
-/// is the whole tree is named `0`. The result is a dictionary that suits any format but `.npy`.
+/// is the whole tree is named `0`, and a record's `elements`, `entries` and `state` add no step.
+/// The result is a dictionary that suits any format but `.npy`.
 Dict flatten(const Value& value);
 
 }  // namespace ndloom::io

@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from .. import _core
-from .._files import Listing, inspect, transfer
+from .._files import Listing, inspect, leaves, transfer
 from .._files.leaves import Leaf
 from .._foundation.device import cpu
 from .._foundation.errors import FormatError
@@ -70,6 +70,8 @@ def _print_table(listing: Listing) -> None:
         print("{:{}}  {:{}}  {:{}}  {:>{}}  {}".format(*sum(zip(row, widths, strict=True), ())))
     for key, text in listing.metadata.items():
         print(_printable(f"metadata {key}: {text}"))
+    for name in listing.unknown_names:
+        print(_printable(f"asks for {name}"))
     count = len(listing.tensors)
     elements = sum(math.prod(entry.shape) for entry in listing.tensors)
     total = _readable_size(sum(entry.bytes for entry in listing.tensors))
@@ -80,9 +82,28 @@ def _inspect(arguments: argparse.Namespace) -> None:
     listing = inspect(arguments.file)
     if arguments.json:
         tensors = [{**entry._asdict(), "dtype": entry.dtype.name} for entry in listing.tensors]
-        print(json.dumps({**listing._asdict(), "tensors": tensors}))
+        found = {"tensors": tensors, "unknown_names": listing.unknown_names}
+        print(json.dumps({**listing._asdict(), **found}))
     else:
         _print_table(listing)
+
+
+def _keep(kind: str, payload: Any, location: str) -> Any:
+    """Leaves go from one file to the other as they are, so devices and parameters are kept."""
+    if kind in leaves.RECORD_KINDS:
+        return leaves.revive(kind, payload, location)
+    return Leaf(kind, payload, location)
+
+
+def _describe_kept(value: Any) -> Leaf | None:
+    return value if isinstance(value, Leaf) else leaves.describe(value)
+
+
+def _metadata(source: transfer.Contents, format: str) -> dict[str, str] | None:
+    if format != "safetensors":
+        return None
+    # transformers asks which framework the tensors are laid out for.
+    return source.metadata if source.format == "safetensors" else {"format": "pt"}
 
 
 def _is_tensor(value: Any) -> bool:
@@ -120,7 +141,7 @@ def _arrange(value: Any, format: str, flatten: bool) -> Any:
                 f"the {format} format has no room for {lost} values that are not tensors: "
                 "pass --flatten to keep the tensors alone, or choose safetensors or pytorch"
             )
-    tensors = _core.flatten_value(value, lambda leaf: leaf, Leaf)
+    tensors = _core.flatten_value(value, _describe_kept, Leaf)
     if format != "npy":
         return tensors
     if len(tensors) != 1:
@@ -130,17 +151,24 @@ def _arrange(value: Any, format: str, flatten: bool) -> Any:
 
 def _convert(arguments: argparse.Namespace) -> None:
     format = _core.choose_format(arguments.output, arguments.format)
-    # Leaves go from one file to the other as they are, so devices and parameters are kept.
     with _progress_bar("reading") as progress:
-        contents = transfer.read(arguments.input, Leaf, lambda location: cpu, progress=progress)
+        contents = transfer.read(
+            arguments.input, _keep, lambda location: cpu, allow=lambda name: True, progress=progress
+        )
     value = _arrange(contents.value, format, arguments.flatten)
+    makes_pickle = (contents.format, format) == ("safetensors", "pytorch")
+    if makes_pickle and contents.unknown_names and not arguments.flatten:
+        transfer.warn(
+            "the output is a pickle, and a program that trusts it will import and call "
+            + ", ".join(contents.unknown_names)
+        )
     with _progress_bar("writing") as progress:
         transfer.write(
             arguments.output,
             value,
-            lambda leaf: leaf,
+            _describe_kept,
             format,
-            metadata=contents.metadata if format == "safetensors" else None,
+            metadata=_metadata(contents, format),
             checksum=arguments.checksum,
             compress=arguments.compress,
             numpy_shapes=arguments.numpy_shapes,

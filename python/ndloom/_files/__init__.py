@@ -23,14 +23,22 @@ class Entry(NamedTuple):
     device: str
 
 
-class Listing(NamedTuple):
-    """What a file holds. `bytes` is its length, and `metadata` a safetensors file's text."""
-
+class _ListingFields(NamedTuple):
     tensors: list[Entry]
     format: str
     bytes: int
     has_checksum: bool
     metadata: dict[str, str]
+
+
+class Listing(_ListingFields):
+    """What a file holds. `bytes` is its length, and `metadata` a safetensors file's text.
+
+    `unknown_names` are the classes and functions that it asks for, whose objects load as records.
+    They are an attribute only, so a listing unpacks into five values.
+    """
+
+    unknown_names: tuple[str, ...] = ()
 
 
 def save(
@@ -75,11 +83,15 @@ def load(
     *,
     verify: bool = True,
     mmap: bool = False,
+    records: bool = True,
     limits: Mapping[str, int] | None = None,
     progress: Progress | None = None,
     storage_options: StorageOptions = None,
 ) -> Any:
     """Reads a path, address or file object of any format. Nothing in the file is ever executed.
+
+    An object of a class that ndloom does not know becomes a `Record`, or with `records=False` makes
+    the file refused. An index such as `model.safetensors.index.json` gives its shards' tensors.
 
     A tensor returns to the device it was saved from if this machine has it, or else to the CPU.
     `map_location` overrides that: it is one device, a dictionary from saved devices to new ones,
@@ -95,6 +107,7 @@ def load(
         path,
         leaves.revive,
         leaves.device_chooser(map_location),
+        allow=lambda name: bool(records),
         verify=verify,
         mmap=mmap,
         limits=limits,
@@ -108,5 +121,7 @@ def inspect(
 ) -> Listing:
     """Lists a file's tensors from its headers, without loading their elements."""
     with open_source(path, storage_options) as source:
-        entries, *about = _core.inspect_file(source, dict(limits or {}))
-    return Listing._make([[Entry(*entry) for entry in entries], *about])
+        found = _core.inspect_file(source, dict(limits or {}))
+    listing = Listing([Entry(*entry) for entry in found[0]], *found[1:-1])
+    listing.unknown_names = found[-1]
+    return listing

@@ -13,10 +13,13 @@ from .._api.tensor import Tensor
 from .._foundation.device import Device, DeviceLike, as_device, cpu
 from .._foundation.dtypes import DType
 from .._foundation.errors import DeviceError
+from .records import Record
 
 MapLocation: TypeAlias = (
     DeviceLike | Mapping[DeviceLike, DeviceLike] | Callable[[str], DeviceLike | None] | None
 )
+
+RECORD_KINDS = ("record", "contents")
 
 
 class Leaf(NamedTuple):
@@ -41,6 +44,9 @@ def describe(value: Any) -> Leaf | None:
         return Leaf("dtype", value)
     if isinstance(value, Device):
         return Leaf("device", spell_device(value))
+    if isinstance(value, Record):
+        head = value.class_module, value.class_name, value.form, value.arguments
+        return Leaf("record", (*head, value.elements, value.entries, value.state))
     numpy = sys.modules.get("numpy")
     if numpy is None or not (
         type(value) in (numpy.ndarray, numpy.memmap) or isinstance(value, numpy.generic)
@@ -54,7 +60,12 @@ def describe(value: Any) -> Leaf | None:
 
 def revive(kind: str, payload: Any, location: str) -> Any:
     """The native object for a leaf. Without NumPy, its arrays stay tensors."""
-    if kind == "device":
+    if kind == "record":
+        return Record(*payload)
+    if kind == "contents":
+        record = payload[0]
+        record.elements, record.entries, record.state = payload[1:]
+    elif kind == "device":
         with suppress(DeviceError):
             return Device(payload)
     elif kind in ("numpy_array", "numpy_scalar"):

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import importlib
 import os
+import posixpath
 import re
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from typing import IO, Any, Protocol
+
+from . import renaming
 
 _MIB = 1 << 20
 # The least that S3 takes for a part of an upload.
@@ -16,10 +19,18 @@ _CLIENTS = ("aiobotocore", "aiohttp", "botocore", "fsspec")
 
 
 class _Place(Protocol):
-    """One remote file."""
+    """One remote file. Given the name of a shard, `read` opens that in the file's folder."""
 
-    def read(self) -> AbstractContextManager[IO[bytes]]: ...
+    def read(self, shard: str | None) -> AbstractContextManager[IO[bytes]]: ...
     def replace(self) -> AbstractContextManager[IO[bytes]]: ...
+
+
+class _MissingShardError(FileNotFoundError):
+    """Names the shard, where the address is that of its index."""
+
+
+def _beside(path: str, shard: str | None) -> str:
+    return path if shard is None else posixpath.join(posixpath.dirname(path), shard)
 
 
 def scheme_of(name: str) -> str | None:
@@ -90,8 +101,8 @@ class _S3:
         self._system = s3fs.S3FileSystem(**settings)
         self._path = address.partition("://")[2]
 
-    def read(self) -> Any:
-        return self._system.open(self._path, "rb", cache_type="none")
+    def read(self, shard: str | None) -> Any:
+        return self._system.open(_beside(self._path, shard), "rb", cache_type="none")
 
     @contextmanager
     def replace(self) -> Iterator[IO[bytes]]:
@@ -118,8 +129,8 @@ class _Hdfs:
         self._client = hdfs.Client(f"{scheme}://{host}", options)
         self._path = f"/{path}"
 
-    def read(self) -> Any:
-        return self._client.read(self._path)
+    def read(self, shard: str | None) -> Any:
+        return self._client.read(_beside(self._path, shard))
 
     def replace(self) -> AbstractContextManager[IO[bytes]]:
         client = self._client
@@ -137,29 +148,41 @@ class _Fsspec:
         self._is_web = scheme_of(address) in ("http", "https")
         if self._is_web:
             _require("aiohttp", "remote", address)
+        cut = ""
+        if scheme_of(address) == "webhdfs":
+            _require("requests", "remote", address)
+            # fsspec would end the file's name here.
+            address, cut, *_ = (*re.split(r"(?s)([#?].*)", address), "")
         try:
             self._system, self._path = fsspec.url_to_fs(address, **options)
         except ValueError as error:
             raise ValueError(f"{address}: {error}") from error
+        self._path += cut
 
-    def read(self) -> Any:
+    def read(self, shard: str | None) -> Any:
         if not self._is_web:
-            return self._system.open(self._path, "rb")
+            return self._system.open(_beside(self._path, shard), "rb")
+        from urllib.parse import quote, urljoin
+
+        path = self._path if shard is None else urljoin(self._path, quote(shard))
         with suppress(ValueError):
-            file = self._system.open(self._path, "rb", cache_type="none")
+            file = self._system.open(path, "rb", cache_type="none")
             file.seek(1)
             file.read(1)
             file.seek(0)
             return file
         # The server does not send ranges, so the file comes whole.
-        return _Sequential(self._system.open(self._path, "rb", block_size=0))
+        return _Sequential(self._system.open(path, "rb", block_size=0))
 
     def replace(self) -> AbstractContextManager[IO[bytes]]:
         if self._is_web:
             raise ValueError(f"{self._path}: web addresses can be read, but not written")
         system = self._system
         return _through_temporary(
-            self._path, lambda path: system.open(path, "wb"), system.mv, system.rm_file
+            self._path,
+            lambda path: system.open(path, "wb"),
+            lambda old, new: renaming.replace(system, old, new),
+            system.rm_file,
         )
 
 
@@ -186,6 +209,8 @@ def _as_os_errors(address: str) -> Iterator[None]:
     """Each client library has exceptions of its own; callers get an `OSError` with the address."""
     try:
         yield
+    except _MissingShardError as error:
+        raise FileNotFoundError(f"{address}: its shard {error} is missing") from error
     except FileNotFoundError as error:
         raise FileNotFoundError(
             f"{address}: no such file, or no bucket or folder for it"
@@ -202,12 +227,20 @@ def _as_os_errors(address: str) -> Iterator[None]:
 
 
 @contextmanager
-def read(address: str, options: dict[str, Any]) -> Iterator[IO[bytes]]:
-    """The file at `address`, open for reading."""
-    with _as_os_errors(address):
+def reading(address: str, options: dict[str, Any]) -> Iterator[Callable[[str | None], IO[bytes]]]:
+    """A function that opens the file at `address`, or a shard beside it, until the block ends."""
+
+    def read(shard: str | None) -> IO[bytes]:
+        try:
+            return files.enter_context(place.read(shard))
+        except FileNotFoundError as error:
+            if shard is None:
+                raise
+            raise _MissingShardError(repr(shard)) from error
+
+    with _as_os_errors(address), ExitStack() as files:
         place = _locate(address, options)  # Some files close when their file system is freed.
-        with place.read() as file:
-            yield file
+        yield read
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from __future__ import annotations
 import errno
 import io
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from typing import IO, Any, TypeAlias
 
@@ -16,10 +16,19 @@ StorageOptions: TypeAlias = Mapping[str, Any] | None
 
 
 class Reader:
-    """A seekable file object, from its present position to its end."""
+    """A seekable file object, from its present position to its end.
 
-    def __init__(self, file: IO[bytes], name: str) -> None:
+    `open_shard` opens a file by its name relative to this one's folder, if there is a folder.
+    """
+
+    def __init__(
+        self,
+        file: IO[bytes],
+        name: str,
+        open_shard: Callable[[str], Reader | None] = lambda name: None,
+    ) -> None:
         self.name = name
+        self.open_shard = open_shard
         self._file = file
         self._start = file.tell()
         file.seek(0, os.SEEK_END)
@@ -100,16 +109,19 @@ def _spooled(source: IO[bytes]) -> Iterator[IO[bytes]]:
 def open_source(file: File, options: StorageOptions) -> Iterator[bytes | Reader]:
     """What the core reads `file` through. One that cannot seek goes through a temporary file."""
     with ExitStack() as stack:
+
+        def seekable(source: IO[bytes]) -> IO[bytes]:
+            return source if _can_seek(source) else stack.enter_context(_spooled(source))
+
         if _is_address(file, options):
-            source = stack.enter_context(remote.read(name_of(file), dict(options or {})))
+            read = stack.enter_context(remote.reading(name_of(file), dict(options or {})))
+            yield Reader(
+                seekable(read(None)), name_of(file), lambda name: Reader(seekable(read(name)), name)
+            )
         elif isinstance(file, str | bytes | os.PathLike):
             yield _local_path(file)
-            return
         else:
-            source = _binary_file(file, "read")
-        if not _can_seek(source):
-            source = stack.enter_context(_spooled(source))
-        yield Reader(source, name_of(file))
+            yield Reader(seekable(_binary_file(file, "read")), name_of(file))
 
 
 @contextmanager

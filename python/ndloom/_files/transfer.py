@@ -26,6 +26,7 @@ class Contents(NamedTuple):
     length: int
     has_checksum: bool
     metadata: dict[str, str]
+    unknown_names: tuple[str, ...]
 
 
 def warn(message: str) -> None:
@@ -43,15 +44,19 @@ def read(
     revive: Callable[[str, Any, str], Any],
     place: Callable[[str], Device],
     *,
+    allow: Callable[[str], bool] = lambda name: False,
     verify: bool = True,
     mmap: bool = False,
     limits: Mapping[str, int] | None = None,
     progress: Progress | None = None,
     storage_options: StorageOptions = None,
 ) -> Contents:
-    """Loads a file. A file object is left at the end of what was read."""
+    """Loads a file, if `allow` accepts each class or function that would become a record.
+
+    A file object is left at the end of what was read.
+    """
     with open_source(file, storage_options) as source:
-        options = bool(verify), bool(mmap), dict(limits or {})
+        options = allow, bool(verify), bool(mmap), dict(limits or {})
         contents = Contents(*_core.load_file(source, revive, place, warn, progress, *options))
         if isinstance(source, Reader):
             source.move_to(contents.length)
@@ -68,6 +73,7 @@ def write(
     checksum: bool = False,
     compress: bool = False,
     numpy_shapes: bool = False,
+    unannounced_checksum: bool = False,
     progress: Progress | None = None,
     storage_options: StorageOptions = None,
 ) -> None:
@@ -79,6 +85,6 @@ def write(
     if not isinstance(format, str | None):
         raise TypeError(f"save: format is a name such as 'pytorch', not {format!r}")
     format = _core.choose_format(name_of(file), format)
-    flags = bool(checksum), bool(compress), bool(numpy_shapes)
+    flags = bool(checksum), bool(compress), bool(numpy_shapes), unannounced_checksum
     with open_target(file, storage_options) as target:
         _core.save_file(target, value, describe, format, warn, progress, text, *flags)

@@ -1,17 +1,20 @@
-"""Saving and loading. A file's pickle is interpreted, and nothing in it is ever executed."""
+"""Saving and loading. A file's pickle is interpreted, and never imports anything."""
 
 from __future__ import annotations
 
 import codecs
 import pickle
+from collections import Counter, OrderedDict
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeAlias
 
 from .. import _core, _functions, _parts
-from .._files import leaves, transfer
+from .._files import inspect, leaves, objects, transfer
 from .._files.leaves import Leaf
+from .._files.records import Record
 from .._files.streams import File
 from .._foundation.device import Device, cpu
+from .._foundation.dialect_names import PREFIX
 from .._foundation.errors import FormatError
 from . import _device, _dtypes
 from ._copying import relocate
@@ -26,6 +29,7 @@ __all__ = [
     "clear_safe_globals",
     "default_restore_location",
     "get_safe_globals",
+    "get_unsafe_globals_in_checkpoint",
     "load",
     "location_tag",
     "safe_globals",
@@ -47,10 +51,10 @@ _safe_globals: list[Any] = []
 
 
 def add_safe_globals(safe_globals: Iterable[Any]) -> None:
-    """Notes classes that the program trusts.
+    """Lets `load` build these classes, and call these functions, when a file names them.
 
-    The list only changes an error's message: `load` knows NumPy's arrays and the usual containers
-    without it, and builds no other class even with it.
+    An entry may be a pair of one and the full name that files have for it. NumPy's arrays of
+    numbers and the usual containers need no entry.
     """
     _safe_globals.extend(entry for entry in safe_globals if entry not in _safe_globals)
 
@@ -76,6 +80,25 @@ class safe_globals:  # noqa: N801
 
     def __exit__(self, *exception: object) -> None:
         _safe_globals[:] = [entry for entry in _safe_globals if entry not in self.safe_globals]
+
+
+def _trusted() -> dict[str, Any]:
+    """The safe globals, by their full names."""
+
+    def named(entry: Any) -> tuple[str, Any]:
+        if isinstance(entry, tuple):
+            return objects.modern_name(entry[1]), entry[0]
+        module, name = getattr(entry, "__module__", ""), getattr(entry, "__qualname__", "")
+        return f"{module}.{name}".removeprefix(PREFIX), entry
+
+    return dict(map(named, _safe_globals))
+
+
+def get_unsafe_globals_in_checkpoint(f: File) -> list[str]:
+    """The classes and functions that a file names and `load` would refuse."""
+    trusted = _trusted()
+    names = map(objects.modern_name, inspect(f).unknown_names)
+    return [name for name in names if name not in trusted]
 
 
 def location_tag(storage: Storage) -> str:
@@ -128,7 +151,7 @@ def save(
     pickle_protocol: int = DEFAULT_PROTOCOL,
     _use_new_zipfile_serialization: bool = True,
 ) -> None:
-    """Writes tensors and plain values, in any nesting of plain containers, as PyTorch's zip file.
+    """Writes tensors, plain values and the program's objects as PyTorch's zip file.
 
     `pickle_protocol` is a hint: the file has protocol 2, which every release reads.
     """
@@ -138,7 +161,7 @@ def save(
     if not _use_new_zipfile_serialization:
         raise NotImplementedError("save: ndloom reads PyTorch's legacy format, but writes only zip")
     try:
-        transfer.write(f, obj, leaves.describe, "pytorch")
+        transfer.write(f, obj, objects.describe, "pytorch")
     except (FormatError, FileNotFoundError, IsADirectoryError) as error:
         raise RuntimeError(str(error)) from error
 
@@ -146,7 +169,7 @@ def save(
 class _Restorer:
     """Gives loaded values their classes, and their devices by one `map_location`."""
 
-    def __init__(self, map_location: MapLocation) -> None:
+    def __init__(self, map_location: MapLocation, weights_only: bool) -> None:
         if not (
             isinstance(map_location, str | _device.device | Mapping | None)
             or callable(map_location)
@@ -157,6 +180,18 @@ class _Restorer:
             )
         self._map_location = map_location
         self._moved: dict[Any, Tensor] = {}
+        self._weights_only = weights_only
+        self._trusted = _trusted()
+        self.object_parts: list[Any] = []
+
+    def allows(self, name: str) -> bool:
+        """Whether the file may name this class or function."""
+        return not self._weights_only or objects.modern_name(name) in self._trusted
+
+    def _choose(self, record: Record) -> Any:
+        """What builds an object, or None if it is to stay a record."""
+        trusted = self._trusted.get(objects.modern_name(record.class_name))
+        return objects.plain_class(record) if trusted is None else trusted
 
     def place(self, location: str) -> Device:
         """Where the core puts a storage. A function is shown it on the CPU first."""
@@ -172,6 +207,9 @@ class _Restorer:
         if kind in ("tensor", "parameter"):
             x = self._mapped(_core.TensorBase.__new__(Tensor, payload), location)
             return Parameter(x, x.requires_grad) if kind == "parameter" else x
+        if kind in leaves.RECORD_KINDS:
+            self.object_parts.append(payload[1:])
+            return objects.revive(kind, payload, self._choose)
         if kind == "size":
             return Size(payload)
         if kind == "dtype":
@@ -200,17 +238,25 @@ class _Restorer:
         return moved
 
 
-def _as_pytorch_error(error: FormatError, trusts_more: bool) -> Exception:
+def _as_pytorch_error(error: FormatError) -> Exception:
     message = str(error)
-    if error.cause == "refused" and trusts_more:
-        message += ". Neither weights_only=False nor safe_globals changes that in ndloom"
+    if error.cause == "refused" and "needs '__torch__" in message:
+        return RuntimeError(
+            "load: the file is a TorchScript program; pass weights_only=False for its tensors"
+        )
+    if error.cause == "refused" and "this call allows" in message:
+        message += (
+            ". If you trust the file, list the class with torch.serialization.safe_globals or "
+            "add_safe_globals, or pass weights_only=False"
+        )
     if error.cause in ("refused", "unrecognized"):
         return EOFError(message) if message.endswith("empty") else pickle.UnpicklingError(message)
     return RuntimeError(message)
 
 
 def _is_ascii(value: Any) -> bool:
-    if isinstance(value, dict | list | tuple | set | frozenset):
+    # The other containers are objects, which may hold themselves. Their parts are checked apart.
+    if type(value) in (dict, OrderedDict, Counter, list, tuple, set, frozenset):
         return all(map(_is_ascii, value.items() if isinstance(value, dict) else value))
     return not isinstance(value, str | bytes) or value.isascii()
 
@@ -230,20 +276,28 @@ def load(
     a dictionary from saved devices' names to new ones, or a function that takes a storage on the
     CPU and such a name, and returns the storage to use or None.
 
-    Whatever `weights_only` says, a file that needs a class of its own is refused. `mmap` maps a
-    path's elements instead of reading them. Python 2's strings are read as UTF-8, so `encoding` may
-    be Latin-1 or ASCII only for a file whose text is all ASCII.
+    A file that names a class outside `safe_globals` is refused. With `weights_only=False`, plain
+    data classes that the program has imported are built too, and the rest become `ndloom.Record`s.
+
+    `mmap` maps a path's elements instead of reading them. Python 2's strings are read as UTF-8, so
+    `encoding` may be Latin-1 or ASCII only for a file whose text is all ASCII.
     """
     _check_pickle_module("load", pickle_module)
     codec = codecs.lookup(encoding).name
-    restorer = _Restorer(map_location)
+    restorer = _Restorer(map_location, weights_only is None or bool(weights_only))
     try:
         # A checksum would read every page at once.
         value = transfer.read(
-            f, restorer.revive, restorer.place, verify=not mmap, mmap=bool(mmap)
+            f,
+            restorer.revive,
+            restorer.place,
+            allow=restorer.allows,
+            verify=not mmap,
+            mmap=bool(mmap),
         ).value
     except FormatError as error:
-        raise _as_pytorch_error(error, weights_only is False or bool(_safe_globals)) from error
-    if codec != "utf-8" and not (codec in ("ascii", "iso8859-1") and _is_ascii(value)):
+        raise _as_pytorch_error(error) from error
+    everything = [value, restorer.object_parts]
+    if codec != "utf-8" and not (codec in ("ascii", "iso8859-1") and _is_ascii(everything)):
         raise NotImplementedError(f"load: Python 2's strings are read as UTF-8, not {encoding}")
     return value

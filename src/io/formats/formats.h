@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "core/function_ref.h"
 #include "io/stream/loader.h"
 #include "io/stream/sink.h"
 
@@ -18,6 +19,8 @@ Value read_any(Loader& loader);
 
 Value read_safetensors(Loader& loader);
 void write_safetensors(Sink& sink, const Value& value);
+/// For a file that starts with a brace. Nothing if it is not an index of shards.
+std::optional<Value> read_index(Loader& loader, FunctionRef<Value(Loader&)> read_shard);
 
 /// Nothing if the archive is not PyTorch's.
 std::optional<Value> read_pytorch_zip(Loader& loader, const zip::Archive& archive);

@@ -32,6 +32,10 @@ constexpr char kLength = 0x08;
 constexpr char kPackedLengths = 0x0a;
 constexpr char kType = 0x12;
 constexpr char kContent = 0x1a;
+/// Ours: a number in the first entry, which says that a checksum will end the file. Nothing else
+/// tells a file that was cut between entries from a whole one. MindSpore skips it as unknown.
+constexpr char kPromise = 0x18;
+constexpr char kChecksumFollows = 'c';
 
 std::int64_t read_varint(Cursor& cursor) {
   std::uint64_t number = 0;
@@ -67,6 +71,7 @@ struct Parameter {
   Shape shape;
   std::string type;
   std::vector<Cursor> slices;
+  bool promises_checksum = false;
 };
 
 void read_tensor(Cursor cursor, Parameter& parameter) {
@@ -98,6 +103,8 @@ Parameter read_entry(Cursor cursor) {
       parameter.name = checked_utf8(read_string(cursor));
     } else if (key == kTensor) {
       read_tensor(read_field(cursor, "a tensor"), parameter);
+    } else if (key == kPromise) {
+      parameter.promises_checksum = read_varint(cursor) == kChecksumFollows;
     } else if (key == kMapTensor) {
       unsupported("{} is a MapParameter, which ndloom does not have", quote(parameter.name));
     } else {
@@ -165,8 +172,8 @@ std::string field(char key, std::string_view start, std::size_t following = 0) {
   return bytes.append(start);
 }
 
-/// All of an entry but its content.
-std::string entry_header(std::string_view name, const Shape& shape, std::string_view type,
+/// All of an entry but its content. `lead` is its fields before the tensor.
+std::string entry_header(const std::string& lead, const Shape& shape, std::string_view type,
                          std::size_t content_bytes) {
   std::string tensor;
   // Every release takes this shape for a scalar; only recent ones take none.
@@ -175,7 +182,7 @@ std::string entry_header(std::string_view name, const Shape& shape, std::string_
     append_varint(tensor, length);
   }
   tensor += field(kType, type) + field(kContent, "", content_bytes);
-  return field(kEntry, field(kName, name) + field(kTensor, tensor, content_bytes), content_bytes);
+  return field(kEntry, lead + field(kTensor, tensor, content_bytes), content_bytes);
 }
 
 /// Returns the bytes of its elements.
@@ -201,11 +208,11 @@ std::int64_t check_writable(const std::string& name, const Value& value) {
   return bytes_of(tensor);
 }
 
-void write_entries(Sink& sink, const std::string& name, const Value& value) {
+void write_entries(Sink& sink, const std::string& lead, const Value& value) {
   if (const auto* string = value.get_if<std::string>()) {
     std::string content = utf8_to_utf32(*string);
     if (content.empty()) append(content, U'\0');  // NumPy has no string of width zero.
-    sink.write(entry_header(name, {}, kStringType, content.size()) + content);
+    sink.write(entry_header(lead, {}, kStringType, content.size()) + content);
     return;
   }
   const Tensor& tensor = value.tensor();
@@ -213,7 +220,7 @@ void write_entries(Sink& sink, const std::string& name, const Value& value) {
   std::span<const std::byte> rest = elements.bytes();
   do {
     const std::size_t count = std::min(rest.size(), kSliceBytes);
-    sink.write(entry_header(name, tensor.shape(), kTypes.name(tensor.dtype()), count));
+    sink.write(entry_header(lead, tensor.shape(), kTypes.name(tensor.dtype()), count));
     sink.write_elements(rest.first(count));
     rest = rest.subspan(count);
   } while (!rest.empty());
@@ -240,6 +247,10 @@ Value read_mindspore(Loader& loader) {
       corrupt("the slices of {} differ in shape or type", quote(next.name));
     }
   }
+  if (!parameters.empty() && parameters[0].promises_checksum && !loader.info().has_checksum &&
+      loader.verifies_checksums()) {
+    truncated("it was saved with a checksum, and ends before that");
+  }
   Dict named;
   std::unordered_set<std::string_view> seen;
   for (Parameter& parameter : parameters) {
@@ -264,10 +275,13 @@ void write_mindspore(Sink& sink, const Value& value) {
   for (std::size_t index = 0; index < names.size(); ++index) {
     total += check_writable(names[index], dictionary->items[index].value);
   }
+  const bool announces = sink.options().checksum && !sink.options().unannounced_checksum;
   sink.start(total);
   if (sink.options().checksum) sink.begin_section(false);
   for (std::size_t index = 0; index < names.size(); ++index) {
-    write_entries(sink, names[index], dictionary->items[index].value);
+    std::string lead = field(kName, names[index]);
+    if (index == 0 && announces) lead += {kPromise, kChecksumFollows};
+    write_entries(sink, lead, dictionary->items[index].value);
   }
   if (!sink.options().checksum) return;
   std::string trailer(kTrailerMark);

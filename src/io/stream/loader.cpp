@@ -5,6 +5,7 @@
 #include "core/allocator.h"
 #include "core/geometry.h"
 #include "core/thread_pool.h"
+#include "io/support/encoding.h"
 #include "io/support/reject.h"
 #include "io/value/tree.h"
 #include "ndloom/autograd.h"
@@ -59,6 +60,7 @@ std::int64_t checked_bytes(const Shape& shape, DType dtype) {
 Loader::Loader(Stream& stream, const LoadOptions& options, Mode mode)
     : options_(options),
       mode_(mode),
+      stream_(stream),
       mapped_file_(options.mmap ? dynamic_cast<const FileReader*>(&stream) : nullptr),
       source_(stream),
       budget_(options.limits, source_.size()),
@@ -72,6 +74,32 @@ Loader::Loader(Stream& stream, const LoadOptions& options, Mode mode)
 void Loader::warn(std::string message) {
   if (std::find(warnings_.begin(), warnings_.end(), message) != warnings_.end()) return;
   warnings_.push_back(std::move(message));
+}
+
+void Loader::note_unknown_name(const std::string& name) {
+  if (!unknown_names_.insert(name).second) return;
+  if (options_.allow_name && !options_.allow_name(name)) {
+    reject(Cause::Refused,
+           text("the file needs {}, which is not among the names that this call allows; "
+                "ndloom.load reads such an object as an inert record",
+                quote(name)));
+  }
+  info_.unknown_names.push_back(name);
+}
+
+Value Loader::read_shard(const std::string& name, FunctionRef<Value(Loader&)> read) {
+  std::unique_ptr<Stream> stream = stream_.open_shard(name);
+  if (stream == nullptr) unsupported("it can be found only if the index is given by its path");
+  auto loader = std::make_unique<Loader>(*stream, options_, mode_);
+  const Shard& shard = shards_.emplace_back(Shard{name, std::move(stream), std::move(loader)});
+  Value value = read(*shard.loader);
+  FileInfo& found = shard.loader->info_;
+  info_.format = found.format;
+  info_.has_checksum = found.has_checksum && (info_.has_checksum || shards_.size() == 1);
+  info_.metadata.merge(found.metadata);
+  for (const std::string& unknown : found.unknown_names) note_unknown_name(unknown);
+  for (const std::string& message : shard.loader->warnings_) warn(message);
+  return value;
 }
 
 Tensor Loader::blank(const Shape& shape, DType dtype) {
@@ -137,13 +165,33 @@ Tensor Loader::view(const Tensor& window, DType dtype, std::int64_t offset, cons
   return laid_out(window, std::move(array));
 }
 
-void Loader::finish(Value& root) {
-  const NoGrad no_grad;
+void Loader::fill(const LoadOptions& options) {
   if (mapped_file_ != nullptr) map_file();
   for (auto& [storage, buffer] : buffers_) storage_of(buffer.whole).allocate();
-  transfers_.run(options_);
+  transfers_.run(options);
   for (auto& [storage, buffer] : buffers_) repair(buffer.whole, buffer.dtype, buffer.big_endian);
   for (const std::function<void()>& step : steps_) step();
+}
+
+/// Progress runs once over them all.
+void Loader::fill_shards() {
+  std::int64_t total = 0;
+  for (const Shard& shard : shards_) total += shard.loader->transfers_.total_bytes();
+  std::int64_t earlier = 0;
+  LoadOptions options{.verify_checksums = options_.verify_checksums};
+  options.progress = [&](std::int64_t done, std::int64_t /*total*/) {
+    if (options_.progress) options_.progress(earlier + done, total);
+  };
+  for (const Shard& shard : shards_) {
+    in_context("the shard " + quote(shard.name), [&] { shard.loader->fill(options); });
+    earlier += shard.loader->transfers_.total_bytes();
+    buffers_.merge(shard.loader->buffers_);
+  }
+}
+
+void Loader::finish(Value& root) {
+  const NoGrad no_grad;
+  shards_.empty() ? fill(options_) : fill_shards();
   for_each_tensor(root, [](SavedTensor& saved) {
     if (saved.location.empty()) saved.location = "cpu";
   });

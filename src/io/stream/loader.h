@@ -2,8 +2,10 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <string>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "io/stream/local_file.h"
@@ -44,6 +46,10 @@ class Loader {
   bool verifies_checksums() const { return options_.verify_checksums; }
   /// Passes the message on once the load has succeeded, and only once.
   void warn(std::string message);
+  /// Adds to the file's unknown names, or refuses it if the caller does not allow this one.
+  void note_unknown_name(const std::string& name);
+  /// Reads the headers of a file beside this one, whose tensors `finish` will fill too.
+  Value read_shard(const std::string& name, FunctionRef<Value(Loader&)> read);
 
   /// A row-major tensor for a transfer or a later step to fill.
   Tensor blank(const Shape& shape, DType dtype);
@@ -69,11 +75,20 @@ class Loader {
     bool big_endian = false;
   };
 
+  struct Shard {
+    std::string name;
+    std::unique_ptr<Stream> stream;
+    std::unique_ptr<Loader> loader;
+  };
+
+  void fill(const LoadOptions& options);
+  void fill_shards();
   void map_file();
   void place(Value& root) const;
 
   const LoadOptions& options_;
   Mode mode_;
+  Stream& stream_;
   /// Null unless the tensors are to be mapped.
   const FileReader* mapped_file_;
   Source source_;
@@ -83,6 +98,8 @@ class Loader {
   std::unordered_map<const Storage*, Buffer> buffers_;
   std::vector<std::function<void()>> steps_;
   std::vector<std::string> warnings_;
+  std::unordered_set<std::string> unknown_names_;
+  std::vector<Shard> shards_;
 };
 
 }  // namespace ndloom::io

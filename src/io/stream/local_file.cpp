@@ -86,6 +86,10 @@ std::size_t FileReader::read(std::int64_t offset, std::span<std::byte> buffer) {
   }
 }
 
+std::unique_ptr<Stream> FileReader::open_shard(const std::string& name) {
+  return std::make_unique<FileReader>(fs::path(this->name()).parent_path() / name, operation());
+}
+
 std::shared_ptr<std::byte> FileReader::map() const {
   void* pages =
       mmap(nullptr, size_, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, descriptor, 0);

@@ -22,6 +22,8 @@ class LocalFile : public Stream {
   /// Returns the result of a system call, unless it reports a failure.
   int checked(int result) const;
 
+  std::string_view operation() const { return operation_; }
+
   int descriptor = -1;
 
  private:
@@ -34,6 +36,7 @@ class FileReader final : public LocalFile {
   FileReader(const std::filesystem::path& path, std::string_view operation);
   std::int64_t size() override { return size_; }
   std::size_t read(std::int64_t offset, std::span<std::byte> buffer) override;
+  std::unique_ptr<Stream> open_shard(const std::string& name) override;
   /// The whole file, in pages that are copied when written.
   std::shared_ptr<std::byte> map() const;
 

@@ -76,6 +76,13 @@ void Transfers::expect(Extent extent, Checksum checksum) {
   checksums_.emplace_back(extent, std::move(checksum));
 }
 
+std::int64_t Transfers::total_bytes() const {
+  std::int64_t total = 0;
+  for (const Piece& piece : pieces_) total += piece.from.length;
+  for (const Inflation& inflation : inflations_) total += inflation.length;
+  return total;
+}
+
 void Transfers::run(const LoadOptions& options) {
   // Disks and servers are fastest when read in order.
   std::sort(pieces_.begin(), pieces_.end(),

@@ -58,6 +58,8 @@ class Transfers {
   /// that `fits` accepts.
   void map(const std::shared_ptr<std::byte>& file,
            FunctionRef<bool(const Storage& storage, std::int64_t offset)> fits);
+  /// What `run` will report as its total.
+  std::int64_t total_bytes() const;
   void run(const LoadOptions& options);
 
  private:

@@ -6,6 +6,7 @@
 
 #include "io/support/encoding.h"
 #include "io/support/reject.h"
+#include "io/value/record.h"
 
 namespace ndloom::io {
 namespace {
@@ -15,7 +16,7 @@ constexpr std::string_view kOtherFormats = "safetensors and pytorch files hold a
 class Namer {
  public:
   using Visit = FunctionRef<void(const std::string&, const SavedTensor&)>;
-  explicit Namer(Visit visit) : visit_(visit) {}
+  Namer(Visit visit, char separator) : visit_(visit), separator_(separator) {}
 
   void walk(const Value& value) {
     if (const auto* saved = value.get_if<SavedTensor>()) {
@@ -24,12 +25,20 @@ class Namer {
       std::size_t index = 0;
       for (const Value& item : sequence->items) descend(std::to_string(index++), item);
     } else if (const auto* dictionary = value.get_if<Dict>()) {
-      walk_items(dictionary->items);
+      const bool is_record = dictionary->kind == Dict::Kind::Record;
+      is_record ? walk_record(*dictionary) : walk_items(dictionary->items);
       walk_items(dictionary->attributes);
     }
   }
 
  private:
+  void walk_record(const Dict& record) {
+    for (const auto& [key, value] : record.items) {
+      const auto* field = key.get_if<std::string>();
+      field != nullptr && *field == "arguments" ? descend(*field, value) : walk(value);
+    }
+  }
+
   void walk_items(const std::vector<Item>& items) {
     std::int64_t position = 0;
     for (const auto& [key, value] : items) {
@@ -44,7 +53,7 @@ class Namer {
 
   void descend(std::string_view step, const Value& value) {
     const std::size_t length = path_.size();
-    path_.append("/").append(step);
+    path_.append(1, separator_).append(step);
     walk(value);
     path_.resize(length);
   }
@@ -56,6 +65,7 @@ class Namer {
   }
 
   Visit visit_;
+  char separator_;
   std::string path_;
   /// safetensors keeps this name for itself.
   std::unordered_map<std::string, std::int64_t> uses_{{"__metadata__", 1}};
@@ -96,7 +106,7 @@ std::string flaw_of_dict(const Dict& dictionary) {
     if (dictionary.kind != Dict::Kind::OrderedDict) return "only an OrderedDict has attributes";
     if (item.key.get_if<std::string>() == nullptr) return "an attribute's name is not a string";
   }
-  return {};
+  return dictionary.kind == Dict::Kind::Record ? flaw_of_record(dictionary) : "";
 }
 
 std::string flaw_of_tensor(const SavedTensor& saved) {
@@ -116,11 +126,43 @@ void check_subtree(const Value& value, std::int64_t depth) {
   if (const std::string flaw = flaw_of(value); !flaw.empty()) reject(Cause::Unsupported, flaw);
 }
 
+class RecordChecker {
+ public:
+  using Visit = FunctionRef<void(const std::string&)>;
+  RecordChecker(Cause cause, Visit visit) : cause_(cause), visit_(visit) {}
+
+  void walk(const Value& value) {
+    const auto* dictionary = value.get_if<Dict>();
+    if (dictionary == nullptr || dictionary->kind != Dict::Kind::Record) {
+      for_each_child(value, [&](const Value& child) { walk(child); });
+      return;
+    }
+    const RecordView record(*dictionary);
+    if (record.form == RecordForm::Reference) {
+      if (made_.contains(record.id)) return;
+      reject(cause_, text("a reference to a {} comes before that record, or among its arguments",
+                          quote(record.class_name)));
+    }
+    visit_(record.class_name);
+    walk(record.arguments);
+    if (!made_.insert(record.id).second) {
+      reject(cause_, text("two records have the id {}", record.id));
+    }
+    for (const Value* part : {&record.elements, &record.entries, &record.state}) walk(*part);
+  }
+
+ private:
+  Cause cause_;
+  Visit visit_;
+  std::unordered_set<std::int64_t> made_;
+};
+
 }  // namespace
 
 void for_each_named(const Value& root,
-                    FunctionRef<void(const std::string&, const SavedTensor&)> visit) {
-  Namer(visit).walk(root);
+                    FunctionRef<void(const std::string&, const SavedTensor&)> visit,
+                    char separator) {
+  Namer(visit, separator).walk(root);
 }
 
 void for_each_tensor(Value& root, FunctionRef<void(SavedTensor&)> visit) {
@@ -145,7 +187,8 @@ bool is_hashable(const Value& value) {
   if (const auto* saved = value.get_if<SavedTensor>()) {
     return saved->kind != SavedTensor::Kind::NumpyArray;
   }
-  return value.get_if<Dict>() == nullptr;
+  const auto* dictionary = value.get_if<Dict>();
+  return dictionary == nullptr || dictionary->kind == Dict::Kind::Record;
 }
 
 std::string flaw_of(const Value& value) {
@@ -158,7 +201,14 @@ std::string flaw_of(const Value& value) {
   return text("the string {} is not UTF-8", quote(*string));
 }
 
-void check_tree(const Value& root) { check_subtree(root, 0); }
+void check_tree(const Value& root) {
+  check_subtree(root, 0);
+  check_records(root, Cause::Unsupported, [](const std::string& /*class_name*/) {});
+}
+
+void check_records(const Value& root, Cause cause, FunctionRef<void(const std::string&)> visit) {
+  RecordChecker(cause, visit).walk(root);
+}
 
 std::string location_of(const SavedTensor& saved) {
   if (!saved.location.empty()) return saved.location;
@@ -167,6 +217,9 @@ std::string location_of(const SavedTensor& saved) {
 }
 
 std::vector<std::string> string_keys(const Dict& dictionary, Format format) {
+  if (dictionary.kind == Dict::Kind::Record) {
+    unsupported("{} files cannot hold a record; {}", format, kOtherFormats);
+  }
   std::vector<std::string> keys;
   std::unordered_set<std::string_view> seen;
   for (const Item& item : dictionary.items) {

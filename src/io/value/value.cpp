@@ -67,7 +67,7 @@ const Value& Value::operator[](std::int64_t index) const {
 
 std::string_view Value::type_name() const {
   constexpr std::array kSequences{"list", "tuple", "set", "frozenset", "Size"};
-  constexpr std::array kDicts{"dict", "OrderedDict", "Counter"};
+  constexpr std::array kDicts{"dict", "OrderedDict", "Counter", "record"};
   constexpr std::array kOthers{"None", "bool",  "int",   "big int", "float", "complex",
                                "str",  "bytes", "dtype", "device",  "tensor"};
   if (const auto* sequence = get_if<Sequence>()) {

@@ -85,6 +85,31 @@ TEST(Reading, PythonTwoLiterals) {
   EXPECT_EQ(value.as<Dict>().items[2].value.as<BigInteger>().bytes, i64({-1}) + "\xfe");
 }
 
+TEST(Reading, UnknownClassesBecomeRecordsThatBothTreeFormatsHold) {
+  const Value original = loaded(pytorch_objects());
+  for (const Value& value : {original, loaded(saved(original, {})),
+                             loaded(saved(original, {.format = Format::PyTorch}))}) {
+    const Value& cart = value["cart"];
+    EXPECT_EQ(cart.as<Dict>().kind, Dict::Kind::Record);
+    EXPECT_EQ(cart["elements"][0].as<std::int64_t>(), 7);
+    EXPECT_EQ(cart["entries"]["key"].as<std::int64_t>(), 8);
+    EXPECT_EQ(floats(cart["state"]["weight"]), (Floats{1, 2}));
+    EXPECT_EQ(cart["state"]["itself"]["form"].as<std::string>(), "reference");
+    EXPECT_EQ(cart["state"]["itself"]["id"].as<std::int64_t>(), cart["id"].as<std::int64_t>());
+    EXPECT_EQ(flatten(value).items[0].key.as<std::string>(), "cart/weight");
+    std::vector<std::string> others;
+    for (const Value& other : value["others"].as<Sequence>().items) {
+      others.push_back(other["form"].as<std::string>() + " " + other["class"].as<std::string>());
+    }
+    EXPECT_EQ(others, (std::vector<std::string>{"name shop.Cart.Wheel", "instance shop.Cart",
+                                                "instance shop.Old", "call shop.Cart",
+                                                "call copyreg.__newobj_ex__", "call operator.call",
+                                                "call numpy.dtype"}));
+  }
+  // Its argument refers to a record that is not there.
+  EXPECT_TRUE(fails(Cause::Unsupported, "reference", [&] { saved(original["others"][5], {}); }));
+}
+
 TEST(Reading, MindSporeSlicesScalarsAndStrings) {
   const std::string elements = f32({1, 2, 3});
   const Value value = loaded(mindspore_entry("w", "\3", "Float32", elements.substr(0, 5)) +

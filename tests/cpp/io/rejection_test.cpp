@@ -74,15 +74,21 @@ TEST(Rejection, ChecksumsCatchAChangedElement) {
   }
 }
 
-TEST(Rejection, NamesOffTheListAreRefusedHoweverTheyAreReached) {
+TEST(Rejection, NamesThatAreNotAllowedAreRefusedHoweverTheyAreReached) {
+  const auto refuses = [](std::string_view bytes, std::string_view words) {
+    const auto none = [](const std::string& /*name*/) { return false; };
+    return fails(Cause::Refused, words, [&] { loaded(bytes, {.allow_name = none}); });
+  };
   for (const char* pickle : {"cshop\nCart\n(tR",
                              "\x8c\x04shop\x8c\x04"
                              "Cart\x93",
                              "(ishop\nCart\n", "cshop\nCart\n0N"}) {
-    EXPECT_TRUE(rejects(pytorch_zip_file(pickle, {}), Cause::Refused, "'shop.Cart'"));
+    EXPECT_TRUE(refuses(pytorch_zip_file(pickle, {}), "'shop.Cart'"));
   }
-  EXPECT_TRUE(rejects("c__builtin__\ngetattr\n.", Cause::Refused, "'__builtin__.getattr'"));
-  EXPECT_TRUE(rejects("ctorch\nload\n.", Cause::Refused, "'torch.load'"));
+  EXPECT_TRUE(refuses("c__builtin__\ngetattr\n.", "'__builtin__.getattr'"));
+  EXPECT_TRUE(refuses("ctorch\nload\n.", "'torch.load'"));
+  EXPECT_TRUE(rejects(pytorch_zip_file(pickled_tensor("cshop\nStorage\n)R", 0, {}, {}), {}),
+                      Cause::Refused, "'shop.Storage'"));
   EXPECT_TRUE(rejects(npy_file("'|O'", "(1,)", "N."), Cause::Refused, "pickled"));
   EXPECT_TRUE(rejects("ctorch\nQInt8Storage\n.", Cause::Unsupported, "quantised"));
 }
@@ -147,6 +153,8 @@ TEST(Limits, RepeatedReferences) {
   std::string doubling = "\x80\x02N";
   for (int level = 0; level < 100; ++level) doubling += "2\x86";
   EXPECT_TRUE(rejects(doubling + ".", Cause::TooLarge, "max_values"));
+  EXPECT_TRUE(rejects("cshop\nCart\n)R" + doubling + "b.", Cause::TooLarge, "max_values"));
+  EXPECT_TRUE(rejects("]p0\ncshop\nCart\n(g0\ntRp1\na0g1\n.", Cause::Unsupported, "its arguments"));
   EXPECT_TRUE(rejects("]2a.", Cause::Unsupported, "contains itself"));
 }
 
@@ -157,6 +165,9 @@ TEST(Limits, Nesting) {
   const Value deepest = loaded(nested(200));
   EXPECT_EQ(loaded(saved(deepest, {})).type_name(), "tuple");
   EXPECT_TRUE(fails(Cause::TooLarge, "nested", [&] { saved(list({deepest}), {}); }));
+  std::string records = "cshop\nCart\np0\n";
+  for (int level = 0; level < 100'000; ++level) records += "\x85p1\n0g0\ng1\nR";
+  EXPECT_TRUE(rejects(records + ".", Cause::TooLarge, "max_depth"));
   EXPECT_TRUE(rejects(nested(201), Cause::TooLarge, "max_depth"));
   EXPECT_TRUE(rejects(nested(100'000), Cause::TooLarge, "max_depth"));
   EXPECT_TRUE(rejects(safetensors_file("{\"a\":" + std::string(100'000, '[')), Cause::TooLarge,

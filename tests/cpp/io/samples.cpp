@@ -54,6 +54,43 @@ std::string mxnet_pickle() {
          i64({std::ssize(record)}) + record + "sb.";
 }
 
+std::string pickled_pair(std::string_view key) {
+  return pickled_tensor(pickled_storage("Float", key, 2), 0, {2}, {1});
+}
+
+std::string pickled_numpy_dtype(std::string_view code) {
+  return text("cnumpy\ndtype\n(V{}\ntR(I3\nV<\ntb", code);
+}
+
+/// Float8, a tensor from XLA, and an array in the order `K`.
+std::string rare_tensors() {
+  const std::string eight = "ctorch._utils\n_rebuild_tensor_v3\n(" +
+                            pickled_storage("Byte", "b", 2) +
+                            "I0\n(I2\nt(I1\ntI00\nNctorch\nfloat8_e4m3fn\ntR";
+  const std::string device = "ctorch._utils\n_rebuild_device_tensor_from_cpu_tensor\n(" +
+                             pickled_pair("f") + "ctorch\nbfloat16\nVxla:0\nI01\ntR";
+  const std::string array = "cnumpy._core.numeric\n_frombuffer\n(S'abcd'\n" +
+                            pickled_numpy_dtype("u1") + pickled_ints({2, 1, 2}) + "VK\n" +
+                            pickled_ints({1, 2, 0}) + "tR";
+  return pytorch_legacy_file("(" + eight + device + array + "l",
+                             {{"b", i64({2}) + "\x38\xff"}, {"f", i64({2}) + f32({1, 2})}});
+}
+
+std::string torchscript() {
+  const std::string module = "c__torch__\nNet\n)\x81(Vweight\n" + pickled_pair("0") +
+                             "Vsizes\nctorch.jit._pickle\nbuild_intlist\n((I1\nltRdb.";
+  return zip_file({{"m/data.pkl", module},
+                   {"m/data/0", f32({1, 2})},
+                   {"m/constants.pkl", "(" + pickled_pair("0") + "t."},
+                   {"m/constants/0", f32({3, 4})}});
+}
+
+Value loaded_objects() {
+  const std::string file = pytorch_objects();
+  MemoryReader reader(file);
+  return load(reader);
+}
+
 }  // namespace
 
 std::string saved(const Value& value, const SaveOptions& options) {
@@ -222,6 +259,22 @@ std::string pytorch_tar() {
          tar_member("tensors", tensors) + tar_member("storages", storages) + std::string(512, '\0');
 }
 
+std::string pytorch_objects() {
+  const std::string cart =
+      "(Vmodule\ncshop\nCart\nVshop.py\nVsource\ntQp0\n)\x81p1\n"
+      "I7\naVkey\nI8\ns(Vweight\n" +
+      pickled_pair("0") + "Vitself\ng1\ndb";
+  const std::string others =
+      "c__builtin__\ngetattr\n(g0\nVWheel\ntR"
+      "ccopy_reg\n_reconstructor\n(g0\nc__builtin__\nobject\nNtR"
+      "(ishop\nOld\n(g0\nI1\no"
+      "g0\n)}\x92"
+      "g1\n(I1\ntR" +
+      pickled_numpy_dtype("U3");
+  return pytorch_legacy_file("(Vcart\n" + cart + "Vothers\n(" + others + "ld",
+                             {{"0", i64({2}) + f32({1, 2})}});
+}
+
 std::vector<Sample> all() {
   const Value table = dict({{"a", tensor({1.F, 2.F})}, {"b", tensor({true, false})}});
   const std::string pair = pickled_storage("ComplexFloat", "0", 2);
@@ -231,6 +284,9 @@ std::vector<Sample> all() {
   return {
       {"safetensors", saved(every_kind(), {.metadata = {{"format", "pt"}}})},
       {"safetensors", saved(table, {})},
+      {"safetensors", saved(loaded_objects(), {})},
+      {"safetensors",
+       safetensors_file(R"({"a":{"dtype":"F8_E5M2","shape":[2],"data_offsets":[0,2]}})", "<|")},
       {"mxnet", saved(table, {.format = Format::MXNet})},
       {"mxnet", versions_mxnet()},
       {"mxnet", sparse_mxnet()},
@@ -245,11 +301,15 @@ std::vector<Sample> all() {
       {"npz", sparse_npz()},
       {"pytorch_zip", pickled_kinds},
       {"pytorch_zip", pytorch_zip_file(flagged, {{"0", f32({1, 2, 3, 4})}}, true)},
+      {"pytorch_zip", saved(loaded_objects(), {.format = Format::PyTorch})},
+      {"pytorch_zip", torchscript()},
       {"pytorch_tar", pytorch_tar()},
       {"pickle", sparse_pytorch()},
       {"pickle", pytorch_legacy_file(pickled_tensor(window, 0, {2}, {1}),
                                      {{"0", i64({4}) + f32({1, 2, 3, 4})}})},
       {"pickle", mxnet_pickle()},
+      {"pickle", pytorch_objects()},
+      {"pickle", rare_tensors()},
       {"pickle", "\x80\x02(S'a\\x00\\n'\np0\ng0\nV\\u00e9\nF1.5\nL-18446744073709551617L\nl."},
   };
 }

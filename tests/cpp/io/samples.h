@@ -58,6 +58,10 @@ std::string versions_mxnet();
 /// A matrix saved from `cuda:1`, and its second row through a window on the storage.
 std::string pytorch_tar();
 
+/// A dictionary whose `cart` is an instance that holds the vector [1, 2] and itself, and whose
+/// `others` are records made in every other way.
+std::string pytorch_objects();
+
 struct Sample {
   /// The name of its fuzzer.
   std::string parser;

@@ -10,6 +10,7 @@ import ndloom as nl
 import numpy as np
 
 FIXTURES = Path(__file__).parent / "fixtures"
+SPECIAL = FIXTURES / "torch_special"
 EXTENSIONS = [".safetensors", ".pth", ".params", ".ckpt", ".npz"]
 
 

@@ -9,6 +9,7 @@ import ndloom as nl
 import pytest
 from files.helpers import summarise, weights
 from files.servers.launch import LOOPBACK, serving
+from files.servers.web_hdfs import web_hdfs
 from ndloom._files.remote import s3_settings
 
 fsspec = pytest.importorskip("fsspec", reason="the `remote` extra is not installed")
@@ -22,6 +23,53 @@ def test_any_fsspec_address_is_replaced_whole(tmp_path):
         nl.save(f"{folder}/a#1.params", weights(3), progress=lambda done, total: 1 / (total - done))
     assert summarise(nl.load(f"{folder}/a#1.params")) == summarise(weights(2))
     assert fsspec.filesystem("memory").find(folder) == [f"{tmp_path}/a#1.params"]
+
+
+@pytest.mark.parametrize("name", ["run[1]/a.pth", "run*/a?.pth", "run1/[a].pth"])
+@pytest.mark.parametrize("chain", ["", "simplecache::", "filecache::"])
+def test_a_name_is_never_a_pattern_and_a_cache_never_stale(name, chain, tmp_path):
+    folder = f"{chain}memory://{tmp_path}"
+    nl.save(f"{folder}/run1/a.pth", weights(3))
+    for scale in (1, 2):
+        nl.save(f"{folder}/{name}", weights(scale))
+        assert summarise(nl.load(f"{folder}/{name}")) == summarise(weights(scale))
+    assert summarise(nl.load(f"{folder}/run1/a.pth")) == summarise(weights(3))
+    names = {f"{tmp_path}/{name}", f"{tmp_path}/run1/a.pth"}
+    assert set(fsspec.filesystem("memory").find(str(tmp_path))) == names
+
+
+def test_a_store_seen_from_one_of_its_folders(tmp_path):
+    for scale in (1, 2):
+        nl.save(f"dir://run[1]/a::memory://{tmp_path}", weights(scale))
+    assert summarise(nl.load(f"memory://{tmp_path}/run[1]/a")) == summarise(weights(2))
+
+
+@pytest.mark.parametrize("scheme", ["memory", "local"])
+def test_a_folder_is_not_saved_into(scheme, tmp_path):
+    (tmp_path / "run").mkdir()
+    nl.save(f"{scheme}://{tmp_path}/run/a", weights())
+    with pytest.raises(IsADirectoryError, match="run"):
+        nl.save(f"{scheme}://{tmp_path}/run", weights())
+    assert fsspec.filesystem(scheme).find(str(tmp_path)) == [f"{tmp_path}/run/a"]
+
+
+@pytest.mark.parametrize("name", ["/a.pth", "/run#2/[a] b?.pth"])
+def test_webhdfs_replaces_the_file(name):
+    pytest.importorskip("requests", reason="fsspec's WebHDFS client needs it")
+    with web_hdfs(takes_options=True) as (site, files):
+        for scale in (1, 2):
+            nl.save(site + name, weights(scale))
+            assert summarise(nl.load(site + name)) == summarise(weights(scale))
+        assert list(files) == [name]
+
+
+def test_a_rename_that_the_server_declines_is_an_error():
+    pytest.importorskip("requests", reason="fsspec's WebHDFS client needs it")
+    with web_hdfs(takes_options=False) as (site, files):
+        nl.save(f"{site}/a", weights(1))
+        with pytest.raises(OSError, match=f"{site}/a.*nothing has changed"):
+            nl.save(f"{site}/a", weights(2))
+        assert (list(files), summarise(nl.load(f"{site}/a"))) == (["/a"], summarise(weights(1)))
 
 
 def test_a_chained_address_reads_from_an_archive(tmp_path):
@@ -59,6 +107,9 @@ def test_a_web_server_with_or_without_ranges(handler, tmp_path):
         site = f"http://{LOOPBACK}:{port}"
         assert summarise(nl.load(f"{site}/a.pth")) == summarise(value)
         assert (len(list(filter(None, server.requests))) > 1) == (handler is Ranges)
+        nl.save(tmp_path / "b #1", weights())
+        (tmp_path / "index").write_text('{"weight_map": {"steps": "b #1"}}')
+        assert summarise(nl.load(f"{site}/index?from=a/b")) == summarise(weights())
         with pytest.raises(FileNotFoundError, match="absent"):
             nl.load(f"{site}/absent")
         with pytest.raises(ValueError, match="not written"):

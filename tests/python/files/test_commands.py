@@ -58,6 +58,28 @@ def test_a_checkpoint_comes_back_from_safetensors_whole(ndloom):
     assert [entry.device for entry in nl.inspect("c").tensors] == ["cpu", "cuda:0", "cuda:1"]
 
 
+@pytest.mark.parametrize("source", [CHECKPOINT, FIXTURES / "mxnet/names.params"])
+def test_transformers_finds_the_format_that_it_asks_for(ndloom, source):
+    ndloom("convert", source, "a.safetensors")
+    nl.save("b.safetensors", [nl.ones(1)])  # Its structure is metadata too.
+    for name in ("a.safetensors", "b.safetensors"):
+        assert nl.inspect(name).metadata == {"format": "pt"}
+
+
+def test_a_file_of_objects_is_listed_and_converted(ndloom):
+    source = FIXTURES / "torch/refused_module.pth"
+    linear = "torch.nn.modules.linear.Linear"
+    assert f"asks for {linear}\n" in ndloom("inspect", source)[1]
+    assert json.loads(ndloom("inspect", source, "--json")[1])["unknown_names"] == [linear]
+    assert ndloom("convert", source, "a.npz", "--flatten") == (0, "", "")
+    assert summarise(nl.load("a.npz")) == summarise(nl.load(source).state)
+    assert ndloom("convert", source, "a.safetensors") == (0, "", "")
+    assert f"will import and call {linear}" in ndloom("convert", "a.safetensors", "b.pth")[2]
+    assert repr(torch.load("b.pth", weights_only=False).state) == repr(
+        torch.load(source, weights_only=False).state
+    )
+
+
 def test_plain_values_are_dropped_only_on_request(ndloom, tmp_path):
     status, _, errors = ndloom("convert", CHECKPOINT, "a.npz")
     assert (status, "--flatten" in errors, list(tmp_path.iterdir())) == (1, True, [])
@@ -84,7 +106,7 @@ def test_a_file_converts_onto_itself_with_its_metadata(ndloom):
     ("arguments", "status", "words"),
     [
         (["inspect", "absent"], 1, "No such file or directory: 'absent'"),
-        (["inspect", FIXTURES / "torch/refused_module.pth"], 1, "Linear"),
+        (["convert", FIXTURES / "torch/refused_module.pth", "a.npz"], 1, "--flatten"),
         (["convert", FIXTURES / "torch/dtypes.pth", "a"], 1, "complex128"),
         (["convert", FIXTURES / "mxnet/sparse.params", "a"], 0, "dense"),
         (["convert", FIXTURES / "mxnet/numpy_shapes.params", "a.params"], 1, "--numpy-shapes"),

@@ -1,8 +1,6 @@
 """The dialects' own calls, where they differ on purpose or take a file of the real framework."""
 
-import argparse
 import io
-import pickle
 
 import ndloom as nl
 import pytest
@@ -67,19 +65,6 @@ def test_the_native_save_takes_them_too(tmp_path):
     assert repr(torch.load(tmp_path / "a")) == repr([*value, str(torch.__version__)])
 
 
-def test_no_setting_makes_torch_load_build_a_class():
-    path = FIXTURES / "torch/refused_namespace.pth"
-    with pytest.raises(pickle.UnpicklingError, match=r"argparse\.Namespace"):
-        torch.load(path)
-    with pytest.raises(pickle.UnpicklingError, match="weights_only=False"):
-        torch.load(path, weights_only=False)
-    with (
-        torch.serialization.safe_globals([argparse.Namespace]),
-        pytest.raises(pickle.UnpicklingError, match="safe_globals"),
-    ):
-        torch.load(path)
-
-
 def test_what_a_file_would_lose_is_said_at_the_callers_line(tmp_path):
     x = torch.ones(1)
     x.note = "kept nowhere"
@@ -99,9 +84,9 @@ def test_what_a_file_would_lose_is_said_at_the_callers_line(tmp_path):
     ("call", "error", "words"),
     [
         (
-            lambda f: torch.save({"args": argparse.Namespace()}, f),
+            lambda f: torch.save({"args": lambda: 0}, f),
             TypeError,
-            r"Namespace at \['args'\]",
+            r"function at \['args'\]",
         ),
         (
             lambda f: torch.save(1, f, _use_new_zipfile_serialization=False),
@@ -121,6 +106,8 @@ def test_what_a_file_would_lose_is_said_at_the_callers_line(tmp_path):
         ),
         (lambda f: torch.load(FIXTURES / "torch/views.pth", "meta"), RuntimeError, "meta"),
         (lambda f: mx.nd.load(FIXTURES / "torch/checkpoint.pth"), mx.MXNetError, "ndloom.load"),
+        (lambda f: torch.save([torch.ones(1).untyped_storage()], f), TypeError, "Storage at"),
+        (lambda f: mx.nd.load(FIXTURES / "torch/refused_module.pth"), mx.MXNetError, "Linear"),
         (lambda f: mx.nd.load(FIXTURES / "torch/dtypes.pth"), mx.MXNetError, "int16"),
         (
             lambda f: ms.load_checkpoint(FIXTURES / "torch/checkpoint.pth"),

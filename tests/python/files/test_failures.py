@@ -15,6 +15,7 @@ import ndloom as nl
 import numpy as np
 import pytest
 from files.helpers import EXTENSIONS, FIXTURES, summarise, weights
+from ndloom import torch
 from support import run_python
 
 LFS_POINTER = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'0' * 64}\nsize 12345\n"
@@ -85,6 +86,8 @@ def test_a_checksum_finds_a_changed_element(format):
         "mxnet/protocol2.pickle",
         "torch/checkpoint.pth",
         "torch/checkpoint_legacy.pth",
+        "torch_special/module_legacy.pth",
+        "mxnet_special/trainer.states",
         "safetensors/dtypes.safetensors",
         "mindspore/appended.ckpt",
     ],
@@ -119,8 +122,47 @@ def test_nothing_in_a_pickle_is_run(tmp_path):
         members.writestr("archive/version", "3\n")
     for content in (program, archive.getvalue()):
         with pytest.raises(nl.FormatError, match=r"posix\.mkdir"):
-            nl.load(io.BytesIO(content))
+            nl.load(io.BytesIO(content), records=False)
+        for (record,) in (
+            nl.load(io.BytesIO(content)),
+            torch.load(io.BytesIO(content), weights_only=False),
+        ):
+            assert (record.class_name, record.arguments) == ("posix.mkdir", (f"{tmp_path}/made",))
     assert not (tmp_path / "made").exists()
+
+
+def test_a_mindspore_file_that_we_gave_a_checksum_cannot_be_cut_between_entries():
+    whole = file_bytes({**weights(), "note": "text"}, "mindspore", checksum=True)
+    for length in range(1, len(whole)):
+        with pytest.raises(nl.FormatError, match="truncated"):
+            nl.load(io.BytesIO(whole[:length]))
+    assert summarise(nl.load(io.BytesIO(whole[:-17]), verify=False)) == summarise(weights())
+
+
+@pytest.mark.parametrize(
+    "double",
+    [
+        lambda t: [t, t],
+        lambda t: {"a": t, "b": (t,)},
+        lambda t: collections.OrderedDict(a=t, b=t),
+    ],
+)
+@pytest.mark.parametrize("wrap", [lambda t: t, lambda t: nl.Record("a", "a.B", state=t)])
+def test_a_small_value_that_stands_for_an_enormous_tree_is_refused(double, wrap):
+    trees = [nl.ones(1)]
+    for _ in range(60):
+        trees.append(double(trees[-1]))
+    assert len(nl.inspect(io.BytesIO(file_bytes(wrap(trees[4]), "pytorch"))).tensors) == 16
+    try:
+        file_bytes(wrap(trees[60]), "pytorch")
+    except nl.FormatError as error:  # `pytest.raises` would keep the tree, and might print it.
+        cause = error.cause
+    assert cause == "too_large"
+
+
+def test_so_is_one_long_string_in_many_places():
+    with pytest.raises(nl.FormatError, match="allowance"):
+        file_bytes([bytes(1 << 20)] * 100_000, "pytorch")
 
 
 def test_limits_can_be_lowered_and_raised():

@@ -23,7 +23,7 @@ def test_mapped_tensors_are_those_that_were_saved(extension, tmp_path):
     assert summarise(nl.load(tmp_path / f"a{extension}", mmap=True)) == summarise(saved)
 
 
-@pytest.mark.filterwarnings("ignore:.*sparse")
+@pytest.mark.filterwarnings("ignore:.*(sparse|float8|TorchScript)")
 def test_the_frameworks_files_map_as_they_load():
     compared = 0
     for path in sorted(FIXTURES.glob("*/*")):

@@ -1,5 +1,6 @@
 """The real frameworks read our files. Each test needs a variable that names a Python with one."""
 
+import argparse
 import json
 import os
 import subprocess
@@ -8,7 +9,7 @@ import warnings
 import ndloom as nl
 import numpy as np
 import pytest
-from files.helpers import FIXTURES, summarise, weights
+from files.helpers import FIXTURES, SPECIAL, summarise, weights
 from ndloom import mindspore as ms
 from ndloom import mxnet as mx
 from ndloom import torch
@@ -47,6 +48,13 @@ def test_pytorch(tmp_path):
         with warnings.catch_warnings(action="ignore"):
             files[tmp_path / name] = torch.load(FIXTURES / f"torch/{name}.pth")
         torch.save(files[tmp_path / name], tmp_path / name)
+    found = torch.load(SPECIAL / "objects.pth", weights_only=False)
+    torch.save(found, tmp_path / "objects")
+    momentum = found["optimizer"]["state"][found["model"]._modules["0"]._parameters["weight"]]
+    mean = found["hyper_parameters"].mean
+    files[tmp_path / "objects"] = [found["weights"], momentum["momentum_buffer"], mean]
+    files[tmp_path / "namespace"] = {"w": torch.ones(1)}
+    torch.save({"args": argparse.Namespace(lr=0.5, w=torch.ones(1))}, tmp_path / "namespace")
     assert_read_back("torch", files)
 
 
@@ -74,4 +82,6 @@ def test_mindspore(tmp_path):
     extras = {"epoch": 3, "note": "张量"}
     ms.save_checkpoint([weight], str(tmp_path / "crc"), append_dict=extras, crc_check=True)
     files[tmp_path / "crc.ckpt"] = {"weight": weight, "epoch": nl.tensor(3)}
+    files[tmp_path / "native_crc.ckpt"] = weights()
+    nl.save(tmp_path / "native_crc.ckpt", weights(), checksum=True)
     assert_read_back("mindspore", files)

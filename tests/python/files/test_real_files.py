@@ -2,6 +2,8 @@
 
 import collections
 import contextlib
+import io
+import itertools
 import json
 import os
 import pickle
@@ -10,7 +12,8 @@ from pathlib import Path
 import ndloom as nl
 import numpy as np
 import pytest
-from files.helpers import FIXTURES, expected_of, summarise
+from files.helpers import FIXTURES, SPECIAL, expected_of, summarise
+from ndloom import torch
 from support import run_python
 
 
@@ -83,13 +86,12 @@ def test_mindspores_strings_and_safetensors_metadata():
     [
         ("torch/refused_namespace.pth", "refused", "argparse.Namespace"),
         ("torch/refused_module.pth", "refused", "torch.nn.modules.linear.Linear"),
-        ("torch/refused_float8.pth", "unsupported", "float8_e4m3fn"),
         ("mindspore/refused_encrypted.ckpt", "unsupported", "encrypted"),
     ],
 )
 def test_what_cannot_be_loaded_is_named(name, cause, words):
     with pytest.raises(nl.FormatError, match=words) as raised:
-        nl.load(FIXTURES / name)
+        nl.load(FIXTURES / name, records=False)
     assert pickle.loads(pickle.dumps(raised.value)).cause == cause
 
 
@@ -106,6 +108,67 @@ def test_numpy_reads_ours_and_we_read_its(dtype, order, tmp_path):
     with np.load(tmp_path / "ours.npz") as archive:
         np.testing.assert_array_equal(archive["权重"], native, strict=True)
         np.testing.assert_array_equal(archive["scalar"], native[1, 1, 1], strict=True)
+
+
+@pytest.mark.parametrize("axes", list(itertools.permutations(range(3))))
+def test_a_numpy_pickle_in_any_order_of_axes(axes):
+    array = np.arange(24.0).reshape(2, 3, 4).transpose(axes)
+    loaded = nl.load(io.BytesIO(pickle.dumps([array], 5)))
+    np.testing.assert_array_equal(loaded[0], array, strict=True)
+
+
+def assert_same_floats(wide, expected):
+    assert wide.dtype == nl.bfloat16
+    assert repr(wide.tolist()) == repr(expected.tolist())  # Tells the zeros apart.
+
+
+@pytest.mark.parametrize("mmap", [False, True])
+def test_every_float8_value_is_what_pytorch_widens_it_to(mmap):
+    with pytest.warns(UserWarning, match="float8.*bfloat16"):
+        loaded = nl.load(SPECIAL / "float8.pth", mmap=mmap)
+    assert len(loaded["codes"]) == 5
+    for name, wide in loaded["codes"].items():
+        assert_same_floats(wide, loaded["floats"][name])
+    assert_same_floats(loaded["row"], loaded["floats"]["float8_e4m3fn"][:, 3])
+    loaded["row"][1] = 1000
+    assert loaded["codes"]["float8_e4m3fn"][1, 3] == 1000
+
+
+@pytest.mark.filterwarnings("ignore:float8")
+@pytest.mark.parametrize(
+    ("code", "name"),
+    {
+        "E4M3": "e4m3fn",
+        "E4M3FNUZ": "e4m3fnuz",
+        "E5M2": "e5m2",
+        "E5M2FNUZ": "e5m2fnuz",
+        "E8M0": "e8m0fnu",
+    }.items(),
+)
+def test_float8_in_safetensors(code, name):
+    entry = {"dtype": f"F8_{code}", "shape": [16, 16], "data_offsets": [0, 256]}
+    header = json.dumps({"w": entry}).encode()
+    content = len(header).to_bytes(8, "little") + header + bytes(range(256))
+    expected = nl.load(SPECIAL / "float8.pth")["floats"][f"float8_{name}"]
+    assert_same_floats(nl.load(io.BytesIO(content))["w"], expected)
+    assert nl.inspect(io.BytesIO(content)).tensors[0][1:4] == (nl.bfloat16, (16, 16), 512)
+
+
+def test_tensors_of_devices_that_have_no_storages():
+    loaded = nl.load(SPECIAL / "xla.pth")
+    found = [(x.tolist(), x.dtype, x.requires_grad) for x in loaded]
+    assert found == [([1.5, -2], nl.float32, True), ([1.5, -2], nl.bfloat16, False)]
+    assert [entry.device for entry in nl.inspect(SPECIAL / "xla.pth").tensors] == ["xla:0", "xla:1"]
+
+
+def test_a_torchscript_archive_gives_its_state_dict_and_constants():
+    with pytest.warns(UserWarning, match="TorchScript"):
+        weights, constants = (nl.load(SPECIAL / f"script{x}.pt") for x in ("", "_constants"))
+    assert summarise(weights) == summarise(nl.load(SPECIAL / "script_weights.pth"))
+    assert {name: x.tolist() for name, x in constants.items()} == {"CONSTANTS.c0": [1.5, -2]}
+    assert nl.inspect(SPECIAL / "script.pt").format == "torchscript"
+    with pytest.raises(RuntimeError, match="TorchScript"):
+        torch.load(SPECIAL / "script.pt")
 
 
 def test_numpy_is_not_needed(tmp_path):

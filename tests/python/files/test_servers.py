@@ -14,6 +14,7 @@ from files.servers import launch
 from ndloom import mindspore as ms
 from ndloom import mxnet as mx
 from ndloom import torch
+from ndloom._files import remote
 
 pytestmark = pytest.mark.remote
 
@@ -135,6 +136,25 @@ def test_saving_twice_to_one_awkward_name(folder, name):
         nl.save(f"{folder.address}/{name}", weights(scale))
         assert_holds(f"{folder.address}/{name}", weights(scale))
     assert folder.names() == [name]
+
+
+@pytest.mark.parametrize("name", ["model.pth", "run[1]#2/权重 a?.pth"])
+def test_saving_twice_through_webhdfs(hdfs, cluster, name):
+    address = f"{cluster.web_address}{hdfs.path}/{name}"
+    for scale in (1, 2):
+        nl.save(address, weights(scale))
+        assert_holds(address, weights(scale))
+        assert_holds(f"{hdfs.address}/{name}", weights(scale))
+    assert hdfs.names() == [name]
+
+
+def test_an_index_finds_its_shards(folder):
+    for name, x in weights().items():
+        nl.save(f"{folder.address}/{name}", {name: x})
+    index = json.dumps({"weight_map": {name: name for name in weights()}})
+    with remote.replace(f"{folder.address}/index.json", {}) as file:
+        file.write(index.encode())
+    assert_holds(f"{folder.address}/index.json", weights())
 
 
 def test_a_file_of_many_parts_and_blocks(folder):

@@ -90,7 +90,14 @@ def save_checkpoint(
         name = os.fsdecode(file)
         file = name if name.endswith(format) or os.path.isdir(name) else f"{name}.{format}"
     try:
-        transfer.write(file, content, leaves.describe, _FORMATS[format], checksum=crc_check)
+        transfer.write(
+            file,
+            content,
+            leaves.describe,
+            _FORMATS[format],
+            checksum=crc_check,
+            unannounced_checksum=format == "ckpt",  # The bytes are MindSpore's own.
+        )
     except FormatError as error:
         raise ValueError(str(error)) from error
 

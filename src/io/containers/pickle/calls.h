@@ -5,9 +5,9 @@
 
 namespace ndloom::io::pickle {
 
-/// What calling a name on the list stands for. Python's own containers, bytes and complex numbers
-/// are made at once, since the pickle may go on to fill them; anything else becomes a `Call`.
-Object describe_call(const Object& callable, const std::vector<const Object*>& arguments,
-                     Budget& budget);
+/// What a call stands for. Python's own containers, bytes and complex numbers are made at once,
+/// since the pickle may go on to fill them; anything else becomes a `Call`.
+Object describe_call(const Object& callable, std::vector<const Object*> arguments,
+                     bool is_allocation, Budget& budget);
 
 }  // namespace ndloom::io::pickle

@@ -6,17 +6,16 @@
 #include "io/support/reject.h"
 
 namespace ndloom::io::pickle {
-namespace {
 
-/// The text of a string of either Python, or nothing.
-const std::string* text_of(const Object& object) {
-  if (object.kind == Object::Kind::OldString) return &object.value.as<Bytes>().data;
-  return object.value.get_if<std::string>();
+const std::string* Object::characters() const {
+  return kind == Kind::OldString ? &value.as<Bytes>().data : value.get_if<std::string>();
 }
 
-}  // namespace
-
 void Object::reject_as(std::string_view wanted) const {
+  if (is_named(Name::Unknown) || calls(Name::Unknown)) {
+    reject(Cause::Refused, text("the file needs {} to make {}, and ndloom runs no code from a file",
+                                quote(global.spelling->full), wanted));
+  }
   corrupt("its pickle has {} where {} belongs",
           kind >= Kind::Global ? "an object" : text("a value of type {}", value.type_name()),
           wanted);
@@ -40,7 +39,7 @@ std::int64_t Object::integer() const {
 
 std::string Object::word() const {
   constexpr std::size_t kLongest = 100;
-  const std::string* found = text_of(*this);
+  const std::string* found = characters();
   if (found == nullptr || found->size() > kLongest) reject_as("a short string");
   return checked_utf8(*found);
 }
@@ -52,7 +51,7 @@ std::string_view Object::bytes() const {
 }
 
 const Global& Object::named(Name name) const {
-  if (kind != Kind::Global || global.name != name) reject_as("another class or dtype");
+  if (!is_named(name)) reject_as("another class or dtype");
   return global;
 }
 
@@ -80,7 +79,7 @@ const Object* Object::find(std::string_view key) const {
   constexpr std::size_t kMostItems = 64;
   if (!is_dict() || items.size() > kMostItems) reject_as("a small dictionary");
   for (std::size_t index = 0; index < items.size(); index += 2) {
-    const std::string* name = text_of(*items[index]);
+    const std::string* name = items[index]->characters();
     if (name != nullptr && *name == key) return items[index + 1];
   }
   return nullptr;
@@ -94,6 +93,14 @@ std::vector<const Object*> Graph::persistent_ids() const {
     if (object.kind == Object::Kind::PersistentId) ids.push_back(&object);
   }
   return ids;
+}
+
+std::vector<const Object*> Graph::unknown_names() const {
+  std::vector<const Object*> names;
+  for (const Object& object : objects_) {
+    if (object.is_named(Name::Unknown)) names.push_back(&object);
+  }
+  return names;
 }
 
 }  // namespace ndloom::io::pickle

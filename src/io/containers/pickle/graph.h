@@ -30,16 +30,24 @@ struct Object {
   };
 
   Kind kind = Kind::Plain;
+  /// Whether a call only allocates an instance of its class.
+  bool is_allocation = false;
   Global global;
   Value value;
   std::vector<const Object*> items;
   /// What the `Build` opcode gave it.
   const Object* state = nullptr;
+  /// A call to an unknown name may be filled as a list or a dictionary is; these hold the items.
+  Object* appended = nullptr;
+  Object* entries = nullptr;
 
   bool is_none() const { return kind == Kind::Plain && value.is_none(); }
   bool is_dict() const { return value.get_if<Dict>() != nullptr; }
   bool is_sequence(Sequence::Kind wanted) const;
   bool calls(Name name) const { return kind == Kind::Call && global.name == name; }
+  bool is_named(Name name) const { return kind == Kind::Global && global.name == name; }
+  /// The text of a string of either Python, or null.
+  const std::string* characters() const;
 
   bool flag() const;
   std::int64_t integer() const;
@@ -68,6 +76,8 @@ class Graph {
 
   const Object& root() const { return *root_; }
   std::vector<const Object*> persistent_ids() const;
+  /// The names that are not on the list, whether or not the root leads to them.
+  std::vector<const Object*> unknown_names() const;
 
  private:
   std::deque<Object> objects_;

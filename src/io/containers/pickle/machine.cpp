@@ -125,17 +125,26 @@ class Machine {
       case Opcode::Reduce:
       case Opcode::NewObject: {
         const Objects& arguments = pop().elements();
-        push(describe_call(pop(), arguments, budget_));
+        push(describe_call(pop(), arguments, opcode == Opcode::NewObject, budget_));
         break;
       }
+      case Opcode::NewObjectWithKeywords:
+        push({.kind = Kind::Call, .global = look_up("copyreg", "__newobj_ex__"), .items = pop(3)});
+        break;
       case Opcode::Instance: {
         const Object callable = global_lines();
-        push(describe_call(callable, pop_to_mark(), budget_));
+        push_old_instance(add(callable), pop_to_mark());
+        break;
+      }
+      case Opcode::StackInstance: {
+        const Objects parts = pop_to_mark();
+        if (parts.empty()) corrupt("its pickle has an instance of no class");
+        push_old_instance(*parts[0], {parts.begin() + 1, parts.end()});
         break;
       }
       case Opcode::Build: set_state(pop()); break;
       case Opcode::PersistentIdLine: push_old_string(line()); [[fallthrough]];
-      case Opcode::PersistentId: push({.kind = Kind::PersistentId, .items = pop(1)}); break;
+      case Opcode::PersistentId: push(persistent(pop())); break;
       default: return false;
     }
     return true;
@@ -171,14 +180,34 @@ class Machine {
     return {.kind = Kind::Global, .global = look_up(*module, *name)};
   }
 
+  /// PyTorch's older formats keep the source of a module's class in an id, which stands for it.
+  static Object persistent(const Object& id) {
+    if (id.is_sequence(Sequence::Kind::Tuple) && id.items.size() > 1) {
+      const std::string* tag = id.at(0).characters();
+      const Object& of = id.at(tag != nullptr && *tag == "module" ? 1 : 0);
+      if (of.kind == Kind::Global) return of;
+    }
+    return {.kind = Kind::PersistentId, .items = {&id}};
+  }
+
   static void check_protocol(int protocol) {
     if (protocol > kNewestProtocol) corrupt("its pickle has the unknown protocol {}", protocol);
   }
 
-  void push(Object object) {
+  Object& add(Object object) {
     budget_.check_values(std::ssize(objects_) + 1);
     budget_.claim_bytes(sizeof(Object));
-    stack_.push_back(&objects_.emplace_back(std::move(object)));
+    if (object.kind == Kind::Global) {
+      budget_.claim_bytes(sizeof(Spelling) + 2 * object.global.spelling->full.size());
+    }
+    return objects_.emplace_back(std::move(object));
+  }
+
+  void push(Object object) { stack_.push_back(&add(std::move(object))); }
+
+  /// Python 2's classes are called only if there are arguments.
+  void push_old_instance(const Object& of, const Objects& arguments) {
+    push(describe_call(of, arguments, arguments.empty(), budget_));
   }
 
   void push_value(Value value) { push({.value = std::move(value)}); }
@@ -238,14 +267,24 @@ class Machine {
     stack_.push_back(found->second);
   }
 
+  /// The top object; or for an unknown one, the container that its `part` points to.
+  Object& top_container(Object* Object::* part, Value empty) {
+    Object& object = top();
+    if (!object.calls(Name::Unknown)) return object;
+    if (object.*part == nullptr) {
+      object.*part = &add({.kind = Kind::Container, .value = std::move(empty)});
+    }
+    return *(object.*part);
+  }
+
   void extend(Sequence::Kind kind, const Objects& items) {
-    Object& sequence = top();
+    Object& sequence = top_container(&Object::appended, Sequence());
     if (!sequence.is_sequence(kind)) sequence.reject_as("a list or set");
     sequence.items.insert(sequence.items.end(), items.begin(), items.end());
   }
 
   void set_items(const Objects& items) {
-    Object& dictionary = top();
+    Object& dictionary = top_container(&Object::entries, Dict());
     if (!dictionary.is_dict()) dictionary.reject_as("a dictionary");
     if (items.size() % 2 != 0) corrupt("its pickle has a key with no value");
     dictionary.items.insert(dictionary.items.end(), items.begin(), items.end());
@@ -253,7 +292,7 @@ class Machine {
 
   void set_state(const Object& state) {
     Object& object = top();
-    const bool takes_state = object.calls(Name::NumpyDType) ||
+    const bool takes_state = object.calls(Name::Unknown) || object.calls(Name::NumpyDType) ||
                              object.calls(Name::NumpyReconstruct) ||
                              object.calls(Name::MXNetArray) || object.calls(Name::ParameterClass) ||
                              (object.is_dict() && state.is_dict());

@@ -6,6 +6,7 @@
 
 #include "io/support/encoding.h"
 #include "io/support/reject.h"
+#include "io/value/record.h"
 
 namespace ndloom::io::pickle {
 namespace {
@@ -41,6 +42,14 @@ constexpr auto kList = std::to_array<Listed>({
     {"torch._utils", "_rebuild_parameter_with_state", Name::RebuildParameter},
     {"torch._utils", "_rebuild_sparse_tensor", Name::RebuildSparse},
     {"torch._tensor", "_rebuild_from_type_v2", Name::RebuildFromType},
+    {"torch._utils", "_rebuild_device_tensor_from_cpu_tensor", Name::RebuildOnDevice},
+    {"torch._utils", "_rebuild_device_tensor_from_numpy", Name::RebuildOnDevice},
+    {"torch._utils", "_rebuild_xla_tensor", Name::RebuildOnDevice},
+    {"torch.jit._pickle", "build_boollist", Name::Annotate},
+    {"torch.jit._pickle", "build_doublelist", Name::Annotate},
+    {"torch.jit._pickle", "build_intlist", Name::Annotate},
+    {"torch.jit._pickle", "build_tensorlist", Name::Annotate},
+    {"torch.jit._pickle", "restore_type_tag", Name::Annotate},
     {"numpy", "dtype", Name::NumpyDType},
     {"numpy", "ndarray", Name::NumpyArrayClass},
     {"numpy.core.multiarray", "_reconstruct", Name::NumpyReconstruct},
@@ -75,6 +84,7 @@ std::optional<Global> find(std::string_view module, std::string_view name) {
     if (listed.module == module && listed.name == name) return Global{listed.meaning};
   }
   if (module != "torch") return std::nullopt;
+  if (name.starts_with("float8_")) return Global{Name::Float8};
   if (const auto dtype = dtype_named(name)) return Global{Name::DType, *dtype};
   if (const auto dtype = class_dtype(name, "Storage")) return Global{Name::StorageClass, *dtype};
   if (const auto dtype = class_dtype(name, "Tensor")) return Global{Name::TensorClass, *dtype};
@@ -84,19 +94,19 @@ std::optional<Global> find(std::string_view module, std::string_view name) {
 }  // namespace
 
 Global look_up(std::string_view module, std::string_view name) {
-  if (const std::optional<Global> found = find(module, name)) return *found;
   const std::string full = text("{}.{}", module, name);
-  if (full == "torch._utils._rebuild_qtensor" || full.starts_with("torch.Q")) {
+  if (!is_class_name(full)) corrupt("its pickle has the malformed name {}", quote(full));
+  Global global = find(module, name).value_or(Global());
+  global.spelling = std::make_shared<const Spelling>(Spelling{std::string(module), full});
+  if (global.name != Name::Unknown) return global;
+  if (full.starts_with("torch._utils._rebuild_qtensor") || full.starts_with("torch.Q")) {
     unsupported("the file holds a quantised tensor ({}), which ndloom does not have", quote(full));
   }
   if (full.starts_with("torch.float") || full.starts_with("torch.bits") ||
-      full == "torch.complex32") {
+      full.starts_with("torch.complex32")) {
     unsupported("the file holds the dtype {}, which ndloom does not have", quote(full));
   }
-  reject(Cause::Refused,
-         text("the file needs {}, which is not on the list of names that ndloom interprets; it "
-              "runs no code from a file, so save tensors and plain values, such as a state_dict()",
-              quote(full)));
+  return global;
 }
 
 std::string spelling_of(Name name) {

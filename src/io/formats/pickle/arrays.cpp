@@ -1,5 +1,8 @@
 #include "io/formats/pickle/arrays.h"
 
+#include <algorithm>
+#include <numeric>
+
 #include "io/formats/formats.h"
 #include "io/formats/numpy/array_header.h"
 #include "io/formats/sparse.h"
@@ -39,6 +42,24 @@ Value numpy_scalar(Loader& loader, const Object& call) {
   return numpy_value(loader, SavedTensor::Kind::NumpyScalar, {}, call.at(0), call.at(1));
 }
 
+/// The order `K`: an array is stored with its axes rearranged, and `order` puts them back.
+Value with_axes_restored(Loader& loader, SavedTensor array, const Dims& order) {
+  const Array& stored = array_of(array.tensor);
+  Dims axes(stored.shape.size());
+  std::iota(axes.begin(), axes.end(), 0);
+  if (!std::is_permutation(order.begin(), order.end(), axes.begin(), axes.end())) {
+    corrupt("a NumPy array of shape {} has the axes {}", stored.shape, order);
+  }
+  Shape shape;
+  Strides strides;
+  for (const std::int64_t axis : order) {
+    shape.push_back(stored.shape[axis]);
+    strides.push_back(stored.strides[axis]);
+  }
+  array.tensor = loader.view(array.tensor, stored.dtype, 0, shape, strides);
+  return array;
+}
+
 Value numpy_array(Loader& loader, const Object& call) {
   constexpr auto kKind = SavedTensor::Kind::NumpyArray;
   if (call.calls(Name::NumpyReconstruct)) {
@@ -48,9 +69,20 @@ Value numpy_array(Loader& loader, const Object& call) {
                        state.at(2), state.at(4));
   }
   const std::string order = call.at(3).word();
-  if (order != "C" && order != "F") unsupported("a NumPy array has the order {}", quote(order));
-  return numpy_value(loader, kKind, {.column_major = order == "F", .shape = call.at(2).dims()},
-                     call.at(1), call.at(0));
+  if (order != "C" && order != "F" && order != "K") {
+    unsupported("a NumPy array has the order {}", quote(order));
+  }
+  Value array =
+      numpy_value(loader, kKind, {.column_major = order == "F", .shape = call.at(2).dims()},
+                  call.at(1), call.at(0));
+  if (order != "K") return array;
+  return with_axes_restored(loader, array.as<SavedTensor>(), call.at(4).dims());
+}
+
+/// Whether a NumPy dtype's code starts with none of the letters in `kinds`.
+bool is_other_kind(const Object& dtype, std::string_view kinds) {
+  if (!dtype.calls(Name::NumpyDType)) return dtype.calls(Name::Unknown);
+  return dtype.at(0).word().find_first_of(kinds) != 0;
 }
 
 Value mxnet_array(Loader& loader, const Object& call) {
@@ -76,6 +108,24 @@ Tensor requiring_grad(const Tensor& tensor, bool required) {
 
 }  // namespace
 
+bool is_record(const Object& object) {
+  if (object.kind == Object::Kind::Global) return object.global.name != Name::DType;
+  if (object.kind != Object::Kind::Call) return false;
+  switch (object.global.name) {
+    case Name::Unknown:
+    case Name::Object:
+    case Name::GetLayout:
+    case Name::NumpyDType: return true;
+    case Name::NumpyScalar: return is_other_kind(object.at(0), "biufcU");
+    case Name::NumpyFromBuffer: return is_other_kind(object.at(1), "biufc");
+    case Name::NumpyReconstruct:
+      return object.at(0).is_named(Name::Unknown) || is_other_kind(state_of(object).at(2), "biufc");
+    case Name::RebuildFromType: return object.at(0).is_named(Name::Unknown);
+    case Name::RebuildParameter: return object.at(0).calls(Name::Unknown);
+    default: return false;
+  }
+}
+
 const Value& ArrayBuilder::build(const Object& object) {
   // The deepest real one is a parameter of a sparse tensor of tensors of storages.
   constexpr int kDeepest = 8;
@@ -92,11 +142,8 @@ Value ArrayBuilder::interpret(const Object& object) {
     if (found == externals_.end()) unsupported("the pickle refers to data outside the file");
     return found->second;
   }
-  if (object.kind == Object::Kind::Global) {
-    if (object.global.name == Name::DType) return object.global.dtype;
-    unsupported("the file holds a class or function as a value");
-  }
-  if (object.kind != Object::Kind::Call) object.reject_as("a tensor");
+  if (object.is_named(Name::DType)) return object.global.dtype;
+  if (object.kind != Object::Kind::Call || is_record(object)) object.reject_as("a tensor");
   switch (object.global.name) {
     case Name::Device: return device(object);
     case Name::NumpyScalar: return numpy_scalar(loader_, object);
@@ -106,8 +153,6 @@ Value ArrayBuilder::interpret(const Object& object) {
     case Name::ParameterClass:
     case Name::RebuildParameter: return parameter(object);
     case Name::RebuildFromType: return tensor_with_attributes(object);
-    case Name::NumpyDType: unsupported("the file holds a 'numpy.dtype' as a value");
-    case Name::GetLayout: unsupported("the file holds a 'torch.layout' as a value");
     default: return torch_tensor(object.global.name, object);
   }
 }
@@ -120,6 +165,7 @@ SavedTensor ArrayBuilder::tensor_of(const Object& object) {
 
 SavedTensor ArrayBuilder::torch_tensor(Name function, const Object& arguments) {
   if (function == Name::RebuildSparse) return sparse_tensor(arguments);
+  if (function == Name::RebuildOnDevice) return device_tensor(arguments);
   if (function < Name::RebuildTensor || function > Name::RebuildTensorV3) {
     unsupported("the file makes an object in a way that ndloom does not interpret");
   }
@@ -128,11 +174,14 @@ SavedTensor ArrayBuilder::torch_tensor(Name function, const Object& arguments) {
 
 SavedTensor ArrayBuilder::strided_tensor(Name function, const Object& arguments) {
   const bool has_dtype = function == Name::RebuildTensorV3;
-  const SavedTensor storage = tensor_of(arguments.at(0));
+  SavedTensor storage = tensor_of(arguments.at(0));
   if (arguments.at(0).kind != Object::Kind::PersistentId || !storage.tensor.is_contiguous()) {
     arguments.at(0).reject_as("a storage");
   }
-  const DType dtype = has_dtype ? arguments.at(6).named(Name::DType).dtype : storage.tensor.dtype();
+  const bool is_float8 = has_dtype && arguments.at(6).is_named(Name::Float8);
+  if (is_float8) storage.tensor = widened(storage.tensor, arguments.at(6).global);
+  const DType dtype =
+      has_dtype && !is_float8 ? arguments.at(6).named(Name::DType).dtype : storage.tensor.dtype();
   Tensor tensor = loader_.view(storage.tensor, dtype, arguments.at(1).integer(),
                                arguments.at(2).dims(), arguments.at(3).dims());
   const std::size_t flags = has_dtype ? 7 : 6;
@@ -141,6 +190,37 @@ SavedTensor ArrayBuilder::strided_tensor(Name function, const Object& arguments)
   }
   const bool requires_grad = function != Name::RebuildTensor && arguments.at(4).flag();
   return {.tensor = requiring_grad(tensor, requires_grad), .location = storage.location};
+}
+
+Tensor ArrayBuilder::widened(const Tensor& storage, const Global& dtype) {
+  const Float8* type = find_float8(dtype.spelling->full);
+  if (type == nullptr) {
+    unsupported("the file holds the dtype {}, which ndloom does not have",
+                quote(dtype.spelling->full));
+  }
+  if (storage.dtype() != DType::UInt8) corrupt("a storage of {} holds float8", storage.dtype());
+  Tensor& wide = widened_[{&storage_of(storage), array_of(storage).offset, storage.size(), type}];
+  if (!wide.defined()) wide = widen(loader_, storage, *type);
+  return wide;
+}
+
+/// Devices that have no storages, such as XLA's, save a copy on the CPU, or one in NumPy.
+SavedTensor ArrayBuilder::device_tensor(const Object& arguments) {
+  const Tensor stored = tensor_of(arguments.at(0)).tensor.detach();
+  const DType dtype = arguments.at(1).is_named(Name::Float8)
+                          ? stored.dtype()
+                          : arguments.at(1).named(Name::DType).dtype;
+  Tensor tensor = stored;
+  if (dtype != stored.dtype()) {
+    // NumPy has no bfloat16.
+    if (dtype != DType::BFloat16 || stored.dtype() != DType::Float32) {
+      corrupt("a tensor of {} is stored as {}", dtype, stored.dtype());
+    }
+    tensor = loader_.blank(stored.shape(), dtype);
+    loader_.afterwards([=] { tensor.assign(stored.astype(dtype)); });
+  }
+  return {.tensor = requiring_grad(tensor, arguments.at(3).flag()),
+          .location = arguments.at(2).word()};
 }
 
 /// PyTorch conjugates and negates lazily, and saves the elements as they were before.
@@ -189,6 +269,7 @@ SavedTensor ArrayBuilder::parameter(const Object& call) {
 SavedTensor ArrayBuilder::tensor_with_attributes(const Object& call) {
   if (call.at(0).kind != Object::Kind::Global) call.at(0).reject_as("a function");
   warn_of_attributes(&call.at(3));
+  if (call.at(1).is_named(Name::Unknown)) loader_.warn("the subclass of a tensor was left out");
   return torch_tensor(call.at(0).global.name, call.at(2));
 }
 

@@ -12,6 +12,7 @@
 #include "io/formats/pytorch/storage_plan.h"
 #include "io/support/encoding.h"
 #include "io/support/reject.h"
+#include "io/value/record.h"
 
 namespace ndloom::io {
 namespace {
@@ -89,6 +90,8 @@ class Pickler {
   void operator()(const Dict& dictionary) {
     if (dictionary.kind == Dict::Kind::Plain) {
       write_dict(dictionary.items);
+    } else if (dictionary.kind == Dict::Kind::Record) {
+      write_record(RecordView(dictionary));
     } else if (dictionary.kind == Dict::Kind::Counter) {
       call(Name::Counter, [&] { write_dict(dictionary.items); });
     } else {
@@ -159,6 +162,10 @@ class Pickler {
 
   void write_list(const std::vector<Value>& items) {
     emit(Opcode::EmptyList);
+    append_items(items);
+  }
+
+  void append_items(const std::vector<Value>& items) {
     if (!items.empty()) marked(Opcode::Appends, [&] { write_all(items); });
   }
 
@@ -175,6 +182,33 @@ class Pickler {
         write(value);
       }
     });
+  }
+
+  /// Protocol 2 reaches a class within a class through `getattr`.
+  void write_name(std::string_view module, std::string_view name) {
+    const std::size_t dot = name.rfind('.');
+    if (dot == std::string_view::npos) return global(text("{}\n{}\n", module, name));
+    global("__builtin__\ngetattr\n");
+    marked(Opcode::Tuple, [&] {
+      write_name(module, name.substr(0, dot));
+      write(std::string(name.substr(dot + 1)));
+    });
+    emit(Opcode::Reduce);
+  }
+
+  /// A reference finds its record in the memo, and has nothing to add to it.
+  void write_record(const RecordView& record) {
+    memoized(text("record {}", record.id), [&] {
+      write_name(record.module, record.short_name());
+      if (record.form == RecordForm::Name) return;
+      write(record.arguments);
+      emit(record.form == RecordForm::Instance ? Opcode::NewObject : Opcode::Reduce);
+    });
+    append_items(record.elements.as<Sequence>().items);
+    set_items(record.entries.as<Dict>().items);
+    if (record.state.is_none()) return;
+    write(record.state);
+    emit(Opcode::Build);
   }
 
   void write_saved(const SavedTensor& saved) {

@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "core/geometry.h"
+#include "io/formats/float8.h"
 #include "io/formats/formats.h"
 #include "io/formats/safetensors/json.h"
 #include "io/formats/safetensors/structure.h"
@@ -34,6 +35,8 @@ struct Declared {
   Shape shape;
   /// Counted from the end of the header.
   Extent extent;
+  /// If there is one, `dtype` is uint8.
+  const Float8* float8 = nullptr;
   Tensor tensor;
 };
 
@@ -60,7 +63,8 @@ Dims counts(const Value& entry, std::string_view key, std::string_view name) {
 
 Declared read_declaration(std::string_view name, const Value& entry) {
   const auto& type = field<std::string>(entry, "dtype", name);
-  const std::optional<DType> dtype = kTypes.find(type);
+  const Float8* float8 = find_float8(type);
+  const std::optional<DType> dtype = float8 != nullptr ? DType::UInt8 : kTypes.find(type);
   if (!dtype) {
     unsupported("{} has the dtype {}, which ndloom does not have", quote(name), quote(type));
   }
@@ -71,7 +75,7 @@ Declared read_declaration(std::string_view name, const Value& entry) {
     corrupt("{} has the data_offsets {}, but shape {} in {} needs {} bytes", quote(name), offsets,
             shape, *dtype, bytes);
   }
-  return {name, *dtype, shape, {offsets[0], bytes}};
+  return {name, *dtype, shape, {offsets[0], bytes}, float8};
 }
 
 Metadata read_metadata(const Value& entry) {
@@ -103,6 +107,7 @@ void take_tensors(Loader& loader, Cursor& data, std::vector<Declared>& declared)
               quote(one->name), one->extent.offset, data.position() - start);
     }
     one->tensor = loader.take(data, one->shape, one->dtype);
+    if (one->float8 != nullptr) one->tensor = widen(loader, one->tensor, *one->float8);
   }
   if (!data.at_end()) corrupt("{} bytes follow the last tensor", data.remaining());
 }
@@ -149,7 +154,11 @@ Value read_safetensors(Loader& loader) {
   for (const Declared& one : declared) tensors.items.push_back({std::string(one.name), one.tensor});
   if (const auto structure = metadata.extract(kStructureKey)) {
     std::optional<Value> root = rebuild_structure(structure.mapped(), tensors, loader.budget());
-    if (root) return *std::move(root);
+    if (root) {
+      check_records(*root, Cause::Corrupt,
+                    [&](const std::string& name) { loader.note_unknown_name(name); });
+      return *std::move(root);
+    }
     loader.warn("the file's tensors no longer match its structure, so they come as a dictionary");
   }
   return tensors;
@@ -165,6 +174,8 @@ void write_safetensors(Sink& sink, const Value& value) {
   if (is_plain_table(value)) {
     string_keys(value.as<Dict>(), Format::Safetensors);  // Rejects a key that occurs twice.
   } else {
+    // transformers takes a file with no metadata, but none whose metadata lacks this.
+    if (metadata.empty()) metadata["format"] = "pt";
     metadata[kStructureKey] = describe_structure(value, tensors);
   }
 

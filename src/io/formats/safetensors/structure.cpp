@@ -19,7 +19,7 @@ constexpr std::array<std::string_view, 4> kTensorTags{"tensor", "parameter", "nu
                                                       "numpy_scalar"};
 constexpr std::array<std::string_view, 5> kSequenceTags{"list", "tuple", "set", "frozenset",
                                                         "size"};
-constexpr std::array<std::string_view, 3> kDictTags{"dict", "ordered_dict", "counter"};
+constexpr std::array<std::string_view, 4> kDictTags{"dict", "ordered_dict", "counter", "record"};
 
 template <class Kind, std::size_t N>
 std::optional<Kind> kind_of_tag(const std::array<std::string_view, N>& tags, std::string_view tag) {

@@ -9,7 +9,22 @@ from common import extremes, main, summarise, summarise_array
 DTYPES = ["float16", "float32", "float64", "int8", "int32", "int64", "uint8"]
 
 
+def write_trainer_states(path):
+    path.parent.mkdir(exist_ok=True)
+    layer = mx.gluon.nn.Dense(1, in_units=2, use_bias=False)
+    layer.initialize()
+    schedule = mx.lr_scheduler.FactorScheduler(2, 0.5, base_lr=0.25)
+    settings = {"beta1": 0.5, "beta2": 0.75, "learning_rate": 0.25, "lr_scheduler": schedule}
+    trainer = mx.gluon.Trainer(layer.collect_params(), "adam", settings)
+    with mx.autograd.record():
+        output = layer(mx.nd.array([[2, 4]]))
+    output.backward()
+    trainer.step(1)
+    trainer.save_states(str(path))
+
+
 def write(folder):
+    write_trainer_states(folder.with_name("mxnet_special") / "trainer.states")
     typed = {name: mx.nd.array(extremes(name), dtype=name) for name in DTYPES}
     mx.nd.save(str(folder / "dtypes.params"), typed)
     matrix = mx.nd.array([[0, 1.5, 0], [0, 0, 0], [2, 0, -3]])

@@ -6,8 +6,8 @@ import org.apache.hadoop.hdfs.HdfsConfiguration;
 import org.apache.hadoop.hdfs.MiniDFSCluster;
 
 /**
- * A one-node HDFS on loopback, kept in the folder that its argument names. It prints its port, then
- * obeys the lines "stop" and "start" for its data node, and ends with its standard input.
+ * A one-node HDFS on loopback, kept in the folder that its argument names. It prints its own port
+ * and WebHDFS's, obeys the lines "stop" and "start" for its data node, and ends with its input.
  */
 public class Hdfs {
   public static void main(String[] arguments) throws Exception {
@@ -23,7 +23,8 @@ public class Hdfs {
     MiniDFSCluster.Builder builder = new MiniDFSCluster.Builder(settings, new File(arguments[0]));
     try (MiniDFSCluster cluster = builder.numDataNodes(1).build()) {
       cluster.waitActive();
-      System.out.println("ready " + cluster.getNameNodePort());
+      int webPort = cluster.getNameNode().getHttpAddress().getPort();
+      System.out.println("ready " + cluster.getNameNodePort() + "," + webPort);
       BufferedReader commands = new BufferedReader(new InputStreamReader(System.in));
       MiniDFSCluster.DataNodeProperties stopped = null;
       for (String line = commands.readLine(); line != null; line = commands.readLine()) {

@@ -1,6 +1,7 @@
 """Starts and stops the servers that `make test-remote` installs. They listen on loopback only."""
 
 import contextlib
+import getpass
 import os
 import socket
 import socketserver
@@ -66,7 +67,9 @@ class Hdfs:
     def __init__(self, process, log):
         self._process = process
         self._log = log
-        self.address = f"hdfs://{LOOPBACK}:{self._answer()}"
+        port, web_port = self._answer().split(",")
+        self.address = f"hdfs://{LOOPBACK}:{port}"
+        self.web_address = f"webhdfs://{getpass.getuser()}@{LOOPBACK}:{web_port}"
 
     def tell_data_node(self, command):
         print(command, file=self._process.stdin, flush=True)
