@@ -5,6 +5,8 @@ option(NDLOOM_BUILD_PYTHON "Build the Python extension module" OFF)
 option(NDLOOM_BUILD_TESTS "Build the C++ tests" OFF)
 option(NDLOOM_BUILD_EXAMPLES "Build the C++ examples" ${PROJECT_IS_TOP_LEVEL})
 option(NDLOOM_INSTALL "Install the library and its CMake package" ${PROJECT_IS_TOP_LEVEL})
+option(NDLOOM_NATIVE "Build the kernels for this machine's instruction set alone" OFF)
+option(NDLOOM_JOIN_SOURCES "Compile the files of each folder together" ON)
 set(NDLOOM_SANITIZE "" CACHE STRING "Sanitizers to build with, as -fsanitize= takes them")
 set(NDLOOM_SANITIZE_ONLY "" CACHE STRING "The folders of src to instrument, such as core|engine")
 
@@ -28,8 +30,16 @@ set(NDLOOM_WARNINGS -Wall -Wextra -Wno-missing-field-initializers
                     "$<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed;-Wno-bitwise-conditional-parentheses>")
 
 include(cmake/Dependencies.cmake)
+include(cmake/Sources.cmake)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
+# Highway includes each of these once for each instruction set, so they cannot be joined.
+file(GLOB simd_sources CONFIGURE_DEPENDS src/cpu/simd/*.cpp src/cpu/targets.cpp)
+file(GLOB wide_calls CONFIGURE_DEPENDS src/cpu/wide_call_*.cpp)
+set(sources ${simd_sources} ${wide_calls})
+foreach(folder core kernel cpu gpu engine tensor ops autograd runtime io nn)
+  ndloom_sources_in(src/${folder} sources_of_${folder} EXCEPT ${simd_sources} ${wide_calls})
+  list(APPEND sources ${sources_of_${folder}})
+endforeach()
 add_library(ndloom STATIC ${sources})
 add_library(ndloom::ndloom ALIAS ndloom)
 target_include_directories(ndloom PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE src)
@@ -46,9 +56,13 @@ target_compile_options(ndloom PRIVATE ${NDLOOM_WARNINGS} -ffp-contract=off -fno-
                                       -fno-trapping-math -fno-strict-aliasing)
 # Kernels are built for the baseline, SSE4, AVX2 and AVX-512 or NEON; each further target would add
 # as much build time again.
-file(GLOB simd_sources CONFIGURE_DEPENDS src/cpu/simd/*.cpp)
-set_source_files_properties(${simd_sources} src/cpu/targets.cpp PROPERTIES COMPILE_OPTIONS
+set_source_files_properties(${simd_sources} PROPERTIES COMPILE_OPTIONS
                             "-O3;-include;${PROJECT_SOURCE_DIR}/src/cpu/simd/enabled_targets.h")
+# Instrumented kernels compile slowly too.
+if(NDLOOM_NATIVE OR (NDLOOM_SANITIZE AND NOT NDLOOM_SANITIZE_ONLY))
+  set_property(SOURCE ${simd_sources} APPEND PROPERTY COMPILE_OPTIONS -march=native
+               -DHWY_COMPILE_ONLY_STATIC)
+endif()
 if(CMAKE_CXX_COMPILER_ID MATCHES Clang AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set_source_files_properties(src/cpu/wide_call_avx2.cpp PROPERTIES COMPILE_OPTIONS -mavx2)
   set_source_files_properties(src/cpu/wide_call_avx512.cpp PROPERTIES COMPILE_OPTIONS -mavx512f)

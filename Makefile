@@ -17,6 +17,7 @@ NVIDIA_HEADERS = $(patsubst %,-isystem%,$(wildcard $(CURDIR)/.venv/lib/*/site-pa
 # PoCL stands in for two GPUs.
 ON_POCL := NDLOOM_GPU=opencl POCL_DEVICES="pthread pthread" NDLOOM_CACHE_DIR=$(CURDIR)/build/cache
 BUILD_TESTS := OFF
+NATIVE := OFF
 PARSERS ?= safetensors mxnet mindspore npy npz pytorch_zip pytorch_tar pickle
 FUZZ_SECONDS ?= 600
 SERVERS := $(CURDIR)/build/servers
@@ -30,8 +31,10 @@ CONDA_PLATFORM = linux-$(subst x86_64,64,$(shell uname -m))
 build: .venv/.build
 	@echo "Building ndloom into .venv; the first time takes a few minutes"
 	$(BIN)/python -m pip install -q --no-build-isolation --no-deps . -Cbuild-dir=$(BUILD) \
-	  -Ccmake.define.NDLOOM_BUILD_EXAMPLES=ON -Ccmake.define.NDLOOM_BUILD_TESTS=$(BUILD_TESTS)
+	  -Ccmake.define.NDLOOM_BUILD_EXAMPLES=ON -Ccmake.define.NDLOOM_BUILD_TESTS=$(BUILD_TESTS) \
+	  -Ccmake.define.NDLOOM_NATIVE=$(NATIVE)
 
+demo: NATIVE := ON
 demo: build .venv/.demo
 	$(BIN)/python examples/digits.py
 
@@ -74,8 +77,10 @@ lint: system-for-tests build .venv/.demo .venv/.lint .venv/.nvidia
 	$(BIN)/ruff format --check .
 	$(BIN)/ruff check .
 	$(BIN)/mypy
+	$(BIN)/cmake -S . -B build/lint -G Ninja --log-level=ERROR -DNDLOOM_JOIN_SOURCES=OFF \
+	  -DNDLOOM_BUILD_TESTS=ON -DNDLOOM_BUILD_PYTHON=ON -DPython_EXECUTABLE=$(BIN)/python
 	printf '%s\n' $(filter %.cpp,$(CPP_FILES)) | xargs -n 1 -P $$(nproc) $(BIN)/clang-tidy --quiet \
-	  -p $(BUILD) $(addprefix --extra-arg-before=,$(NVIDIA_HEADERS))
+	  -p build/lint $(addprefix --extra-arg-before=,$(NVIDIA_HEADERS))
 
 fuzz: build
 	@scripts/install-system-packages.sh clang libclang-rt-dev

@@ -6,12 +6,11 @@ set(instrumented -fsanitize=${NDLOOM_SANITIZE} -fno-sanitize-recover=all -fno-om
 
 if(NDLOOM_SANITIZE_ONLY)
   # The other objects are those of an ordinary build, which ccache already has.
-  set(chosen ${sources})
-  list(FILTER chosen INCLUDE REGEX "/src/(${NDLOOM_SANITIZE_ONLY})/")
-  set_property(SOURCE ${chosen} APPEND PROPERTY COMPILE_OPTIONS ${instrumented})
+  string(REPLACE "|" ";" chosen "${NDLOOM_SANITIZE_ONLY}")
+  foreach(folder IN LISTS chosen)
+    set_property(SOURCE ${sources_of_${folder}} APPEND PROPERTY COMPILE_OPTIONS ${instrumented})
+  endforeach()
 else()
   target_compile_options(ndloom PUBLIC ${instrumented})
-  # Instrumented kernels compile slowly, so they are built for this machine's best target alone.
-  set_property(SOURCE ${simd_sources} src/cpu/targets.cpp APPEND PROPERTY COMPILE_OPTIONS
-               -O1 -march=native -DHWY_COMPILE_ONLY_STATIC)
+  set_property(SOURCE ${simd_sources} APPEND PROPERTY COMPILE_OPTIONS -O1)
 endif()
