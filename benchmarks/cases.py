@@ -7,6 +7,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 K, M = 1 << 10, 1 << 20
 EAGER = ("numpy", "torch")
 
@@ -190,6 +192,59 @@ def training() -> list[Case]:
     ]
 
 
+def library_call(
+    name: str, function: Any, *shapes: tuple[int, ...], dtype: str = "float32"
+) -> Case:
+    """`function` gets `torch.nn.functional`, which ndloom's PyTorch dialect stands in for."""
+
+    def load(lib: Any) -> list[Any]:
+        lib.stand_in_for_torch()
+        import torch
+
+        generator = np.random.default_rng(0)
+        values = (generator.standard_normal(shape, np.float32) for shape in shapes)
+        return [torch.nn.functional, *(torch.tensor(x).to(getattr(torch, dtype)) for x in values)]
+
+    return Case("Library calls", name, function, [], dtype, peers=("torch",), load=load)
+
+
+def library_calls() -> list[Case]:
+    def norm(_: Any, functional: Any, x: Any, gain: Any, bias: Any) -> Any:
+        return functional.layer_norm(x, gain.shape, gain, bias)
+
+    def norm_gradient(lib: Any, functional: Any, x: Any, gain: Any, bias: Any, seed: Any) -> Any:
+        leaves = [each.detach().requires_grad_() for each in (x, gain, bias)]
+        norm(lib, functional, *leaves).backward(seed)
+        return tuple(leaf.grad for leaf in leaves)
+
+    def attention(_: Any, functional: Any, *operands: Any) -> Any:
+        return functional.scaled_dot_product_attention(*operands, is_causal=True)
+
+    rows, images = (4096, 768), (8, 64, 56, 56)
+    return [
+        library_call("gelu 3M", lambda _, f, x: f.gelu(x), rows),
+        library_call("layer_norm, one row of 640", norm, (1, 640), (640,), (640,)),
+        library_call("layer_norm and its gradient 3M", norm_gradient, rows, (768,), (768,), rows),
+        library_call("causal attention, length 900", attention, *[(1, 12, 900, 64)] * 3),
+        library_call(
+            "linear, one row by 50,000x768 in bfloat16",
+            lambda _, f, x, w: f.linear(x, w).float(),
+            (1, 768),
+            (50000, 768),
+            dtype="bfloat16",
+        ),
+        library_call(
+            "3x3 convolution 8x64x56x56",
+            lambda lib, _, x, w: lib.convolve(x, w),
+            images,
+            (64, 64, 3, 3),
+        ),
+        library_call(
+            "the same, depthwise", lambda lib, _, x, w: lib.convolve(x, w), images, (64, 1, 3, 3)
+        ),
+    ]
+
+
 def real_model() -> Case:
     """The example's own code, which ndloom runs through its PyTorch dialect."""
 
@@ -259,6 +314,7 @@ ALL = [
     *singles(16 * M),
     *products(),
     *training(),
+    *library_calls(),
     real_model(),
     *concurrent(),
     *variants(),

@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 BASELINES = {
     "Chains, over jax.jit": "",
     "Training": ", over PyTorch",
+    "Library calls": ", over PyTorch",
     "Real model": ", over PyTorch",
     "Concurrency": ", over the sync engine",
 }

@@ -67,7 +67,7 @@ class Ndloom(NumPy):
         return self.module.from_numpy(array)
 
     def to_numpy(self, x: Any) -> np.ndarray:
-        return np.array(x.detach().to("cpu"))
+        return np.array(self.module.to_dialect(x, "ndloom").detach().to("cpu"))
 
     def finish(self, result: Any) -> None:
         self.module.synchronize()
@@ -89,6 +89,19 @@ class Ndloom(NumPy):
 
     def largest(self, x: Any, count: int) -> Any:
         return self.module.topk(x, count).values
+
+    def convolve(self, x: Any, weight: Any) -> Any:
+        """Only the MXNet dialect has a convolution."""
+        from ndloom.mxnet import nd
+
+        return nd.Convolution(
+            *(self.module.to_dialect(each, "mxnet") for each in (x, weight)),
+            kernel=(3, 3),
+            pad=(1, 1),
+            num_filter=len(weight),
+            num_group=x.shape[1] // weight.shape[1],
+            no_bias=True,
+        )
 
     def descend(self, loss: Any, parameters: Sequence[Any], rate: float) -> None:
         loss.backward()
@@ -121,6 +134,10 @@ class PyTorch(Ndloom):
 
     def stand_in_for_torch(self) -> None:
         """It is PyTorch."""
+
+    def convolve(self, x: Any, weight: Any) -> Any:
+        groups = x.shape[1] // weight.shape[1]
+        return self.module.nn.functional.conv2d(x, weight, padding=1, groups=groups)
 
     def row_max(self, x: Any) -> Any:
         return x.amax(-1, keepdim=True)

@@ -63,7 +63,7 @@ def gpu_limits(cases: list[Case], timings: dict[str, Timings]) -> dict[str, floa
 def check_values(case: Case, results: dict[str, Any]) -> None:
     ours = results["ndloom"]["values"]
     for library, result in results.items():
-        tolerance = 1e-4 * np.abs(result["values"]).max()
+        tolerance = (1e-2 if case.dtype == "bfloat16" else 1e-4) * np.abs(result["values"]).max()
         if not np.allclose(ours, result["values"], rtol=1e-4, atol=tolerance):
             raise SystemExit(f"{case.key}: the values differ from {TITLES[library]}'s")
 

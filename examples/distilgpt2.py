@@ -1,4 +1,4 @@
-"""distilgpt2, written with PyTorch's tensor operations alone.
+"""distilgpt2, written with PyTorch's functions.
 
     ndloom run examples/distilgpt2.py "The loom weaves"
     python examples/distilgpt2.py "The loom weaves"      # on PyTorch itself
@@ -9,10 +9,10 @@ The weights are Hugging Face's, under the Apache 2.0 licence. They come from its
 
 import argparse
 import json
-import math
 from pathlib import Path
 
 import torch
+from torch.nn import functional
 
 HEADS = 12
 LAYERS = 6
@@ -41,41 +41,33 @@ def read_weights(path: Path) -> dict[str, torch.Tensor]:
 
 
 def layer_norm(x: torch.Tensor, weights: dict[str, torch.Tensor], name: str) -> torch.Tensor:
-    centred = x - x.mean(-1, keepdim=True)
-    variance = (centred * centred).mean(-1, keepdim=True)
-    scaled = centred / torch.sqrt(variance + 1e-5)
-    return scaled * weights[f"{name}.weight"] + weights[f"{name}.bias"]
+    return functional.layer_norm(
+        x, x.shape[-1:], weights[f"{name}.weight"], weights[f"{name}.bias"]
+    )
 
 
 def linear(x: torch.Tensor, weights: dict[str, torch.Tensor], name: str) -> torch.Tensor:
-    return x @ weights[f"{name}.weight"] + weights[f"{name}.bias"]
+    return torch.addmm(weights[f"{name}.bias"], x, weights[f"{name}.weight"])
 
 
-def gelu(x: torch.Tensor) -> torch.Tensor:
-    return 0.5 * x * (1 + torch.tanh(math.sqrt(2 / math.pi) * (x + 0.044715 * x**3)))
-
-
-def attention(projected: torch.Tensor, is_future: torch.Tensor) -> torch.Tensor:
+def attention(projected: torch.Tensor) -> torch.Tensor:
     length = len(projected)
     queries, keys, values = (
-        part.view(length, HEADS, -1).transpose(0, 1) for part in projected.chunk(3, dim=-1)
+        part.view(1, length, HEADS, -1).transpose(1, 2) for part in projected.chunk(3, dim=-1)
     )
-    scores = queries @ keys.transpose(1, 2) / math.sqrt(keys.size(-1))
-    shares = scores.masked_fill(is_future, -math.inf).softmax(dim=-1)
-    return (shares @ values).transpose(0, 1).reshape(length, -1)
+    mixed = functional.scaled_dot_product_attention(queries, keys, values, is_causal=True)
+    return mixed.transpose(1, 2).reshape(length, -1)
 
 
 def logits_of(tokens: torch.Tensor, weights: dict[str, torch.Tensor]) -> torch.Tensor:
     """For each position, a score for every token that could come next."""
-    positions = torch.arange(len(tokens))
-    is_future = positions[None, :] > positions[:, None]
     x = weights["wte.weight"][tokens] + weights["wpe.weight"][: len(tokens)]
     for layer in range(LAYERS):
         block = f"h.{layer}"
         projected = linear(layer_norm(x, weights, f"{block}.ln_1"), weights, f"{block}.attn.c_attn")
-        x = x + linear(attention(projected, is_future), weights, f"{block}.attn.c_proj")
+        x = x + linear(attention(projected), weights, f"{block}.attn.c_proj")
         hidden = linear(layer_norm(x, weights, f"{block}.ln_2"), weights, f"{block}.mlp.c_fc")
-        x = x + linear(gelu(hidden), weights, f"{block}.mlp.c_proj")
+        x = x + linear(functional.gelu(hidden, approximate="tanh"), weights, f"{block}.mlp.c_proj")
     return layer_norm(x, weights, "ln_f") @ weights["wte.weight"].T
 
 
