@@ -20,6 +20,8 @@ Tensor celu(const Tensor& x, double alpha = 1);
 Tensor selu(const Tensor& x);
 /// `x` times the normal distribution function. `approximate` is `none` or `tanh`.
 Tensor gelu(const Tensor& x, std::string_view approximate = "none");
+/// `x * sigmoid(1.702 * x)`, which is near `gelu`.
+Tensor quick_gelu(const Tensor& x);
 /// `x * sigmoid(x)`.
 Tensor silu(const Tensor& x);
 /// `x * tanh(softplus(x))`.
@@ -39,6 +41,12 @@ Tensor hard_tanh(const Tensor& x, const Scalar& low = -1, const Scalar& high = 1
 /// Zero where `abs(x)` is at most `threshold`. The soft form moves the rest that far toward zero.
 Tensor hard_shrink(const Tensor& x, double threshold = 0.5);
 Tensor soft_shrink(const Tensor& x, double threshold = 0.5);
+/// `x - tanh(x)`.
+Tensor tanh_shrink(const Tensor& x);
+/// `value` in the place of each element up to `limit`. Integers keep their dtype.
+Tensor threshold(const Tensor& x, const Operand& limit, const Scalar& value);
+/// The first half along `axis`, times the sigmoid of the second.
+Tensor glu(const Tensor& x, std::int64_t axis = -1);
 
 /// `(x - mean) / sqrt(var + eps) * weight + bias` over `axes`. The last two broadcast to `x`.
 Tensor layer_norm(const Tensor& x, const Axes& axes = -1, const std::optional<Tensor>& weight = {},

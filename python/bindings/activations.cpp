@@ -19,6 +19,7 @@ void bind_activations(nb::module_& module) {
          "`elu`, scaled so that a standard normal input keeps its mean and variance.");
   define(module, "gelu", gelu, "x"_a, "approximate"_a = "none",
          "x times the normal distribution function, or its 'tanh' approximation.");
+  define(module, "quick_gelu", quick_gelu, "x"_a, "x * sigmoid(1.702 * x), which is near `gelu`.");
   define(module, "silu", silu, "x"_a, "x * sigmoid(x).");
   define(module, "mish", mish, "x"_a, "x * tanh(softplus(x)).");
   define(module, "softplus", softplus, "x"_a, "beta"_a = 1.0, "threshold"_a = nb::none(),
@@ -34,6 +35,11 @@ void bind_activations(nb::module_& module) {
          "Zero where abs(x) is at most `threshold`, else x.");
   define(module, "soft_shrink", soft_shrink, "x"_a, "threshold"_a = 0.5,
          "x moved toward zero by `threshold`, but not past it.");
+  define(module, "tanh_shrink", tanh_shrink, "x"_a, "x - tanh(x).");
+  define(module, "threshold", threshold, "x"_a, "limit"_a, "value"_a,
+         "`value` in the place of each element up to `limit`. Integers keep their dtype.");
+  define(module, "glu", glu, "x"_a, "axis"_a = -1,
+         "The first half along `axis`, times the sigmoid of the second.");
   define(module, "layer_norm", layer_norm, "x"_a, "axis"_a.none() = -1, "weight"_a = nb::none(),
          "bias"_a = nb::none(), "eps"_a = 1e-5,
          "(x - mean) / sqrt(var + eps) * weight + bias, with the moments taken over `axis`.");

@@ -4,7 +4,9 @@
 #include <numbers>
 
 #include "core/fail.h"
+#include "core/geometry.h"
 #include "ndloom/creation.h"
+#include "ndloom/manipulation.h"
 #include "ndloom/operators.h"
 #include "ops/support/widening.h"
 
@@ -94,6 +96,13 @@ Tensor gelu(const Tensor& x, std::string_view approximate) {
       });
 }
 
+Tensor quick_gelu(const Tensor& x) {
+  constexpr double kRate = 1.702;
+  return gated(
+      "quick_gelu", x, [=](const Tensor& v) { return sigmoid(kRate * v); },
+      [=](const Tensor& /*x*/, const Tensor& gate) { return kRate * gate * (1 - gate); });
+}
+
 Tensor silu(const Tensor& x) {
   return gated(
       "silu", x, [](const Tensor& v) { return sigmoid(v); },
@@ -178,6 +187,27 @@ Tensor soft_shrink(const Tensor& x, double threshold) {
   const Tensor wide = widening.widened(x);
   const Tensor plain = wide.detach();
   return widening.rounded(where(abs(plain) <= threshold, 0, wide - copysign(threshold, plain)));
+}
+
+Tensor tanh_shrink(const Tensor& x) {
+  const Widening widening("tanh_shrink", {x}, true);
+  const Tensor wide = widening.widened(x);
+  return widening.rounded(wide - tanh(wide));
+}
+
+Tensor threshold(const Tensor& x, const Operand& limit, const Scalar& value) {
+  const Widening widening("threshold", {x, limit});
+  return where(x <= limit, widening.converted(value, x.dtype()), x);
+}
+
+Tensor glu(const Tensor& x, std::int64_t axis) {
+  const std::int64_t length = x.shape()[normalize_axis(axis, x.shape().size(), "glu")];
+  if (length % 2 != 0) {
+    fail(ErrorKind::Shape, "glu: axis {} of shape {} cannot be halved", axis, x.shape());
+  }
+  const Widening widening("glu", {x});
+  const Tensors halves = split(x, {length / 2, length / 2}, axis);
+  return widening.rounded(widening.widened(halves[0]) * sigmoid(widening.widened(halves[1])));
 }
 
 }  // namespace ndloom

@@ -1,4 +1,9 @@
+// Losses that measure a difference or a likelihood.
+
 #include "ndloom/losses.h"
+
+#include <cmath>
+#include <numbers>
 
 #include "core/fail.h"
 #include "core/geometry.h"
@@ -7,7 +12,9 @@
 #include "ndloom/manipulation.h"
 #include "ndloom/operators.h"
 #include "ndloom/reduction.h"
+#include "ndloom/special.h"
 #include "ndloom/statistics.h"
+#include "ops/nn/loss_terms.h"
 #include "ops/support/checks.h"
 #include "ops/support/selection.h"
 #include "ops/support/submit.h"
@@ -16,23 +23,19 @@
 namespace ndloom {
 namespace {
 
+using ops::reduced;
+using ops::weighted;
 using ops::Widening;
 
 constexpr double kLowestLogarithm = -100;
 constexpr double kLowestVariance = 1e-12;
 
-Tensor reduced(const Tensor& losses, std::string_view reduction, std::string_view operation) {
-  if (reduction == "mean") return mean(losses);
-  if (reduction == "sum") return sum(losses);
-  if (reduction == "none") return losses;
-  fail(ErrorKind::Value, "{}: reduction '{}' is not 'mean', 'sum' or 'none'", operation, reduction);
-}
-
-Tensor weighted(const Tensor& losses, const std::optional<Tensor>& weight, const Widening& widening,
-                std::string_view operation) {
-  if (!weight) return losses;
-  ops::require_fits(*weight, losses.shape(), "weight", operation);
-  return losses * widening.widened(*weight);
+/// Like `weighted` and then `reduced`, but a mean divides by the sum of the weights.
+Tensor averaged(const Tensor& losses, const std::optional<Tensor>& weight,
+                std::string_view reduction, const Widening& widening, std::string_view operation) {
+  const Tensor terms = weighted(losses, weight, widening, operation);
+  if (!weight || reduction != "mean") return reduced(terms, reduction, operation);
+  return sum(terms) / sum(broadcast_to(widening.widened(*weight), terms.shape()));
 }
 
 /// `-share * logarithm`, in which an impossible outcome costs nothing if it has no share.
@@ -47,6 +50,23 @@ Tensor binary_gradient(Node& node, std::size_t input, const Tensor& g) {
   const Tensor p = node.saved(0);
   if (input == 1) return g * (floored_log_of_rest(p) - floored_log(p));
   return g * (p - node.saved(1)) / maximum(p * (1 - p), kLowestVariance);
+}
+
+Tensor logistic_losses(const Tensor& logits, const Tensor& target,
+                       const std::optional<Tensor>& weight,
+                       const std::optional<Tensor>& positive_weight, const Widening& widening,
+                       std::string_view operation) {
+  const Tensor x = widening.widened(logits);
+  const Tensor t = widening.widened(target);
+  const Tensor if_true =
+      weighted(surprise(t, log_sigmoid(x)), positive_weight, widening, operation);
+  return weighted(if_true + surprise(1 - t, log_sigmoid(-x)), weight, widening, operation);
+}
+
+/// Stirling's estimate of `log(count!)`, and zero up to a count of one.
+Tensor log_factorial_estimate(const Tensor& counts) {
+  const Tensor n = where(counts > 1, counts, 1);
+  return where(counts > 1, n * log(n) - n + log(2 * std::numbers::pi * n) / 2, 0);
 }
 
 /// A loss over classes, which `logs` holds along its last axis.
@@ -65,10 +85,7 @@ class ClassLoss {
       fail(ErrorKind::Value, "{}: label_smoothing is {}, but must lie from 0 to 1", operation,
            options.label_smoothing);
     }
-    if (options.weight && options.weight->shape() != Shape{classes_}) {
-      fail(ErrorKind::Shape, "{}: a weight of shape {} does not suit {} classes", operation,
-           options.weight->shape(), classes_);
-    }
+    ops::require_class_weights(options.weight, classes_, operation);
     weights_ = options.weight ? widening_.widened(*options.weight)
                               : broadcast_to(widening_.widened(1), {classes_});
   }
@@ -107,11 +124,7 @@ class ClassLoss {
     const Tensor ignored = options_.ignore_index
                                ? target == *options_.ignore_index
                                : zeros(target.shape(), DType::Bool, target.device());
-    const Tensor named = where(ignored, 0, target);
-    ops::require_all((named >= 0) & (named < classes_), target,
-                     text("targets must be among the {} classes", classes_), operation_,
-                     ErrorKind::Index);
-    const Tensor indices = named.astype(DType::Int64);
+    const Tensor indices = ops::checked_classes(where(ignored, 0, target), classes_, operation_);
     const Tensor picked = ops::gather_selected(
         logs, ops::lines_along(logs, logs.ndim() - 1, expand_dims(indices, -1)));
     const Tensor counted = where(ignored, 0, ops::gather_selected(weights_, {0, {indices}}));
@@ -133,6 +146,38 @@ class ClassLoss {
 };
 
 }  // namespace
+
+Tensor mse_loss(const Tensor& x, const Operand& target, const std::optional<Tensor>& weight,
+                std::string_view reduction) {
+  constexpr std::string_view kName = "mse_loss";
+  const Widening widening(kName, {x, target});
+  const Tensor losses = square(widening.widened(x) - widening.widened(target));
+  return widening.rounded(averaged(losses, weight, reduction, widening, kName));
+}
+
+Tensor l1_loss(const Tensor& x, const Operand& target, const std::optional<Tensor>& weight,
+               std::string_view reduction) {
+  constexpr std::string_view kName = "l1_loss";
+  const Widening widening(kName, {x, target}, true);
+  const Tensor losses = abs(widening.widened(x) - widening.widened(target));
+  const Tensor result = averaged(losses, weight, reduction, widening, kName);
+  return is_complex(widening.common_dtype()) ? result : widening.rounded(result);
+}
+
+Tensor huber_loss(const Tensor& x, const Operand& target, double delta,
+                  const std::optional<Tensor>& weight, std::string_view reduction) {
+  constexpr std::string_view kName = "huber_loss";
+  if (!(delta > 0))
+    fail(ErrorKind::Value, "huber_loss: delta is {}, but must be above zero", delta);
+  const Widening widening(kName, {x, target});
+  const Tensor losses = ops::pointwise(
+      kName, widening.widened(x) - widening.widened(target),
+      [&](const Tensor& d) {
+        return where(abs(d) <= delta, d / 2 * d, delta * (abs(d) - delta / 2));
+      },
+      [delta](const Tensor& g, const Tensor& d) { return g * clamp(d, -delta, delta); });
+  return widening.rounded(reduced(weighted(losses, weight, widening, kName), reduction, kName));
+}
 
 Tensor smooth_l1(const Tensor& x, const Operand& target, double beta, std::string_view reduction) {
   constexpr std::string_view kName = "smooth_l1";
@@ -171,11 +216,53 @@ Tensor binary_cross_entropy_with_logits(const Tensor& logits, const Tensor& targ
                                         std::string_view reduction) {
   constexpr std::string_view kName = "binary_cross_entropy_with_logits";
   const Widening widening(kName, {logits, target});
-  const Tensor x = widening.widened(logits);
+  const Tensor losses = logistic_losses(logits, target, weight, positive_weight, widening, kName);
+  return widening.rounded(reduced(losses, reduction, kName));
+}
+
+Tensor multilabel_soft_margin_loss(const Tensor& logits, const Tensor& target,
+                                   const std::optional<Tensor>& weight,
+                                   std::string_view reduction) {
+  constexpr std::string_view kName = "multilabel_soft_margin_loss";
+  const Widening widening(kName, {logits, target});
+  const Tensor losses = logistic_losses(logits, target, weight, {}, widening, kName);
+  normalize_axis(-1, losses.shape().size(), kName);
+  return widening.rounded(reduced(mean(losses, -1), reduction, kName));
+}
+
+Tensor kl_div(const Tensor& log_probabilities, const Tensor& target, bool log_target,
+              std::string_view reduction) {
+  constexpr std::string_view kName = "kl_div";
+  const Widening widening(kName, {log_probabilities, target});
+  const Tensor x = widening.widened(log_probabilities);
   const Tensor t = widening.widened(target);
-  const Tensor losses = weighted(surprise(t, log_sigmoid(x)), positive_weight, widening, kName) +
-                        surprise(1 - t, log_sigmoid(-x));
-  return widening.rounded(reduced(weighted(losses, weight, widening, kName), reduction, kName));
+  const Tensor losses = log_target ? exp(t) * (t - x) : xlogy(t, t) - t * x;
+  if (reduction != "batchmean") return widening.rounded(reduced(losses, reduction, kName));
+  return widening.rounded(sum(losses) / (x.ndim() == 0 ? 1 : x.shape(0)));
+}
+
+Tensor poisson_nll_loss(const Tensor& x, const Tensor& target, bool log_input, bool full,
+                        double eps, std::string_view reduction) {
+  constexpr std::string_view kName = "poisson_nll_loss";
+  const Widening widening(kName, {x, target});
+  const Tensor given = widening.widened(x);
+  const Tensor counts = widening.widened(target);
+  Tensor losses = log_input ? exp(given) - counts * given : given - counts * log(given + eps);
+  if (full) losses = losses + log_factorial_estimate(counts);
+  return widening.rounded(reduced(losses, reduction, kName));
+}
+
+Tensor gaussian_nll_loss(const Tensor& x, const Tensor& target, const Operand& variance, bool full,
+                         double eps, std::string_view reduction) {
+  constexpr std::string_view kName = "gaussian_nll_loss";
+  const Widening widening(kName, {x, target, variance});
+  const Tensor given = widening.widened(variance);
+  ops::require_all(~(given < 0), given, "variances must be zero or more", kName);
+  const Tensor floored = where(given < eps, given - given.detach() + eps, given);
+  const Tensor errors = widening.widened(x) - widening.widened(target);
+  Tensor losses = (log(floored) + errors / floored * errors) / 2;
+  if (full) losses = losses + std::log(2 * std::numbers::pi) / 2;
+  return widening.rounded(reduced(losses, reduction, kName));
 }
 
 Tensor nll_loss(const Tensor& log_probabilities, const Tensor& target,

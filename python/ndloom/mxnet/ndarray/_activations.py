@@ -2,7 +2,6 @@
 
 # ruff: noqa: N802
 
-import math
 from collections.abc import Callable
 from typing import Any
 
@@ -17,7 +16,6 @@ from ._operator import (
     axis_of,
     cast_to,
     counting,
-    filled_like,
     operator,
     require_choice,
     require_float,
@@ -46,13 +44,6 @@ def Activation(data: NDArray, act_type: str) -> NDArray:
     return _ACTIVATIONS[act_type](data)
 
 
-def _random_slopes(data: NDArray, low: float, high: float) -> NDArray:
-    if not autograd.is_training():
-        return filled_like(data, (low + high) / 2)
-    stream = stream_of(data.context)
-    return _parts.uniform(NDArray, data.shape, low, high, data.dtype, data.device, stream)
-
-
 @operator
 def LeakyReLU(
     data: NDArray,
@@ -77,8 +68,8 @@ def LeakyReLU(
         is_per_channel = gamma.ndim == 1 and data.ndim > 1
         return _functions.leaky_relu(data, along(gamma, 1, data.ndim) if is_per_channel else gamma)
     if act_type == "rrelu":
-        slopes = _random_slopes(data, lower_bound, upper_bound)
-        return [_functions.leaky_relu(data, slopes), slopes]
+        stream = stream_of(data.context)
+        return [*_parts.rrelu(data, lower_bound, upper_bound, autograd.is_training(), stream)]
     if act_type == "leaky":
         return _functions.leaky_relu(data, slope)
     if act_type == "elu":
@@ -130,10 +121,7 @@ def softmax(
     require_shape(length, others or (1,), "softmax", "length")
     limits = _functions.reshape(cast_to(length, "int64"), (*others[:axis], 1, *others[axis:]))
     places = along(counting(data, data.shape[axis]), axis, data.ndim)
-    # An empty line keeps one zero logit, so that neither it nor its gradient is NaN.
-    filler = _functions.where(places == 0, filled_like(logits, 0, (1,)), -math.inf)
-    shares = _functions.softmax(_functions.where(places < limits, logits, filler), axis)
-    return _functions.where(places < limits, shares, 0)
+    return _functions.masked_softmax(logits, cast_to(places < limits, "bool"), axis)
 
 
 @also_method

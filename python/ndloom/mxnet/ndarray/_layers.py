@@ -16,6 +16,7 @@ from ._operator import (
     as_tuple,
     axis_of,
     cast_to,
+    describe,
     operator,
     require_choice,
     require_float,
@@ -29,17 +30,29 @@ BatchNorm Dropout Embedding FullyConnected GroupNorm InstanceNorm L2Normalizatio
 """.split()  # noqa: SIM905
 
 
+def _checked_bias(bias: NDArray | None, no_bias: bool, count: int, title: str) -> NDArray | None:
+    """A layer's bias as a vector. There must be one exactly if `no_bias` is false."""
+    if (bias is None) != bool(no_bias):
+        raise MXNetError(f"{title}: give either a bias or no_bias=True")
+    if bias is None or bias.shape == (count,):
+        return bias
+    if bias.shape != (count, 1):
+        require_shape(bias, (count,), title, "bias")
+    return _functions.reshape(bias, count)
+
+
 def add_bias(
     result: NDArray, bias: NDArray | None, no_bias: bool, axis: int, title: str
 ) -> NDArray:
     """Adds a layer's bias along `axis`. There must be one exactly if `no_bias` is false."""
-    if (bias is None) != bool(no_bias):
-        raise MXNetError(f"{title}: give either a bias or no_bias=True")
-    if bias is None:
-        return result
-    if bias.shape != (result.shape[axis], 1):
-        require_shape(bias, (result.shape[axis],), title, "bias")
-    return result + along(bias, axis, result.ndim)
+    vector = _checked_bias(bias, no_bias, result.shape[axis], title)
+    return result if vector is None else result + along(vector, axis, result.ndim)
+
+
+def _require_dtype(data: NDArray, parameters: list[NDArray | None], title: str) -> None:
+    for each in parameters:
+        if each is not None and each.dtype != data.dtype:
+            raise MXNetError(f"{title}: the data is {describe(data)}, a parameter {describe(each)}")
 
 
 @operator
@@ -58,8 +71,9 @@ def FullyConnected(
         raise MXNetError("FullyConnected: num_hidden is missing")
     rows = _functions.reshape(data, (len(data), math.prod(data.shape[1:]))) if flatten else data
     require_shape(weight, (num_hidden, rows.shape[-1]), "FullyConnected", "weight")
-    product = _functions.matmul(rows, weight.mT)
-    return add_bias(product, bias, no_bias, product.ndim - 1, "FullyConnected")
+    vector = _checked_bias(bias, no_bias, num_hidden, "FullyConnected")
+    _require_dtype(data, [weight, vector], "FullyConnected")
+    return _functions.linear(rows, weight, vector)
 
 
 @operator
@@ -110,15 +124,9 @@ def L2Normalization(data: NDArray, eps: float = 1e-10, mode: str = "instance") -
     require_choice(mode, axes, "L2Normalization", "mode")
     require_float(data, "L2Normalization")
     require_rank(data, 3 if mode == "spatial" else 2, "L2Normalization")
-    squares = _functions.sum(_functions.square(data), axes[mode], keepdims=True)
-    return data / _functions.sqrt(squares + eps)
-
-
-def _standardise(data: NDArray, axes: Axes, eps: float) -> tuple[NDArray, NDArray, NDArray]:
-    """The standardised data, with its mean and standard deviation over `axes`."""
-    mean = _functions.mean(data, axes, keepdims=True)
-    deviation = _functions.sqrt(_functions.var(data, axes, keepdims=True) + eps)
-    return (data - mean) / deviation, mean, deviation
+    if eps < 0:
+        raise MXNetError(f"L2Normalization: eps must not be negative, not {eps}")
+    return _functions.normalize(data, axes[mode], eps=math.sqrt(eps), guard="smooth")
 
 
 def _per_channel(vector: NDArray, data: NDArray, axis: int, title: str) -> NDArray:
@@ -143,7 +151,7 @@ def LayerNorm(
     axis = axis_of(data, axis, "LayerNorm")
     scale, shift = (_per_channel(each, data, axis, "LayerNorm") for each in (gamma, beta))
     result = _functions.layer_norm(data, axis, scale, shift, eps)
-    return [result, *_standardise(data, axis, eps)[1:]] if output_mean_var else result
+    return [result, *_parts.moments(data, axis, eps)] if output_mean_var else result
 
 
 @operator
@@ -172,11 +180,11 @@ def GroupNorm(
         raise MXNetError(f"GroupNorm: {data.shape[1]} channels do not make {num_groups} groups")
     groups = _functions.reshape(data, (len(data), num_groups, -1))
     scale, shift = (_per_channel(each, groups, 1, "GroupNorm") for each in (gamma, beta))
-    standard, *statistics = _standardise(groups, 2, eps)
-    result = _functions.reshape(standard * scale + shift, data.shape)
+    _require_dtype(data, [gamma, beta], "GroupNorm")
+    result = _functions.reshape(_functions.layer_norm(groups, 2, scale, shift, eps), data.shape)
     if not output_mean_var:
         return result
-    return [result, *(_functions.squeeze(each, 2) for each in statistics)]
+    return [result, *(_functions.squeeze(each, 2) for each in _parts.moments(groups, 2, eps))]
 
 
 @operator
@@ -201,22 +209,27 @@ def BatchNorm(
     standard deviation follow the result. `cudnn_off` is a hint with no effect.
     """
     axis = axis_of(data, axis, "BatchNorm")
-    scale, shift, mean, variance = (
+    for each in (gamma, beta, moving_mean, moving_var):
         _per_channel(each, data, axis, "BatchNorm")
-        for each in (gamma, beta, _core.detach(moving_mean), _core.detach(moving_var))
+    mean, variance = _core.detach(moving_mean), _core.detach(moving_var)
+    training = autograd.is_training() and not use_global_stats
+    result = _functions.batch_norm(
+        data,
+        mean,
+        variance,
+        None if fix_gamma else gamma,
+        beta,
+        training=training,
+        momentum=1 - momentum,
+        correction=0,
+        eps=eps,
+        axis=axis,
     )
-    source = cast_to(data, beta.dtype)  # Half-precision data has float32 parameters.
-    if autograd.is_training() and not use_global_stats:
-        others = [each for each in range(data.ndim) if each != axis]
-        moving = (mean, variance)
-        mean, variance = (
-            f(source, others, keepdims=True) for f in (_functions.mean, _functions.var)
-        )
-        for old, new in zip(moving, (mean, variance), strict=True):
-            old[...] = old * momentum + _core.detach(new) * (1 - momentum)
-    precision = _functions.rsqrt(variance + eps)
-    standard = (source - mean) * precision
-    result = cast_to((standard if fix_gamma else standard * scale) + shift, data.dtype)
     if not output_mean_var:
         return result
-    return [result, *(_functions.reshape(each, -1, copy=True) for each in (mean, precision))]
+    if not training:
+        return [result, mean.copy(), _functions.rsqrt(variance + eps)]
+    others = [each for each in range(data.ndim) if each != axis]
+    source = cast_to(data, beta.dtype)  # Half-precision data has float32 parameters.
+    mean, deviation = (_functions.reshape(each, -1) for each in _parts.moments(source, others, eps))
+    return [result, mean, _functions.reciprocal(deviation)]

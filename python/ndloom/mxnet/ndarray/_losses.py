@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from ... import _core, _functions
 from ..base import MXNetError
-from ._indexing import one_hot, pick
+from ._indexing import one_hot, positions_of
 from ._operator import (
     filled_like,
     named,
@@ -42,7 +42,10 @@ def softmax_cross_entropy(data: NDArray, label: NDArray) -> NDArray:
     """The sum over the rows of a matrix of `-log_softmax(row)[label]`."""
     require_float(data, "softmax_cross_entropy")
     require_shape(data, (label.size, *data.shape[-1:]), "softmax_cross_entropy", "data")
-    return -_functions.sum(pick(_functions.log_softmax(data), label))
+    classes = positions_of(label, data.shape[1], "clip", "softmax_cross_entropy")
+    if classes.shape == (len(data), 1):
+        classes = _functions.squeeze(classes, 1)
+    return _functions.cross_entropy(data, classes, reduction="sum")
 
 
 def _count(marks: NDArray) -> NDArray:

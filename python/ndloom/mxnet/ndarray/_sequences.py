@@ -6,7 +6,6 @@ from ... import _functions
 from ..base import MXNetError
 from ._indexing import positions_of
 from ._operator import (
-    along,
     cast_to,
     counting,
     filled_like,
@@ -21,7 +20,7 @@ __all__ = ["SequenceLast", "SequenceMask", "SequenceReverse"]
 
 
 def _lengths(data: NDArray, given: NDArray | None, is_used: bool, axis: int, title: str) -> NDArray:
-    """The int64 length of each sequence, shaped to broadcast against `data`."""
+    """The int64 length of each sequence."""
     require_choice(axis, (0, 1), title, "axis")
     require_rank(data, 2, title)
     if (given is not None) != bool(is_used):
@@ -29,16 +28,7 @@ def _lengths(data: NDArray, given: NDArray | None, is_used: bool, axis: int, tit
     batch = (data.shape[1 - axis],)
     lengths = filled_like(data, data.shape[axis], batch, "int64") if given is None else given
     require_shape(lengths, batch, title, "sequence_length")
-    return _aligned(cast_to(lengths, "int64"), data, 1 - axis)
-
-
-def _aligned(vector: NDArray, data: NDArray, axis: int) -> NDArray:
-    column = along(vector, axis, data.ndim)
-    return _functions.expand_dims(column, 0) if axis else column
-
-
-def _steps(data: NDArray, axis: int) -> NDArray:
-    return _aligned(counting(data, data.shape[axis]), data, axis)
+    return cast_to(lengths, "int64")
 
 
 @operator
@@ -51,7 +41,7 @@ def SequenceMask(
 ) -> NDArray:
     """A copy with `value` in the steps beyond each sequence's length."""
     lengths = _lengths(data, sequence_length, use_sequence_length, axis, "SequenceMask")
-    return _functions.where(_steps(data, axis) < lengths, data, value)
+    return _functions.mask_sequences(data, lengths, value, axis=axis, batch_axis=1 - axis)
 
 
 @operator
@@ -63,8 +53,7 @@ def SequenceLast(
 ) -> NDArray:
     """The last step of each sequence."""
     lengths = _lengths(data, sequence_length, use_sequence_length, axis, "SequenceLast")
-    last = positions_of(lengths - 1, data.shape[axis], "raise", "SequenceLast")
-    return _functions.squeeze(_functions.take_along_axis(data, last, axis), axis)
+    return _functions.last_steps(data, lengths, axis=axis, batch_axis=1 - axis)
 
 
 @operator
@@ -77,6 +66,7 @@ def SequenceReverse(
     """Each sequence backwards. The steps beyond its length stay where they are."""
     lengths = _lengths(data, sequence_length, use_sequence_length, axis, "SequenceReverse")
     positions_of(lengths, data.shape[axis] + 1, "raise", "SequenceReverse")
-    steps = _steps(data, axis)
-    sources = _functions.where(steps < lengths, lengths - 1 - steps, steps)
-    return _functions.take_along_axis(data, sources, axis)
+    steps = _functions.expand_dims(counting(data, data.shape[axis]), 1 - axis)
+    mirrored = _functions.expand_dims(lengths, axis) - 1 - steps
+    sources = _functions.where(mirrored >= 0, mirrored, steps)
+    return _functions.take_along_axis(data, sources[(..., *[None] * (data.ndim - 2))], axis)

@@ -4,14 +4,15 @@ from collections.abc import Callable, Sequence
 
 from ... import _core, _parts
 from ... import _functions as fn
+from .. import _graph
 from .._dtypes import bool as boolean
-from .._dtypes import finfo, promote_types
+from .._dtypes import finfo, promote_types, result_type
 from .._tensor import Tensor
 from ..random import stream_of
 from ._arguments import (
     DType,
-    Value,
     along,
+    as_inexact,
     filled,
     in_dtype,
     listed,
@@ -24,7 +25,6 @@ from ._arguments import (
 from ._forms import both, function, in_place_form
 from .indexing import require_positions
 from .products import row_distances
-from .reductions import renorm
 
 
 def require_floats(input: Tensor) -> None:
@@ -55,7 +55,7 @@ def log_softmax(input: Tensor, dim: int, dtype: DType | None = None) -> Tensor:
 @function
 def threshold(input: Tensor, threshold: float, value: float) -> Tensor:
     """`value` in the place of each element up to `threshold`."""
-    return fn.where(input <= threshold, filled(input, (), value), input)
+    return fn.threshold(input, threshold, value)
 
 
 @function
@@ -80,13 +80,6 @@ def hardshrink(input: Tensor, lambd: float = 0.5) -> Tensor:
     return fn.hard_shrink(input, lambd)
 
 
-def per_channel(values: Tensor, input: Tensor) -> Tensor:
-    """A vector, shaped to broadcast along the second dimension of `input`."""
-    count = input.shape[1]
-    require(values.numel() == count, "expected {} values, one per channel: {}", count, values.shape)
-    return fn.reshape(values, (count, *[1] * (input.ndim - 2)))
-
-
 @both
 def prelu(input: Tensor, weight: Tensor) -> Tensor:
     """`leaky_relu` with a slope that is learned: one for all, or one for each channel."""
@@ -95,12 +88,9 @@ def prelu(input: Tensor, weight: Tensor) -> Tensor:
     if weight.numel() == 1:
         return fn.leaky_relu(input, fn.reshape(weight, ()))
     require(input.ndim >= 2, "shape {} has one channel, so it takes one slope", input.shape)
-    return fn.leaky_relu(input, per_channel(weight, input))
-
-
-def uniform_like(peer: Tensor, low: float, high: float) -> Tensor:
-    """Draws of the default generator, with the shape, dtype and device of `peer`."""
-    return _parts.uniform(Tensor, peer.shape, low, high, peer.dtype, peer.device, stream_of(None))
+    count = input.shape[1]
+    require(weight.numel() == count, "expected {} slopes, one per channel: {}", count, weight.shape)
+    return fn.leaky_relu(input, fn.reshape(weight, (count, *[1] * (input.ndim - 2))))
 
 
 @function
@@ -109,11 +99,8 @@ def rrelu(
 ) -> Tensor:
     """`leaky_relu` with slopes drawn from `lower` to `upper`, or their mean unless `training`."""
     require_floats(input)
-    require(lower <= upper, "lower {} must not exceed upper {}", lower, upper)
-    slope: Value = (lower + upper) / 2
-    if training:
-        slope = uniform_like(input, lower, upper)
-    return fn.leaky_relu(input, slope)
+    result, _ = _parts.rrelu(input, lower, upper, bool(training), stream_of(None))
+    return _graph.named(result, "rrelu_with_noise")
 
 
 def dropped(input: Tensor, p: float, train: bool, shared_axes: Sequence[int] = ()) -> Tensor:
@@ -184,13 +171,6 @@ def rms_norm(
     return in_dtype(fn.rms_norm(input, axes, weight, eps), input.dtype)
 
 
-def scaled_channels(result: Tensor, weight: Tensor | None, bias: Tensor | None) -> Tensor:
-    """`result * weight + bias`, with one of each for every channel."""
-    if weight is not None:
-        result = result * per_channel(weight, result)
-    return result if bias is None else result + per_channel(bias, result)
-
-
 @function
 def group_norm(
     input: Tensor,
@@ -201,20 +181,8 @@ def group_norm(
 ) -> Tensor:
     """Normalizes each group of each sample's channels, then scales and shifts each channel."""
     require_floats(input)
-    divides = input.ndim >= 2 and num_groups > 0 and input.shape[1] % num_groups == 0
-    require(divides, "the channels of shape {} do not make {} groups", input.shape, num_groups)
-    samples, channels, *rest = input.shape
-    groups = fn.reshape(
-        fn.contiguous(widened(input)), (samples, num_groups, channels // num_groups, *rest)
-    )
-    result = fn.reshape(fn.layer_norm(groups, range(2, groups.ndim), eps=eps), input.shape)
-    return in_dtype(scaled_channels(result, weight, bias), input.dtype)
-
-
-def unit_vectors(input: Tensor, p: float, dim: int | Sequence[int], eps: float) -> Tensor:
-    """`input` over its `p`-norm along `dim`, or over `eps` if that is larger."""
-    wide = widened(input)
-    return wide / fn.clip(fn.norm(wide, dim, keepdims=True, ord=p), eps)
+    require(input.ndim >= 2, "shape {} has no channels", input.shape)
+    return fn.group_norm(input, num_groups, weight, bias, eps)
 
 
 @function
@@ -222,9 +190,8 @@ def cosine_similarity(x1: Tensor, x2: Tensor, dim: int = 1, eps: float = 1e-8) -
     """The cosine of the angle between the vectors along `dim`; lengths count as `eps` at least."""
     kind = promote_types(x1.dtype, x2.dtype)
     require(kind.is_floating_point, "expected a floating-point dtype, not {}", kind)
-    pair = _parts.broadcast_arrays([in_dtype(x1, kind), in_dtype(x2, kind)])
-    first, second = (unit_vectors(x, 2, dim, eps) for x in pair)
-    return in_dtype(fn.sum(first * second, dim), kind)
+    cosines = fn.cosine_similarity(in_dtype(x1, kind), in_dtype(x2, kind), dim, eps=eps)
+    return _graph.named(cosines, "sum")
 
 
 @function
@@ -232,7 +199,10 @@ def pairwise_distance(
     x1: Tensor, x2: Tensor, p: float = 2.0, eps: float = 1e-6, keepdim: bool = False
 ) -> Tensor:
     """The `p`-norm of `x1 - x2 + eps` along the last dimension."""
-    return fn.norm(x1 - x2 + eps, -1, keepdims=keepdim, ord=p)
+    kind = result_type(x1, x2)
+    first, second = (as_inexact(in_dtype(x, kind)) for x in (x1, x2))
+    distances = fn.pairwise_distance(first, second, keepdims=bool(keepdim), ord=p, eps=eps)
+    return _graph.named(distances, "norm")
 
 
 @function
@@ -250,14 +220,13 @@ def bilinear(input1: Tensor, input2: Tensor, weight: Tensor, bias: Tensor | None
     """For each matrix W of `weight`, `input1 @ W @ input2` over the last dimension, plus `bias`."""
     require_one_dtype(input1, input2, weight)
     require(input1.shape[:-1] == input2.shape[:-1], "the inputs' leading dimensions differ")
-    result = _parts.einsum("...i,oij,...j->...o", [input1, weight, input2])
-    return result if bias is None else result + bias
+    result = fn.bilinear(input1, input2, weight, bias)
+    return _graph.named(result, "view" if bias is None else "add")
 
 
 @function
 def embedding_renorm_(input: Tensor, indices: Tensor, max_norm: float, norm_type: float) -> Tensor:
     """Scales down, in place and unrecorded, the rows at `indices` whose norm exceeds `max_norm`."""
     require_positions(indices, len(input), IndexError)
-    table, chosen = input.detach(), fn.unique_values(indices)
-    table[chosen] = renorm(table[chosen], norm_type, 0, max_norm)
+    fn.embedding_renorm(input, indices, max_norm, ord=norm_type)
     return input

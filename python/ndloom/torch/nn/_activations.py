@@ -1,18 +1,18 @@
 """Activation functions and dropout."""
 
-import math
 from collections.abc import Callable
 from typing import Any
 
 from ... import _functions as fn
+from ... import _parts
 from ..._foundation.shortcut import Plain
+from .. import _graph
 from .._ops import neural
-from .._ops._arguments import DType, axis_of, filled, in_dtype, require, widened
+from .._ops._arguments import DType, along, as_inexact, in_dtype, require, require_inexact
 from .._ops._forms import checked, fast, in_place_form, overwrite
 from .._ops.neural import require_floats
 from .._tensor import Tensor
-
-_SELU_FLOOR = -1.7580993408473766
+from ..random import stream_of
 
 
 def _run(compute: Callable[..., Tensor], input: Tensor, inplace: bool, *args: Any) -> Tensor:
@@ -147,17 +147,15 @@ def softsign(input: Tensor) -> Tensor:
 @checked
 def tanhshrink(input: Tensor) -> Tensor:
     """`x - tanh(x)`."""
-    return input - fn.tanh(input)
+    return _graph.named(fn.tanh_shrink(as_inexact(input)), "subtract")
 
 
 @checked
 def glu(input: Tensor, dim: int = -1) -> Tensor:
     """The first half along `dim`, times the sigmoid of the second."""
     require_floats(input)
-    axis = axis_of(dim, input.ndim)
-    require(input.ndim and input.shape[axis] % 2 == 0, "{} cannot be halved", input.shape)
-    values, gates = fn.split(input, [input.shape[axis] // 2] * 2, axis)
-    return values * fn.sigmoid(gates)
+    require(input.ndim, "a tensor with no dimensions cannot be halved")
+    return fn.glu(input, dim)
 
 
 def _class_dim(input: Tensor, dim: int | None) -> int:
@@ -187,13 +185,11 @@ def log_softmax(input: Tensor, dim: int | None = None, *, dtype: DType | None = 
 def gumbel_softmax(logits: Tensor, tau: float = 1, hard: bool = False, *, dim: int = -1) -> Tensor:
     """A random choice along `dim`, softened by `tau`; if `hard`, one-hot with the soft gradient."""
     require_floats(logits)
-    wide = widened(logits)
-    uniform = neural.uniform_like(wide, 0.0, 1.0)
-    soft = in_dtype(neural.softmax((wide - fn.log(-fn.log(uniform))) / tau, dim), logits.dtype)
-    if not hard:
-        return soft
-    chosen = fn.scatter(filled(soft, soft.shape, 0), dim, fn.argmax(soft, dim, keepdims=True), 1)
-    return chosen + (soft - soft.detach())
+
+    def draw(x: Tensor, axis: int) -> Tensor:
+        return _parts.gumbel_softmax(x, tau, bool(hard), axis, stream_of(None))
+
+    return _graph.named(along(draw, logits, dim), "add" if hard else "softmax")
 
 
 def _drop(
@@ -241,12 +237,10 @@ def dropout3d(
 def _saturating(first_shared: int) -> Callable[..., Tensor]:
     """Dropout to the floor of `selu`, with one draw for the axes from `first_shared` on."""
 
-    def drop(x: Tensor, p: float, train: bool) -> Tensor:
-        if p == 1:
-            return x * 0
-        kept = neural.dropped(filled(x, x.shape, 1), p, train, range(first_shared, x.ndim))
-        deviation = math.sqrt((1 - p) * (1 + p * _SELU_FLOOR**2))
-        return (fn.where(kept, x, _SELU_FLOOR) - p * _SELU_FLOOR) / deviation
+    def drop(x: Tensor, p: float, _train: bool) -> Tensor:
+        require_inexact(x)
+        shared = range(first_shared, x.ndim)
+        return _graph.named(_parts.alpha_dropout(x, p, shared, stream_of(None)), "add")
 
     return drop
 

@@ -1,17 +1,13 @@
 """The functions behind dense, embedding, normalizing and attention layers."""
 
-import functools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
-from ... import _core
 from ... import _functions as fn
 from .. import _graph
-from .._dtypes import bool as boolean
-from .._dtypes import int64
+from .._dtypes import int32, int64
 from .._ops import neural
 from .._ops._arguments import (
-    ArgumentError,
     Dims,
     counting,
     in_dtype,
@@ -34,11 +30,9 @@ _PAD_MODES = {"reflect": "reflect", "replicate": "edge", "circular": "wrap"}
 def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """`input @ weight.T + bias`."""
     require(weight.ndim in (1, 2), "weight must be a matrix or a vector, not {}", weight.shape)
-    product = input @ (weight.mT if weight.ndim == 2 else weight)
-    if bias is None:
-        return product
-    require_one_dtype(input, bias)
-    return _graph.named(product + bias, "addmm" if input.ndim == 2 else "view")
+    require_one_dtype(input, weight, weight if bias is None else bias)
+    label = "matmul" if bias is None else "addmm" if input.ndim == 2 else "view"
+    return _graph.named(fn.linear(input, weight, bias), label)
 
 
 @checked
@@ -62,20 +56,15 @@ def embedding(
     require(
         is_valid, "padding_idx {} is not among {} rows", padding_idx, count, kind=AssertionError
     )
-    require_positions(input, count, IndexError)
-    if max_norm is not None:
-        neural.embedding_renorm_(weight, input, max_norm, norm_type)
-    rows = fn.take(weight, input, 0)
-    if not rows.requires_grad:
-        return rows
-    if scale_grad_by_freq:
-        uses = fn.bincount(fn.reshape(input, input.numel()))[input][..., None]
-        rows = _core.with_gradient(
-            "embedding", [rows], [rows.detach()], [], lambda _, gradients: [gradients[0] / uses]
-        )[0]
-    if padding_idx is None:
-        return rows
-    return fn.where(input[..., None] == padding_idx % count, rows.detach(), rows)
+    require(input.dtype in (int64, int32), "indices must be of int64 or int32, not {}", input.dtype)
+    return fn.embedding(
+        input,
+        weight,
+        padding_index=padding_idx,
+        max_norm=max_norm,
+        ord=norm_type,
+        scale_by_frequency=bool(scale_grad_by_freq),
+    )
 
 
 @checked
@@ -115,38 +104,14 @@ def normalize(input: Tensor, p: float = 2.0, dim: Dims = 1, eps: float = 1e-12) 
     """`input` over its `p`-norm along `dim`, or over `eps` if that is larger."""
     require_inexact(input)
     axes = reduced_axes(input, dim) or range(input.ndim)
-    return in_dtype(neural.unit_vectors(input, p, axes, eps), input.dtype)
+    return _graph.named(fn.normalize(input, axes, ord=p, eps=eps), "divide")
 
 
-def _standardized(
-    input: Tensor,
-    axes: Sequence[int] | None,
-    running: tuple[Tensor | None, Tensor | None],
-    momentum: float,
-    eps: float,
-) -> Tensor:
-    """`input` by its own statistics over `axes`, which `running` follows; or else by `running`."""
-    wide, (running_mean, running_var) = widened(input), running
-    if axes is None:
-        if running_mean is None or running_var is None:
-            raise ArgumentError("running_mean and running_var are needed outside training")
-        deviation = fn.sqrt(neural.per_channel(running_var, input) + eps)
-        return (wide - neural.per_channel(running_mean, input)) / deviation
-    count = math.prod(input.shape[axis] for axis in axes)
-    require(count != 1, "shape {} has one value per channel", input.shape, kind=ValueError)
-    measures: list[Callable[..., Tensor]] = [fn.mean, functools.partial(fn.var, correction=1)]
-    for average, measure in zip(running, measures, strict=True):
-        if average is not None:
-            kept = neural.per_channel(average.detach(), input)
-            seen = fn.mean(measure(wide.detach(), axes, keepdims=True), 0)
-            kept += momentum * (seen - kept)
-    return fn.layer_norm(wide, axes, eps=eps)
-
-
-def _spatial_axes(input: Tensor) -> range:
+def _check_channels(input: Tensor, values_each: int | None) -> None:
+    """`values_each` is how many values give a channel's own statistics, if those are used."""
     neural.require_floats(input)
     require(input.ndim >= 2, "shape {} has no channels", input.shape, kind=IndexError)
-    return range(2, input.ndim)
+    require(values_each != 1, "shape {} has one value per channel", input.shape, kind=ValueError)
 
 
 @checked
@@ -161,10 +126,13 @@ def batch_norm(
     eps: float = 1e-5,
 ) -> Tensor:
     """Normalizes each channel: if `training` over the batch, updating the running statistics."""
-    axes = (0, *_spatial_axes(input))
-    running = running_mean, running_var
-    result = _standardized(input, axes if training else None, running, momentum, eps)
-    return in_dtype(neural.scaled_channels(result, weight, bias), input.dtype)
+    _check_channels(input, math.prod((*input.shape[:1], *input.shape[2:])) if training else None)
+    if not training:
+        return fn.batch_norm(input, running_mean, running_var, weight, bias, eps=eps)
+    share = 0 if running_mean is running_var is None else momentum
+    return fn.batch_norm(
+        input, running_mean, running_var, weight, bias, training=True, momentum=share, eps=eps
+    )
 
 
 @checked
@@ -179,9 +147,15 @@ def instance_norm(
     eps: float = 1e-5,
 ) -> Tensor:
     """`batch_norm` with statistics of each sample's own."""
-    axes = _spatial_axes(input) if use_input_stats else None
-    result = _standardized(input, axes, (running_mean, running_var), momentum, eps)
-    return in_dtype(neural.scaled_channels(result, weight, bias), input.dtype)
+    _check_channels(input, math.prod(input.shape[2:]) if use_input_stats else None)
+    mean, var = running_mean, running_var
+    if not use_input_stats:
+        return _graph.named(fn.batch_norm(input, mean, var, weight, bias, eps=eps), "view")
+    share = 0 if mean is var is None else momentum
+    result = fn.instance_norm(
+        input, weight, bias, eps, running_mean=mean, running_variance=var, momentum=share
+    )
+    return _graph.named(result, "view")
 
 
 @checked
@@ -212,17 +186,5 @@ def scaled_dot_product_attention(
     if is_causal:
         rows, columns = (counting(query, length) for length in scores.shape[-2:])
         scores = fn.where(columns <= rows[:, None], scores, -math.inf)
-    weights = fn.softmax(scores) if attn_mask is None else _masked_softmax(scores, attn_mask)
+    weights = fn.softmax(scores) if attn_mask is None else fn.masked_softmax(scores, attn_mask)
     return in_dtype(neural.dropped(weights, dropout_p, True) @ values, query.dtype)
-
-
-def _masked_softmax(scores: Tensor, mask: Tensor) -> Tensor:
-    is_valid = mask.dtype is boolean or mask.dtype.is_floating_point
-    require(is_valid, "the mask must hold bools or floats, not {}", mask.dtype)
-    spread = fn.broadcast_to(mask, scores.shape)
-    if mask.dtype is boolean:
-        scores = fn.where(spread, scores, -math.inf)
-    else:
-        scores = scores + in_dtype(spread, scores.dtype)
-    is_open = fn.any(scores != -math.inf, -1, keepdims=True)
-    return fn.where(is_open, fn.softmax(fn.where(is_open, scores, 0)), 0)

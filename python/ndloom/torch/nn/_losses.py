@@ -3,12 +3,13 @@
 `reduction` is 'none', 'mean' or 'sum'. The old flags `size_average` and `reduce` override it.
 """
 
-import math
 import warnings
 
+from ... import _core
 from ... import _functions as fn
-from .._dtypes import int64, uint8
-from .._ops._arguments import Value, filled, in_dtype, require, require_one_dtype, widened
+from .. import _graph
+from .._dtypes import int64, result_type, uint8
+from .._ops._arguments import DType, Value, filled, in_dtype, is_inexact, require, require_one_dtype
 from .._ops._forms import checked
 from .._ops.neural import require_floats
 from .._tensor import Tensor
@@ -27,12 +28,9 @@ def mode_of(reduction: str, size_average: Flag = None, reduce: Flag = None) -> s
     return reduction
 
 
-def reduced(losses: Tensor, reduction: str, average: Flag = None, reduce: Flag = None) -> Tensor:
-    """The losses themselves, their mean or their sum, as `mode_of` says."""
-    mode = mode_of(reduction, average, reduce)
-    if mode == "none":
-        return losses
-    return fn.mean(losses) if mode == "mean" else fn.sum(losses)
+def labelled(loss: Tensor, mode: str, last_step: str) -> Tensor:
+    """Gives `grad_fn` the name that it has in PyTorch, which composes this loss."""
+    return _graph.named(loss, last_step if mode == "none" else mode)
 
 
 def _warn_of_broadcast(input: Tensor, target: Tensor) -> None:
@@ -49,13 +47,13 @@ def _require_same_shape(input: Tensor, target: Tensor) -> None:
     require(input.shape == target.shape, message, target.shape, input.shape, kind=ValueError)
 
 
-def _weighted(errors: Tensor, weight: Tensor | None, mode: str) -> Tensor:
-    if weight is None:
-        return reduced(errors, mode)
-    _require_same_shape(errors, weight)
-    if mode == "mean":
-        return fn.sum(errors * weight) / fn.sum(weight)
-    return reduced(errors * weight, mode)
+def _promoted(input: Tensor, target: Tensor, weight: Tensor | None) -> DType:
+    """The dtype of a loss of differences, once its weight is known to have their shape."""
+    if weight is not None:
+        shape = _core.broadcast_shapes(input.shape, target.shape)
+        message = "the weight's shape {} must be the input's, {}"
+        require(weight.shape == shape, message, weight.shape, shape, kind=ValueError)
+    return input.dtype if input.dtype is target.dtype else result_type(input, target)
 
 
 @checked
@@ -69,10 +67,10 @@ def mse_loss(
 ) -> Tensor:
     """The squared differences. With `weight`, the mean is a weighted one."""
     _warn_of_broadcast(input, target)
-    differences = input - target
-    require_floats(differences)
+    kind = _promoted(input, target, weight)
+    require(kind.is_floating_point, "not defined for {}", kind, kind=NotImplementedError)
     mode = mode_of(reduction, size_average, reduce)
-    return in_dtype(_weighted(fn.square(widened(differences)), weight, mode), differences.dtype)
+    return in_dtype(fn.mse_loss(input, target, weight=weight, reduction=mode), kind)
 
 
 @checked
@@ -86,7 +84,15 @@ def l1_loss(
 ) -> Tensor:
     """The absolute differences. With `weight`, the mean is a weighted one."""
     _warn_of_broadcast(input, target)
-    return _weighted(fn.abs(input - target), weight, mode_of(reduction, size_average, reduce))
+    kind, mode = _promoted(input, target, weight), mode_of(reduction, size_average, reduce)
+    if not is_inexact(kind) and mode != "mean":  # Integers stay integers.
+        errors = fn.abs(input - target) * (1 if weight is None else weight)
+        return errors if mode == "none" else fn.sum(errors)
+    loss = fn.l1_loss(input, target, weight=weight, reduction=mode)
+    loss = in_dtype(loss, kind if kind.is_floating_point else None)
+    if weight is None:
+        return labelled(loss, mode, "abs")
+    return labelled(loss, "divide" if mode == "mean" else mode, "multiply")
 
 
 @checked
@@ -116,8 +122,7 @@ def huber_loss(
     """Half the squared differences up to `delta`, and a straight line from there."""
     _warn_of_broadcast(input, target)
     require(delta > 0, "delta must be positive, not {}", delta)
-    losses = fn.smooth_l1(input, target, beta=delta, reduction="none") * delta
-    return reduced(losses if weight is None else losses * weight, reduction)
+    return fn.huber_loss(input, target, delta=delta, weight=weight, reduction=mode_of(reduction))
 
 
 @checked
@@ -229,13 +234,15 @@ def kl_div(
 ) -> Tensor:
     """`target * (log(target) - input)`. The reduction 'batchmean' divides the sum by the batch."""
     require(input.dtype.is_floating_point and target.dtype.is_floating_point, "expected floats")
-    if log_target:
-        losses = fn.exp(target) * (target - input)
-    else:
-        losses = fn.xlogy(target, target) - target * input
-    if reduction != "batchmean":
-        return reduced(losses, reduction, size_average, reduce)
-    return reduced(losses, "sum", size_average, reduce) / (len(input) if input.ndim else 1)
+    is_by_batch = reduction == "batchmean"
+    mode = mode_of("sum" if is_by_batch else reduction, size_average, reduce)
+    if is_by_batch and mode == "sum":
+        loss = fn.kl_div(input, target, log_target=bool(log_target), reduction=reduction)
+        return _graph.named(loss, "divide")
+    loss = fn.kl_div(input, target, log_target=bool(log_target), reduction=mode)
+    if is_by_batch:  # The old flags choose another reduction, but the division stays.
+        return loss / (len(input) if input.ndim else 1)
+    return labelled(loss, mode, "multiply" if log_target else "subtract")
 
 
 @checked
@@ -250,13 +257,11 @@ def poisson_nll_loss(
     reduction: str = "mean",
 ) -> Tensor:
     """Minus the log-likelihood of counts; `full` adds Stirling's estimate of their factorials."""
-    rates, logs = (fn.exp(input), input) if log_input else (input, fn.log(input + eps))
-    losses = rates - target * logs
-    if full:
-        counts = fn.where(target > 1, target, 1)
-        stirling = counts * fn.log(counts) - counts + fn.log(2 * math.pi * counts) / 2
-        losses = losses + fn.where(target > 1, stirling, 0)
-    return reduced(losses, reduction, size_average, reduce)
+    mode = mode_of(reduction, size_average, reduce)
+    loss = fn.poisson_nll_loss(
+        input, target, log_input=bool(log_input), full=bool(full), eps=eps, reduction=mode
+    )
+    return labelled(loss, mode, "add" if full else "subtract")
 
 
 @checked
@@ -277,7 +282,7 @@ def gaussian_nll_loss(
         own in (1, whole) for own, whole in zip(given.shape, input.shape, strict=True)
     )
     require(fits, "variances of shape {} do not fit {}", given.shape, input.shape, kind=ValueError)
-    # The floor changes the value alone: the gradient passes as if it were not there.
-    variances = fn.where(given < eps, given - given.detach() + eps, given)
-    losses = (fn.log(variances) + fn.square(input - target) / variances) / 2
-    return reduced(losses + math.log(2 * math.pi) / 2 if full else losses, reduction)
+    loss = fn.gaussian_nll_loss(
+        input, target, given, full=bool(full), eps=eps, reduction=mode_of(reduction)
+    )
+    return labelled(loss, reduction, "add" if full else "multiply")

@@ -1,19 +1,14 @@
 """Losses that ask for a margin between scores or distances."""
 
-import math
 from collections.abc import Callable
 
 from ... import _functions as fn
-from .._ops._arguments import counting, in_dtype, require
+from .._ops._arguments import in_dtype, require
 from .._ops._forms import checked
 from .._ops.indexing import require_positions
 from .._ops.neural import pairwise_distance
 from .._tensor import Tensor
-from ._losses import Flag, mode_of, reduced
-
-
-def _hinge(values: Tensor) -> Tensor:
-    return fn.clamp(values, 0, math.inf)
+from ._losses import Flag, labelled, mode_of
 
 
 @checked
@@ -28,7 +23,9 @@ def margin_ranking_loss(
 ) -> Tensor:
     """How far `target * (input1 - input2)` falls short of `margin`."""
     require(input1.ndim == input2.ndim == target.ndim, "the three tensors must have one rank")
-    return reduced(_hinge(margin - target * (input1 - input2)), reduction, size_average, reduce)
+    mode = mode_of(reduction, size_average, reduce)
+    loss = fn.margin_ranking_loss(input1, input2, target, margin=margin, reduction=mode)
+    return labelled(loss, mode, "clamp_min")
 
 
 @checked
@@ -41,8 +38,9 @@ def hinge_embedding_loss(
     reduction: str = "mean",
 ) -> Tensor:
     """The distance `input` where the target is 1, and its shortfall from `margin` where -1."""
-    losses = fn.where(target != -1, input, 0) + fn.where(target != 1, _hinge(margin - input), 0)
-    return reduced(losses, reduction, size_average, reduce)
+    mode = mode_of(reduction, size_average, reduce)
+    loss = fn.hinge_embedding_loss(input, target, margin=margin, reduction=mode)
+    return labelled(loss, mode, "add")
 
 
 @checked
@@ -58,10 +56,11 @@ def cosine_embedding_loss(
     """One less the rows' cosine where the target is 1, and its excess over `margin` where -1."""
     fits = target.ndim <= 1 and input1.ndim == input2.ndim == target.ndim + 1
     require(fits, "expected one target for each pair of rows, not shape {}", target.shape)
-    first, second = (fn.sum(fn.square(x), -1) + 1e-12 for x in (input1, input2))
-    cosines = fn.sum(input1 * input2, -1) / fn.sqrt(first * second)
-    losses = fn.where(target == 1, 1 - cosines, fn.where(target == -1, _hinge(cosines - margin), 0))
-    return reduced(losses, reduction, size_average, reduce)
+    mode = mode_of(reduction, size_average, reduce)
+    loss = fn.cosine_embedding_loss(
+        input1, input2, target, margin=margin, eps=1e-6, guard="smooth", reduction=mode
+    )
+    return labelled(loss, mode, "add")
 
 
 @checked
@@ -73,8 +72,9 @@ def soft_margin_loss(
     reduction: str = "mean",
 ) -> Tensor:
     """`log(1 + exp(-target * input))`."""
-    losses = in_dtype(-fn.log_sigmoid(target * input), input.dtype)
-    return reduced(losses, reduction, size_average, reduce)
+    mode = mode_of(reduction, size_average, reduce)
+    loss = fn.soft_margin_loss(input, target, reduction=mode)
+    return in_dtype(loss, input.dtype if input.dtype.is_floating_point else None)
 
 
 @checked
@@ -87,8 +87,9 @@ def multilabel_soft_margin_loss(
     reduction: str = "mean",
 ) -> Tensor:
     """Each sample's mean, over the classes, of `binary_cross_entropy_with_logits`."""
-    losses = fn.binary_cross_entropy_with_logits(input, target, weight=weight, reduction="none")
-    return reduced(fn.mean(losses, -1), reduction, size_average, reduce)
+    mode = mode_of(reduction, size_average, reduce)
+    loss = fn.multilabel_soft_margin_loss(input, target, weight=weight, reduction=mode)
+    return labelled(loss, mode, "divide")
 
 
 @checked
@@ -105,13 +106,14 @@ def multi_margin_loss(
     """How far the target's lead over each other class falls short of `margin`, to the power p."""
     require(p in (1, 2), "p is 1 or 2, not {}", p, kind=ValueError)
     require(input.ndim in (1, 2), "expected one or two dimensions, not shape {}", input.shape)
-    rows, classes = (input if input.ndim == 2 else input[None]), input.shape[-1]
-    require_positions(target, classes, RuntimeError)
-    chosen = fn.reshape(target, (len(rows), 1))
-    shortfalls = fn.relu(margin - fn.gather(rows, 1, chosen) + rows) ** p
-    losses = fn.where(counting(input, classes) == chosen, 0, shortfalls)
-    means = fn.mean(losses if weight is None else losses * weight[chosen], 1)
-    return reduced(fn.reshape(means, target.shape), reduction, size_average, reduce)
+    require_positions(target, input.shape[-1], RuntimeError)
+    mode = mode_of(reduction, size_average, reduce)
+    classes = fn.reshape(target, input.shape[:-1])
+    loss = fn.multi_margin_loss(
+        input, classes, power=int(p), margin=margin, weight=weight, reduction=mode
+    )
+    is_reshaped = mode == "none" and classes.shape != target.shape
+    return fn.reshape(loss, target.shape) if is_reshaped else loss
 
 
 @checked
@@ -125,14 +127,16 @@ def multilabel_margin_loss(
     """`multi_margin_loss` for several targets a row, which end at the first -1."""
     is_valid = input.ndim in (1, 2) and input.shape == target.shape
     require(is_valid, "expected rows of one shape, not {} and {}", input.shape, target.shape)
-    classes = input.shape[-1]
-    is_listed = fn.cumulative_sum(target < 0, -1) == 0
-    chosen = fn.where(is_listed, target, 0)
-    require_positions(chosen, classes, RuntimeError)
-    is_target = fn.any((chosen[..., None] == counting(input, classes)) & is_listed[..., None], -2)
-    shortfalls = fn.relu(1 - fn.gather(input, -1, chosen)[..., None] + input[..., None, :])
-    losses = fn.where(is_listed[..., None] & ~is_target[..., None, :], shortfalls, 0)
-    return reduced(fn.sum(losses, (-2, -1)) / classes, reduction, size_average, reduce)
+    mode = mode_of(reduction, size_average, reduce)
+    try:
+        return fn.multilabel_margin_loss(input, target, reduction=mode)
+    except IndexError as error:
+        raise RuntimeError(str(error)) from None
+
+
+def _check_triplet(anchor: Tensor, positive: Tensor, negative: Tensor, margin: float) -> None:
+    require(margin > 0, "margin must be positive, not {}", margin, kind=ValueError)
+    require(anchor.ndim == positive.ndim == negative.ndim, "the three tensors must have one rank")
 
 
 @checked
@@ -150,13 +154,14 @@ def triplet_margin_with_distance_loss(
 
     With `swap`, its distance from `positive` counts if that is less.
     """
-    require(margin > 0, "margin must be positive, not {}", margin, kind=ValueError)
-    require(anchor.ndim == positive.ndim == negative.ndim, "the three tensors must have one rank")
+    _check_triplet(anchor, positive, negative, margin)
     distance = distance_function or pairwise_distance
     apart = distance(anchor, negative)
     if swap:
         apart = fn.minimum(apart, distance(positive, negative))
-    return reduced(_hinge(margin + distance(anchor, positive) - apart), reduction)
+    near, mode = distance(anchor, positive), mode_of(reduction)
+    loss = fn.margin_ranking_loss(apart, near, 1, margin=margin, reduction=mode)
+    return labelled(loss, mode, "clamp_min")
 
 
 @checked
@@ -173,12 +178,9 @@ def triplet_margin_loss(
     reduction: str = "mean",
 ) -> Tensor:
     """`triplet_margin_with_distance_loss` for `pairwise_distance` with `p` and `eps`."""
-    return triplet_margin_with_distance_loss(
-        anchor,
-        positive,
-        negative,
-        distance_function=lambda first, second: pairwise_distance(first, second, p, eps),
-        margin=margin,
-        swap=swap,
-        reduction=mode_of(reduction, size_average, reduce),
+    _check_triplet(anchor, positive, negative, margin)
+    mode = mode_of(reduction, size_average, reduce)
+    loss = fn.triplet_margin_loss(
+        anchor, positive, negative, margin=margin, swap=bool(swap), ord=p, eps=eps, reduction=mode
     )
+    return labelled(loss, mode, "clamp_min")

@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
-import math
-
 from .... import _functions as fn
-from ..._arguments import choose
+from ..._arguments import as_operand, choose, is_exact
 from ...common.tensor import Tensor
-from .linalg_func import cosine_similarity
 
 __all__ = [
     "binary_cross_entropy", "binary_cross_entropy_with_logits", "cosine_embedding_loss",
@@ -25,12 +22,14 @@ def _reduced(operation: str, losses: Tensor, reduction: str) -> Tensor:
 
 def mse_loss(input: Tensor, target: Tensor, reduction: str = "mean") -> Tensor:
     """The squared differences."""
-    return _reduced("mse_loss", fn.square(input - target), reduction)
+    return fn.mse_loss(input, target, reduction=reduction)
 
 
 def l1_loss(input: Tensor, target: Tensor, reduction: str = "mean") -> Tensor:
     """The absolute differences."""
-    return _reduced("l1_loss", fn.abs(input - target), reduction)
+    if is_exact(input) and is_exact(as_operand(target)):  # Integers stay integers.
+        return _reduced("l1_loss", fn.abs(input - target), reduction)
+    return fn.l1_loss(input, target, reduction=reduction)
 
 
 def smooth_l1_loss(
@@ -44,36 +43,36 @@ def huber_loss(
     input: Tensor, target: Tensor, reduction: str = "mean", delta: float = 1.0
 ) -> Tensor:
     """Half the squared differences up to `delta`, and growing linearly beyond."""
-    return delta * fn.smooth_l1(input, target, beta=delta, reduction=reduction)
+    return fn.huber_loss(input, target, delta=delta, reduction=reduction)
 
 
 def soft_margin_loss(input: Tensor, target: Tensor, reduction: str = "mean") -> Tensor:
     """The logistic loss for targets of 1 and -1."""
-    return _reduced("soft_margin_loss", fn.softplus(-input * target), reduction)
+    return fn.soft_margin_loss(input, target, reduction=reduction)
 
 
 def margin_ranking_loss(
     input1: Tensor, input2: Tensor, target: Tensor, margin: float = 0.0, reduction: str = "mean"
 ) -> Tensor:
     """How far the first falls short of leading by `margin`; the second, where `target` is -1."""
-    return _reduced("margin_ranking_loss", fn.relu(margin - target * (input1 - input2)), reduction)
+    losses = fn.margin_ranking_loss(input1, input2, target, margin=margin, reduction="none")
+    # MindSpore gives no gradient where the lead is exactly the margin.
+    return _reduced("margin_ranking_loss", fn.relu(losses), reduction)
 
 
 def hinge_embedding_loss(
     inputs: Tensor, targets: Tensor, margin: float = 1.0, reduction: str = "mean"
 ) -> Tensor:
     """The distances where the target is 1, and their shortfall from `margin` where it is -1."""
-    losses = fn.where(targets == 1, inputs, fn.where(targets == -1, fn.relu(margin - inputs), 0))
-    return _reduced("hinge_embedding_loss", losses, reduction)
+    is_known = fn.abs(targets) == 1  # Any other target costs nothing.
+    distances, labels = fn.where(is_known, inputs, 0), fn.where(is_known, targets, 1)
+    return fn.hinge_embedding_loss(distances, labels, margin=margin, reduction=reduction)
 
 
 def kl_div(logits: Tensor, labels: Tensor, reduction: str = "mean") -> Tensor:
     """The divergence of probabilities `labels` from those whose logarithms are `logits`."""
     chances = fn.relu(labels)  # MindSpore counts no loss where a label is negative.
-    losses = fn.xlogy(chances, chances) - chances * logits
-    if reduction == "batchmean":
-        return fn.sum(losses) / (len(logits) if logits.ndim else 1)
-    return _reduced("kl_div", losses, reduction)
+    return fn.kl_div(logits, chances, reduction=reduction)
 
 
 def binary_cross_entropy(
@@ -125,25 +124,31 @@ def cross_entropy(
     label_smoothing: float = 0.0,
 ) -> Tensor:
     """`nll_loss` of the log-softmax. A float target holds the probability of each class."""
-    scores = fn.log_softmax(input, 1 if input.ndim > 1 else 0)
-    return nll_loss(scores, target, weight, ignore_index, reduction, label_smoothing)
+    return fn.cross_entropy(
+        input,
+        target,
+        axis=1 if input.ndim > 1 else 0,
+        weight=weight,
+        ignore_index=ignore_index,
+        label_smoothing=label_smoothing,
+        reduction=reduction,
+    )
 
 
 def multilabel_soft_margin_loss(
     input: Tensor, target: Tensor, weight: Tensor | None = None, reduction: str = "mean"
 ) -> Tensor:
     """For each row of logits, the mean over its classes of the binary cross-entropy."""
-    losses = fn.binary_cross_entropy_with_logits(input, target, weight=weight, reduction="none")
-    return _reduced("multilabel_soft_margin_loss", fn.mean(losses, -1), reduction)
+    return fn.multilabel_soft_margin_loss(input, target, weight=weight, reduction=reduction)
 
 
 def cosine_embedding_loss(
     input1: Tensor, input2: Tensor, target: Tensor, margin: float = 0.0, reduction: str = "mean"
 ) -> Tensor:
     """One less the rows' cosine where the target is 1; its excess over `margin` where it is -1."""
-    cosine = cosine_similarity(input1, input2, -1)
-    losses = fn.where(target == 1, 1 - cosine, fn.where(target == -1, fn.relu(cosine - margin), 0))
-    return _reduced("cosine_embedding_loss", losses, reduction)
+    return fn.cosine_embedding_loss(
+        input1, input2, target, margin=margin, guard="product", reduction=reduction
+    )
 
 
 def triplet_margin_loss(
@@ -160,15 +165,17 @@ def triplet_margin_loss(
 
     With `swap`, its distance from `positive` counts if that is smaller.
     """
-
-    def distance(a: Tensor, b: Tensor) -> Tensor:
-        return fn.norm(a - b + eps, 1, ord=p)
-
-    far = distance(anchor, negative)
-    if swap:
-        far = fn.minimum(far, distance(positive, negative))
-    losses = fn.relu(margin + distance(anchor, positive) - far)
-    return _reduced("triplet_margin_loss", losses, reduction)
+    return fn.triplet_margin_loss(
+        anchor,
+        positive,
+        negative,
+        margin=margin,
+        swap=bool(swap),
+        axis=1,
+        ord=p,
+        eps=eps,
+        reduction=reduction,
+    )
 
 
 def gaussian_nll_loss(
@@ -180,6 +187,5 @@ def gaussian_nll_loss(
     reduction: str = "mean",
 ) -> Tensor:
     """The negated log-density of `target` around `x`; only `full` includes its constant."""
-    variance = fn.maximum(var, eps)
-    losses = (fn.log(variance) + fn.square(x - target) / variance) / 2
-    return _reduced("gaussian_nll_loss", losses + full * math.log(2 * math.pi) / 2, reduction)
+    variance = fn.maximum(var, eps)  # Below the floor, MindSpore gives it no gradient.
+    return fn.gaussian_nll_loss(x, target, variance, full=bool(full), eps=0, reduction=reduction)

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from .... import _core, _parts
 from .... import _functions as fn
+from .... import _parts
 from ...._foundation.shortcut import Plain, shortcut
-from ..._arguments import Axes, as_ints, converted, require_rank, require_tensor
+from ..._arguments import Axes, as_ints, converted, require_one_dtype, require_rank, require_tensor
 from ...common import dtype as mstype
 from ...common.seed import stream
 from ...common.tensor import Tensor
-from .create_func import one_hot, ones_like
 
 __all__ = [
     "bias_add", "celu", "channel_shuffle", "dense", "dropout", "dropout1d", "dropout2d",
@@ -77,7 +76,7 @@ def gelu(input: Tensor, approximate: str = "none") -> Tensor:
 
 def fast_gelu(x: Tensor) -> Tensor:
     """`x * sigmoid(1.702 * x)`."""
-    return x * fn.sigmoid(1.702 * x)
+    return fn.quick_gelu(x)
 
 
 def silu(input: Tensor) -> Tensor:
@@ -130,7 +129,7 @@ soft_shrink = softshrink
 
 def tanhshrink(input: Tensor) -> Tensor:
     """`input` less its hyperbolic tangent."""
-    return input - fn.tanh(input)
+    return fn.tanh_shrink(input)
 
 
 def threshold(input: Tensor, thr: float, value: float) -> Tensor:
@@ -142,8 +141,7 @@ def glu(x: Tensor, axis: int = -1) -> Tensor:
     """The first half along `axis`, times the sigmoid of the second."""
     if x.shape[axis] % 2:
         raise ValueError(f"glu: axis {axis} of shape {x.shape} cannot be halved")
-    values, gates = fn.chunk(x, 2, axis)
-    return values * fn.sigmoid(gates)
+    return fn.glu(x, axis)
 
 
 @shortcut(fn.softmax, Plain.TENSOR, Plain.AXES, axis="axis")
@@ -171,8 +169,8 @@ def bias_add(input_x: Tensor, bias: Tensor) -> Tensor:
 
 def dense(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """`input @ weight.T + bias`."""
-    product = input @ require_rank("dense", weight, 1, 2).T
-    return product if bias is None else product + bias
+    require_one_dtype("dense", (input, weight))
+    return fn.linear(input, weight, bias)
 
 
 def layer_norm(
@@ -219,24 +217,17 @@ def group_norm(
     eps: float = 1e-05,
 ) -> Tensor:
     """A mean of zero and a variance of one in each group of channels, then scaled and shifted."""
-    if require_rank("group_norm", input, 2).shape[1] % num_groups:
-        raise ValueError(f"group_norm: {input.shape[1]} channels form no {num_groups} equal groups")
-    groups = fn.reshape(input, (len(input), num_groups, -1))
-    result = fn.reshape(fn.layer_norm(groups, -1, None, None, eps), input.shape)
-    if weight is not None:
-        result = result * _per_channel(weight, input)
-    return result if bias is None else bias_add(result, bias)
+    channels = require_rank("group_norm", input, 2).shape[1]
+    if weight is not None and weight.size == 1:
+        weight = fn.broadcast_to(fn.reshape(weight, ()), channels)
+    return fn.group_norm(input, num_groups, weight, bias, eps)
 
 
 def gumbel_softmax(logits: Tensor, tau: float = 1.0, hard: bool = False, dim: int = -1) -> Tensor:
     """A random point near a corner of the simplex; with `hard` the corner, with its gradient."""
     if tau <= 0:
         raise ValueError(f"gumbel_softmax: tau must be positive, not {tau}")
-    noise = -fn.log(_parts.exponential(Tensor, ones_like(logits), stream()))
-    soft = fn.softmax((logits + noise) / tau, dim)
-    if not hard:
-        return soft
-    return one_hot(fn.argmax(soft, dim), logits.shape[dim], axis=dim) + (soft - _core.detach(soft))
+    return _parts.gumbel_softmax(logits, tau, bool(hard), dim, stream())
 
 
 def _regrouped(x: Tensor, split: Sequence[int], order: Sequence[int]) -> Tensor:

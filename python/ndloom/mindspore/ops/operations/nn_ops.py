@@ -3,6 +3,8 @@
 
 from __future__ import annotations
 
+import math
+
 from .... import _functions as fn
 from ..._arguments import Axes, Pair, choose, require_rank
 from ...common.tensor import Tensor
@@ -96,13 +98,13 @@ def BiasAdd(x: Tensor, bias: Tensor, *, data_format: str = "NCHW") -> Tensor:
 @primitive
 def L2Normalize(x: Tensor, *, axis: Axes = 0, epsilon: float = 0.0001) -> Tensor:
     """`x` over its norm along `axis`, whose square is taken to be at least `epsilon`."""
-    return x * fn.rsqrt(fn.maximum(fn.sum(fn.square(x), axis, keepdims=True), epsilon))
+    return fn.normalize(x, axis, eps=math.sqrt(max(epsilon, 0)))
 
 
 @primitive
 def L2Loss(x: Tensor) -> Tensor:
     """Half the sum of squares."""
-    return fn.sum(fn.square(x)) / 2
+    return fn.huber_loss(x, 0, delta=math.inf, reduction="sum")
 
 
 @primitive
