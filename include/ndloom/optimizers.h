@@ -1,3 +1,176 @@
 #pragma once
 
+#include <cstdint>
+#include <optional>
+#include <vector>
+
 #include "ndloom/tensor.h"
+
+/// The update rules of optimizers, and gradient clipping.
+///
+/// A rule overwrites the parameter and its state, unrecorded and in one pass over memory, and
+/// returns the parameter. All its tensors are real floats of one shape on one device. Half types
+/// compute in float32. A call that throws has changed nothing.
+namespace ndloom::optim {
+
+/// Zeros to start a state from. They are float32 for a half-type parameter, in whose own dtype the
+/// squares of small gradients would vanish between steps.
+Tensor new_state(const Tensor& parameter);
+
+/// What any rule does first, in this order.
+struct Adjustments {
+  /// Multiplies the gradient. -1 maximizes.
+  double gradient_scale = 1;
+  /// Limits the size of each element of the gradient.
+  std::optional<double> gradient_limit = {};
+  /// Adds this multiple of the parameter to the gradient.
+  double weight_decay = 0;
+  /// Swaps the last two.
+  bool limit_after_decay = false;
+  /// Multiplies the parameter by `1 - lr * decoupled_decay`.
+  double decoupled_decay = 0;
+};
+
+/// `velocity = momentum * velocity + (1 - dampening) * direction`. The parameter then moves by
+/// `-lr * velocity`.
+struct MomentumOptions {
+  double momentum = 0;
+  double dampening = 0;
+  /// Moves by `-lr * (direction + momentum * velocity)` instead.
+  bool nesterov = false;
+  /// The factor `-lr` enters the velocity, so a new rate does not rescale earlier directions.
+  bool velocity_holds_steps = false;
+};
+
+/// Gradient descent. Only momentum needs a velocity.
+Tensor sgd(const Tensor& parameter, const Tensor& gradient, const std::optional<Tensor>& velocity,
+           double lr, const MomentumOptions& options = {}, const Adjustments& adjustments = {});
+
+/// Moves by `lr` times the sign of `velocity`, the moving mean of the negated gradient. Without a
+/// velocity, this is signSGD.
+Tensor signum(const Tensor& parameter, const Tensor& gradient,
+              const std::optional<Tensor>& velocity, double lr, double momentum = 0,
+              const Adjustments& adjustments = {});
+
+struct AdamState {
+  /// Moving means of the gradient and of its square.
+  Tensor mean;
+  Tensor mean_square;
+  /// The largest `mean_square` so far. With it, the rule is AMSGrad.
+  std::optional<Tensor> max_mean_square = {};
+};
+
+struct AdamOptions {
+  /// The number of this step, from one. Without it, the means are not corrected for their bias.
+  std::optional<std::int64_t> step = 0;
+  double beta1 = 0.9;
+  double beta2 = 0.999;
+  double epsilon = 1e-8;
+};
+
+/// Adam, or with `decoupled_decay` AdamW.
+Tensor adam(const Tensor& parameter, const Tensor& gradient, const AdamState& state, double lr,
+            const AdamOptions& options, const Adjustments& adjustments = {});
+
+/// Adam with `peak`, a decaying maximum of the gradient's size, in place of the root mean square.
+Tensor adamax(const Tensor& parameter, const Tensor& gradient, const Tensor& mean,
+              const Tensor& peak, double lr, const AdamOptions& options,
+              const Adjustments& adjustments = {});
+
+/// The first half of LAMB: updates only the state, and returns what `adam` would subtract from the
+/// parameter at a rate of one, unrounded.
+Tensor lamb_direction(const Tensor& parameter, const Tensor& gradient, const AdamState& state,
+                      const AdamOptions& options, const Adjustments& adjustments = {});
+
+struct TrustOptions {
+  /// Bounds on the parameter's norm.
+  std::optional<double> min_norm = {};
+  std::optional<double> max_norm = {};
+  /// The Euclidean norms, where they are known already.
+  std::optional<Tensor> parameter_norm = {};
+  std::optional<Tensor> direction_norm = {};
+};
+
+/// The second half: moves by `-lr * direction`, times the parameter's norm over the direction's
+/// unless either is zero.
+Tensor lamb_descend(const Tensor& parameter, const Tensor& direction, double lr,
+                    const TrustOptions& options = {});
+
+/// Each layer's rate times LARS's ratio `trust * w / (gradient_scale * g + decay * w + epsilon)`,
+/// unless `w` or `g` is zero. These are the norms of its parameter and gradient, given as squares.
+Tensor lars_rates(const Tensor& rates, const Tensor& parameter_squares,
+                  const Tensor& gradient_squares, const Tensor& decays, double trust,
+                  double epsilon, double gradient_scale = 1);
+
+struct RmspropState {
+  Tensor mean_square;
+  /// With the moving mean of the gradient, the rule is centred: it divides by the deviation.
+  std::optional<Tensor> mean = {};
+  std::optional<Tensor> velocity = {};
+};
+
+struct RmspropOptions {
+  double decay = 0.99;
+  double epsilon = 1e-8;
+  /// Adds `epsilon` before taking the root, rather than after.
+  bool epsilon_in_root = false;
+  MomentumOptions momentum = {};
+};
+
+/// Descends along the gradient over its moving root mean square.
+Tensor rmsprop(const Tensor& parameter, const Tensor& gradient, const RmspropState& state,
+               double lr, const RmspropOptions& options = {}, const Adjustments& adjustments = {});
+
+struct AdagradOptions {
+  double epsilon = 1e-10;
+  bool epsilon_in_root = false;
+};
+
+/// Descends along the gradient over the root of `squares`, the sum of all its squares so far.
+Tensor adagrad(const Tensor& parameter, const Tensor& gradient, const Tensor& squares, double lr,
+               const AdagradOptions& options = {}, const Adjustments& adjustments = {});
+
+struct AdadeltaOptions {
+  double decay = 0.9;
+  double epsilon = 1e-6;
+};
+
+/// Adadelta. Its state is the moving means of the squared gradient and of the squared direction.
+Tensor adadelta(const Tensor& parameter, const Tensor& gradient, const Tensor& mean_square,
+                const Tensor& mean_square_direction, double lr = 1,
+                const AdadeltaOptions& options = {}, const Adjustments& adjustments = {});
+
+struct FtrlOptions {
+  /// The strengths of the two penalties.
+  double l1 = 0;
+  double l2 = 0;
+  /// Added to the root of `squares`.
+  double beta = 1;
+};
+
+/// Follow the regularized leader. `linear` and `squares` are the paper's `z` and `n`.
+Tensor ftrl(const Tensor& parameter, const Tensor& gradient, const Tensor& linear,
+            const Tensor& squares, double lr, const FtrlOptions& options = {},
+            const Adjustments& adjustments = {});
+
+/// Follow the moving leader. `divisor`, `mean_square` and `linear` are the paper's `d`, `v` and
+/// `z`.
+Tensor ftml(const Tensor& parameter, const Tensor& gradient, const Tensor& divisor,
+            const Tensor& mean_square, const Tensor& linear, double lr, const AdamOptions& options,
+            const Adjustments& adjustments = {});
+
+/// The `ord`-norm of the tensors' `ord`-norms, in float32 or wider, on the device of the first.
+Tensor global_norm(const std::vector<Tensor>& tensors, double ord = 2);
+/// The tensors, all multiplied by `max_norm / (global_norm + epsilon)` if that is below one.
+std::vector<Tensor> clip_by_global_norm(const std::vector<Tensor>& tensors, double max_norm,
+                                        double ord = 2, double epsilon = 0);
+/// `x`, scaled down wherever its norm over `axes` is above `max_norm`.
+Tensor clip_by_norm(const Tensor& x, double max_norm, const Axes& axes = {}, double ord = 2);
+
+/// `clip_by_global_norm` in place and unrecorded. Returns the norm from before.
+Tensor clip_gradient_norm(const std::vector<Tensor>& gradients, double max_norm, double ord = 2,
+                          double epsilon = 0);
+/// `clamp` from `-limit` to `limit`, in place and unrecorded.
+void clip_gradient_values(const std::vector<Tensor>& gradients, double limit);
+
+}  // namespace ndloom::optim

@@ -69,9 +69,85 @@ Tensor standard_gamma(const Tensor& concentrations, Generator& generator = defau
 /// Counts of events that come at these mean rates.
 Tensor poisson(const Tensor& rates, Generator& generator = default_generator());
 
+/// `uniform` in each part, and `normal` in each part with the variance shared between the two.
+Tensor complex_uniform(const Shape& shape, double low = 0, double high = 1,
+                       DType dtype = DType::Complex64, Device device = {},
+                       Generator& generator = default_generator());
+Tensor complex_normal(const Shape& shape, double mean = 0, double std = 1,
+                      DType dtype = DType::Complex64, Device device = {},
+                      Generator& generator = default_generator());
+/// The exponentials of normal draws with this mean and standard deviation.
+Tensor log_normal(const Shape& shape, double mean = 0, double std = 1, DType dtype = DType::Float32,
+                  Device device = {}, Generator& generator = default_generator());
+/// Cauchy distributed: half of the draws lie within `scale` of the median.
+Tensor cauchy(const Shape& shape, double median = 0, double scale = 1, DType dtype = DType::Float32,
+              Device device = {}, Generator& generator = default_generator());
+/// Counts of the trials up to and with the first success, which has probability `p`.
+Tensor geometric(const Shape& shape, double p, DType dtype = DType::Int64, Device device = {},
+                 Generator& generator = default_generator());
+/// A copy of `x` with the slices along its first axis in a random order.
+Tensor shuffle(const Tensor& x, Generator& generator = default_generator());
+
+/// The next samplers take numbers, or tensors on `device`, which broadcast with `shape`. They draw
+/// in `dtype`, and a tensor of a wider one widens the result. Bounds, means and scales have
+/// gradients. This one is `uniform`, with the bounds in either order, and always gives `dtype`.
+Tensor uniform_between(const Shape& shape, const Operand& low, const Operand& high,
+                       DType dtype = DType::Float32, Device device = {},
+                       Generator& generator = default_generator());
+/// `mean + std * z`, where `z` is standard normal, and may be complex.
+Tensor normal_around(const Shape& shape, const Operand& mean, const Operand& std,
+                     DType dtype = DType::Float32, Device device = {},
+                     Generator& generator = default_generator());
+/// `mean + scale * z`, where `z` has the density `exp(-abs(z)) / 2`.
+Tensor laplace(const Shape& shape, const Operand& mean = 0, const Operand& scale = 1,
+               DType dtype = DType::Float32, Device device = {},
+               Generator& generator = default_generator());
+/// Gamma distributed, with the mean `concentration * scale`.
+Tensor gamma(const Shape& shape, const Operand& concentration, const Operand& scale = 1,
+             DType dtype = DType::Float32, Device device = {},
+             Generator& generator = default_generator());
+/// Beta distributed, with the mean `a / (a + b)`.
+Tensor beta(const Shape& shape, const Operand& a, const Operand& b, DType dtype = DType::Float32,
+            Device device = {}, Generator& generator = default_generator());
+/// Counts, which have no gradient, of the failures before `successes` trials of chance `p` succeed.
+Tensor negative_binomial(const Shape& shape, const Operand& successes, const Operand& p,
+                         DType dtype = DType::Float32, Device device = {},
+                         Generator& generator = default_generator());
+/// Such counts with this mean, and the variance `mean + dispersion * mean * mean`.
+Tensor gamma_poisson(const Shape& shape, const Operand& mean, const Operand& dispersion,
+                     DType dtype = DType::Float32, Device device = {},
+                     Generator& generator = default_generator());
+
 /// Zeroes each element with probability `p`, and divides the others by `1 - p`. One choice serves
 /// for all elements along `shared_axes`.
 Tensor dropout(const Tensor& x, double p = 0.5, const Dims& shared_axes = {},
                Generator& generator = default_generator());
+
+struct DensityOptions {
+  /// Gives the density's logarithm.
+  bool log = false;
+  /// The density is zero where no draw can fall. Otherwise its formula applies there too.
+  bool bounded = true;
+};
+
+/// Densities at `x`, or for counts probabilities. The arguments broadcast, and all have gradients.
+/// Parameters that choose no distribution give NaN.
+Tensor uniform_density(const Tensor& x, const Operand& low, const Operand& high,
+                       DensityOptions options = {});
+Tensor normal_density(const Tensor& x, const Operand& mean, const Operand& std,
+                      DensityOptions options = {});
+Tensor exponential_density(const Tensor& x, const Operand& rate, DensityOptions options = {});
+/// `rate` is the reciprocal of the scale.
+Tensor gamma_density(const Tensor& x, const Operand& concentration, const Operand& rate,
+                     DensityOptions options = {});
+Tensor poisson_density(const Tensor& x, const Operand& rate, DensityOptions options = {});
+Tensor negative_binomial_density(const Tensor& x, const Operand& successes, const Operand& p,
+                                 DensityOptions options = {});
+/// `dispersion` must be above zero.
+Tensor gamma_poisson_density(const Tensor& x, const Operand& mean, const Operand& dispersion,
+                             DensityOptions options = {});
+/// One value for each point along the last axis, whose coordinates are taken to sum to one.
+Tensor dirichlet_density(const Tensor& x, const Tensor& concentrations,
+                         DensityOptions options = {});
 
 }  // namespace ndloom::random

@@ -1,10 +1,7 @@
-// Random draws that are built from the plain ones, and a stream's state.
+// Random draws that are built from the plain ones, their densities, and a stream's state.
 
-#include "adapter.h"
+#include "drawing.h"
 #include "module.h"
-#include "ndloom/linalg.h"
-#include "ndloom/random.h"
-#include "ndloom/reduction.h"
 
 namespace ndloom::python {
 namespace {
@@ -12,11 +9,6 @@ namespace {
 using namespace nb::literals;
 using random::Generator;
 using State = std::pair<std::uint64_t, std::uint64_t>;
-
-template <Tensor (*kSampler)(const Tensor&, Generator&)>
-Tensor one_for_each(ClassArgument /*cls*/, const Tensor& parameters, Generator* generator) {
-  return kSampler(parameters, *generator);
-}
 
 State state_of(Generator& generator) {
   const auto [seed, counter] = generator.advance(0);
@@ -27,29 +19,75 @@ void set_state(Generator& generator, State state) {
   generator.restore({state.first, state.second});
 }
 
+template <auto kDensity, class Parameter>
+Tensor density_of_one(const Tensor& x, const Parameter& a, bool log, bool bounded) {
+  return kDensity(x, a, {log, bounded});
+}
+
+template <auto kDensity>
+Tensor density_of_two(const Tensor& x, const Operand& a, const Operand& b, bool log, bool bounded) {
+  return kDensity(x, a, b, {log, bounded});
+}
+
+template <class Function, class... Names>
+void define_density(nb::module_& parts, const char* name, Function function, Names... names) {
+  define(parts, name, function, "x"_a, nb::arg(names)..., "log"_a = false, "bounded"_a = true,
+         "The density at x, or its logarithm. Unless bounded, its formula applies everywhere.");
+}
+
+void bind_densities(nb::module_& parts) {
+  define_density(parts, "uniform_density", density_of_two<random::uniform_density>, "low", "high");
+  define_density(parts, "normal_density", density_of_two<random::normal_density>, "mean", "std");
+  define_density(parts, "exponential_density", density_of_one<random::exponential_density, Operand>,
+                 "rate");
+  define_density(parts, "gamma_density", density_of_two<random::gamma_density>, "concentration",
+                 "rate");
+  define_density(parts, "poisson_density", density_of_one<random::poisson_density, Operand>,
+                 "rate");
+  define_density(parts, "negative_binomial_density",
+                 density_of_two<random::negative_binomial_density>, "successes", "p");
+  define_density(parts, "gamma_poisson_density", density_of_two<random::gamma_poisson_density>,
+                 "mean", "dispersion");
+  define_density(parts, "dirichlet_density", density_of_one<random::dirichlet_density, Tensor>,
+                 "concentrations");
+}
+
 }  // namespace
 
 void bind_samplers(nb::module_& module, nb::module_& parts) {
   nb::borrow<nb::class_<Generator>>(module.attr("Stream"))
       .def_prop_rw("state", state_of, set_state);
-  define(parts, "exponential", one_for_each<random::exponential>, "cls"_a, "rates"_a,
+  define(parts, "exponential", Drawing<random::exponential>::call, "cls"_a, "rates"_a,
          "generator"_a);
-  define(parts, "standard_gamma", one_for_each<random::standard_gamma>, "cls"_a, "concentrations"_a,
+  define(parts, "standard_gamma", Drawing<random::standard_gamma>::call, "cls"_a,
+         "concentrations"_a, "generator"_a);
+  define(parts, "poisson", Drawing<random::poisson>::call, "cls"_a, "rates"_a, "generator"_a);
+  define(parts, "shuffle", Drawing<random::shuffle>::call, "cls"_a, "x"_a, "generator"_a,
+         "The slices along the first axis in a random order.");
+  define(parts, "dropout", Drawing<random::dropout>::call, "cls"_a, "x"_a, "p"_a, "shared_axes"_a,
          "generator"_a);
-  define(parts, "poisson", one_for_each<random::poisson>, "cls"_a, "rates"_a, "generator"_a);
-  define(
-      parts, "truncated_normal",
-      +[](ClassArgument /*cls*/, const Shape& shape, double low, double high, double mean,
-          double std, DType dtype, Device device, Generator* generator) {
-        return random::truncated_normal(shape, low, high, mean, std, dtype, device, *generator);
-      },
-      "cls"_a, "shape"_a, "low"_a, "high"_a, "mean"_a, "std"_a, "dtype"_a.none(), "device"_a.none(),
-      "generator"_a);
-  define(
-      parts, "dropout",
-      +[](ClassArgument /*cls*/, const Tensor& x, double p, const Dims& shared_axes,
-          Generator* generator) { return random::dropout(x, p, shared_axes, *generator); },
-      "cls"_a, "x"_a, "p"_a, "shared_axes"_a, "generator"_a);
+  define_sampler<random::truncated_normal>(parts, "truncated_normal", "Normal, from low to high.",
+                                           "low", "high", "mean", "std");
+  define_sampler<random::complex_uniform>(parts, "complex_uniform", "Uniform in each part.", "low",
+                                          "high");
+  define_sampler<random::complex_normal>(
+      parts, "complex_normal", "Normal in each part; they share the variance.", "mean", "std");
+  define_sampler<random::log_normal>(parts, "log_normal", "The exponentials of normal draws.",
+                                     "mean", "std");
+  define_sampler<random::cauchy>(parts, "cauchy", "Cauchy draws.", "median", "scale");
+  define_sampler<random::geometric>(parts, "geometric", "Counts of trials up to a success.", "p");
+  define_sampler<random::uniform_between>(parts, "uniform_between",
+                                          "Uniform, with bounds that broadcast.", "low", "high");
+  define_sampler<random::normal_around>(parts, "normal_around",
+                                        "Normal, with parameters that broadcast.", "mean", "std");
+  define_sampler<random::laplace>(parts, "laplace", "Laplace draws.", "mean", "scale");
+  define_sampler<random::gamma>(parts, "gamma", "Gamma draws.", "concentration", "scale");
+  define_sampler<random::beta>(parts, "beta", "Beta draws.", "a", "b");
+  define_sampler<random::negative_binomial>(
+      parts, "negative_binomial", "Counts of failures before some successes.", "successes", "p");
+  define_sampler<random::gamma_poisson>(
+      parts, "gamma_poisson", "Negative binomial counts with a given mean.", "mean", "dispersion");
+  bind_densities(parts);
 }
 
 }  // namespace ndloom::python

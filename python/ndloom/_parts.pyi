@@ -8,6 +8,66 @@ from ._foundation.dtypes import DTypeLike
 
 T = TypeVar("T", bound=TensorBase)
 
+def adadelta(
+    parameter: T,
+    gradient: T,
+    mean_square: T,
+    mean_square_direction: T,
+    lr: float,
+    decay: float = 0.9,
+    epsilon: float = 1e-06,
+    gradient_scale: float = 1.0,
+    gradient_limit: float | None = None,
+    weight_decay: float = 0.0,
+    limit_after_decay: bool = False,
+    decoupled_decay: float = 0.0,
+) -> T: ...
+def adagrad(
+    parameter: T,
+    gradient: T,
+    squares: T,
+    lr: float,
+    epsilon: float = 1e-10,
+    epsilon_in_root: bool = False,
+    gradient_scale: float = 1.0,
+    gradient_limit: float | None = None,
+    weight_decay: float = 0.0,
+    limit_after_decay: bool = False,
+    decoupled_decay: float = 0.0,
+) -> T: ...
+def adam(
+    parameter: T,
+    gradient: T,
+    mean: T,
+    mean_square: T,
+    max_mean_square: T | None,
+    lr: float,
+    step: int | None,
+    beta1: float = 0.9,
+    beta2: float = 0.999,
+    epsilon: float = 1e-08,
+    gradient_scale: float = 1.0,
+    gradient_limit: float | None = None,
+    weight_decay: float = 0.0,
+    limit_after_decay: bool = False,
+    decoupled_decay: float = 0.0,
+) -> T: ...
+def adamax(
+    parameter: T,
+    gradient: T,
+    mean: T,
+    peak: T,
+    lr: float,
+    step: int | None,
+    beta1: float = 0.9,
+    beta2: float = 0.999,
+    epsilon: float = 1e-08,
+    gradient_scale: float = 1.0,
+    gradient_limit: float | None = None,
+    weight_decay: float = 0.0,
+    limit_after_decay: bool = False,
+    decoupled_decay: float = 0.0,
+) -> T: ...
 def alpha_dropout(x: T, p: float, shared_axes: int | Sequence[int], generator: Stream) -> T: ...
 def arange(
     cls: type[T],
@@ -24,17 +84,71 @@ def bartlett_window(
     cls: type[T], length: int, periodic: bool, dtype: DTypeLike, device: DeviceLike | None
 ) -> T: ...
 def bernoulli(cls: type[T], probabilities: T | None, generator: Stream | None) -> T: ...
+def beta(
+    cls: type[T],
+    shape: int | Sequence[int],
+    a: T | complex,
+    b: T | complex,
+    dtype: DTypeLike | None,
+    device: DeviceLike | None,
+    generator: Stream,
+) -> T: ...
 def blackman_window(
     cls: type[T], length: int, periodic: bool, dtype: DTypeLike, device: DeviceLike | None
 ) -> T: ...
 def broadcast_arrays(arg: Sequence[T], /) -> tuple[T, ...]: ...
+def cauchy(
+    cls: type[T],
+    shape: int | Sequence[int],
+    median: float,
+    scale: float,
+    dtype: DTypeLike | None,
+    device: DeviceLike | None,
+    generator: Stream,
+) -> T: ...
 def cholesky(arg0: T, arg1: bool, /) -> T: ...
 def cholesky_solve(factor: T, b: T, upper: bool) -> T: ...
 def cholesky_with_info(x: T) -> tuple[T, ...]: ...
+def clip_by_global_norm(
+    tensors: Sequence[T], max_norm: float, ord: float = 2.0, epsilon: float = 0.0
+) -> tuple[T, ...]: ...
+def clip_by_norm(
+    x: T, max_norm: float, axis: int | Sequence[int] | None = None, ord: float = 2.0
+) -> T: ...
+def clip_gradient_norm(
+    gradients: Sequence[T], max_norm: float, ord: float = 2.0, epsilon: float = 0.0
+) -> T: ...
+def clip_gradient_values(gradients: Sequence[T], limit: float) -> tuple[T, ...]: ...
+def complex_normal(
+    cls: type[T],
+    shape: int | Sequence[int],
+    mean: float,
+    std: float,
+    dtype: DTypeLike | None,
+    device: DeviceLike | None,
+    generator: Stream,
+) -> T: ...
+def complex_uniform(
+    cls: type[T],
+    shape: int | Sequence[int],
+    low: float,
+    high: float,
+    dtype: DTypeLike | None,
+    device: DeviceLike | None,
+    generator: Stream,
+) -> T: ...
 def cross(arg0: T, arg1: T, arg2: int, /) -> T: ...
 def cumulative_max_with_indices(x: T, axis: int | None = None) -> tuple[T, ...]: ...
 def cumulative_min_with_indices(x: T, axis: int | None = None) -> tuple[T, ...]: ...
 def det(arg: T, /) -> T: ...
+def dirac(
+    cls: type[T],
+    shape: int | Sequence[int],
+    groups: int,
+    dtype: DTypeLike | None,
+    device: DeviceLike | None,
+) -> T: ...
+def dirichlet_density(x: T, concentrations: T, log: bool = False, bounded: bool = True) -> T: ...
 def dropout(
     cls: type[T], x: T, p: float, shared_axes: int | Sequence[int], generator: Stream
 ) -> T: ...
@@ -50,6 +164,7 @@ def empty(
     device: DeviceLike | None,
 ) -> T: ...
 def exponential(cls: type[T], rates: T, generator: Stream) -> T: ...
+def exponential_density(x: T, rate: T | complex, log: bool = False, bounded: bool = True) -> T: ...
 def eye(
     cls: type[T],
     rows: int | None,
@@ -58,6 +173,39 @@ def eye(
     dtype: DTypeLike | None,
     device: DeviceLike | None,
 ) -> T: ...
+def fans(shape: int | Sequence[int]) -> tuple[int, int]: ...
+def ftml(
+    parameter: T,
+    gradient: T,
+    divisor: T,
+    mean_square: T,
+    linear: T,
+    lr: float,
+    step: int | None,
+    beta1: float = 0.9,
+    beta2: float = 0.999,
+    epsilon: float = 1e-08,
+    gradient_scale: float = 1.0,
+    gradient_limit: float | None = None,
+    weight_decay: float = 0.0,
+    limit_after_decay: bool = False,
+    decoupled_decay: float = 0.0,
+) -> T: ...
+def ftrl(
+    parameter: T,
+    gradient: T,
+    linear: T,
+    squares: T,
+    lr: float,
+    l1: float = 0.0,
+    l2: float = 0.0,
+    beta: float = 1.0,
+    gradient_scale: float = 1.0,
+    gradient_limit: float | None = None,
+    weight_decay: float = 0.0,
+    limit_after_decay: bool = False,
+    decoupled_decay: float = 0.0,
+) -> T: ...
 def full(
     cls: type[T],
     shape: int | Sequence[int] | None,
@@ -65,6 +213,40 @@ def full(
     dtype: DTypeLike | None,
     device: DeviceLike | None,
 ) -> T: ...
+def gain(nonlinearity: str, slope: float = 0.01) -> float: ...
+def gamma(
+    cls: type[T],
+    shape: int | Sequence[int],
+    concentration: T | complex,
+    scale: T | complex,
+    dtype: DTypeLike | None,
+    device: DeviceLike | None,
+    generator: Stream,
+) -> T: ...
+def gamma_density(
+    x: T, concentration: T | complex, rate: T | complex, log: bool = False, bounded: bool = True
+) -> T: ...
+def gamma_poisson(
+    cls: type[T],
+    shape: int | Sequence[int],
+    mean: T | complex,
+    dispersion: T | complex,
+    dtype: DTypeLike | None,
+    device: DeviceLike | None,
+    generator: Stream,
+) -> T: ...
+def gamma_poisson_density(
+    x: T, mean: T | complex, dispersion: T | complex, log: bool = False, bounded: bool = True
+) -> T: ...
+def geometric(
+    cls: type[T],
+    shape: int | Sequence[int],
+    p: float,
+    dtype: DTypeLike | None,
+    device: DeviceLike | None,
+    generator: Stream,
+) -> T: ...
+def global_norm(tensors: Sequence[T], ord: float = 2.0) -> T: ...
 def gumbel_softmax(
     logits: T, temperature: T | complex, hard: bool, axis: int, generator: Stream
 ) -> T: ...
@@ -95,6 +277,16 @@ def integers(
     generator: Stream | None,
 ) -> T: ...
 def inv(arg: T, /) -> T: ...
+def kaiming(
+    cls: type[T],
+    shape: int | Sequence[int],
+    gain: float,
+    mode: str,
+    distribution: str,
+    dtype: DTypeLike | None,
+    device: DeviceLike | None,
+    generator: Stream,
+) -> T: ...
 def kaiser_window(
     cls: type[T],
     length: int,
@@ -106,6 +298,48 @@ def kaiser_window(
 def kthvalue(
     x: T, k: int, axis: int | Sequence[int] | None = None, *, keepdims: bool = False
 ) -> tuple[T, ...]: ...
+def lamb_descend(
+    parameter: T,
+    direction: T,
+    lr: float,
+    min_norm: float | None = None,
+    max_norm: float | None = None,
+    parameter_norm: T | None = None,
+    direction_norm: T | None = None,
+) -> T: ...
+def lamb_direction(
+    parameter: T,
+    gradient: T,
+    mean: T,
+    mean_square: T,
+    step: int | None,
+    beta1: float = 0.9,
+    beta2: float = 0.999,
+    epsilon: float = 1e-08,
+    gradient_scale: float = 1.0,
+    gradient_limit: float | None = None,
+    weight_decay: float = 0.0,
+    limit_after_decay: bool = False,
+    decoupled_decay: float = 0.0,
+) -> T: ...
+def laplace(
+    cls: type[T],
+    shape: int | Sequence[int],
+    mean: T | complex,
+    scale: T | complex,
+    dtype: DTypeLike | None,
+    device: DeviceLike | None,
+    generator: Stream,
+) -> T: ...
+def lars_rates(
+    rates: T,
+    parameter_squares: T,
+    gradient_squares: T,
+    decays: T,
+    trust: float,
+    epsilon: float,
+    gradient_scale: float = 1.0,
+) -> T: ...
 def linspace(
     cls: type[T],
     start: complex | None,
@@ -114,6 +348,15 @@ def linspace(
     endpoint: bool | None,
     dtype: DTypeLike | None,
     device: DeviceLike | None,
+) -> T: ...
+def log_normal(
+    cls: type[T],
+    shape: int | Sequence[int],
+    mean: float,
+    std: float,
+    dtype: DTypeLike | None,
+    device: DeviceLike | None,
+    generator: Stream,
 ) -> T: ...
 def logspace(
     cls: type[T],
@@ -177,6 +420,19 @@ def multinomial(
 def nanmedian_with_indices(
     x: T, axis: int | Sequence[int] | None = None, *, keepdims: bool = False
 ) -> tuple[T, ...]: ...
+def negative_binomial(
+    cls: type[T],
+    shape: int | Sequence[int],
+    successes: T | complex,
+    p: T | complex,
+    dtype: DTypeLike | None,
+    device: DeviceLike | None,
+    generator: Stream,
+) -> T: ...
+def negative_binomial_density(
+    x: T, successes: T | complex, p: T | complex, log: bool = False, bounded: bool = True
+) -> T: ...
+def new_state(parameter: T) -> T: ...
 def normal(
     cls: type[T],
     shape: int | Sequence[int] | None,
@@ -186,11 +442,42 @@ def normal(
     device: DeviceLike | None,
     generator: Stream | None,
 ) -> T: ...
+def normal_around(
+    cls: type[T],
+    shape: int | Sequence[int],
+    mean: T | complex,
+    std: T | complex,
+    dtype: DTypeLike | None,
+    device: DeviceLike | None,
+    generator: Stream,
+) -> T: ...
+def normal_density(
+    x: T, mean: T | complex, std: T | complex, log: bool = False, bounded: bool = True
+) -> T: ...
+def normal_within(
+    cls: type[T],
+    shape: int | Sequence[int],
+    low: float,
+    high: float,
+    mean: float,
+    std: float,
+    dtype: DTypeLike | None,
+    device: DeviceLike | None,
+    generator: Stream,
+) -> T: ...
 def ones(
     cls: type[T],
     shape: int | Sequence[int] | None,
     dtype: DTypeLike | None,
     device: DeviceLike | None,
+) -> T: ...
+def orthogonal(
+    cls: type[T],
+    shape: int | Sequence[int],
+    gain: float,
+    dtype: DTypeLike | None,
+    device: DeviceLike | None,
+    generator: Stream,
 ) -> T: ...
 def outer(arg0: T, arg1: T, /) -> T: ...
 def permutation(
@@ -198,12 +485,68 @@ def permutation(
 ) -> T: ...
 def pinv(x: T, rtol: T | complex | None) -> T: ...
 def poisson(cls: type[T], rates: T, generator: Stream) -> T: ...
+def poisson_density(x: T, rate: T | complex, log: bool = False, bounded: bool = True) -> T: ...
 def qr(arg0: T, arg1: str, /) -> tuple[T, ...]: ...
 def reinterpret(x: T, dtype: DTypeLike) -> T: ...
+def rmsprop(
+    parameter: T,
+    gradient: T,
+    mean_square: T,
+    mean: T | None,
+    velocity: T | None,
+    lr: float,
+    decay: float = 0.99,
+    epsilon: float = 1e-08,
+    epsilon_in_root: bool = False,
+    momentum: float = 0.0,
+    velocity_holds_steps: bool = False,
+    gradient_scale: float = 1.0,
+    gradient_limit: float | None = None,
+    weight_decay: float = 0.0,
+    limit_after_decay: bool = False,
+    decoupled_decay: float = 0.0,
+) -> T: ...
 def rrelu(x: T, low: float, high: float, training: bool, generator: Stream) -> tuple[T, ...]: ...
+def sgd(
+    parameter: T,
+    gradient: T,
+    velocity: T | None,
+    lr: float,
+    momentum: float = 0.0,
+    dampening: float = 0.0,
+    nesterov: bool = False,
+    velocity_holds_steps: bool = False,
+    gradient_scale: float = 1.0,
+    gradient_limit: float | None = None,
+    weight_decay: float = 0.0,
+    limit_after_decay: bool = False,
+    decoupled_decay: float = 0.0,
+) -> T: ...
+def shuffle(cls: type[T], x: T, generator: Stream) -> T: ...
+def signum(
+    parameter: T,
+    gradient: T,
+    velocity: T | None,
+    lr: float,
+    momentum: float = 0.0,
+    gradient_scale: float = 1.0,
+    gradient_limit: float | None = None,
+    weight_decay: float = 0.0,
+    limit_after_decay: bool = False,
+    decoupled_decay: float = 0.0,
+) -> T: ...
 def slogdet(arg: T, /) -> tuple[T, ...]: ...
 def solve(arg0: T, arg1: T, /) -> T: ...
 def solve_triangular(a: T, b: T, upper: bool, unit_diagonal: bool) -> T: ...
+def sparse(
+    cls: type[T],
+    shape: int | Sequence[int],
+    sparsity: float,
+    std: float,
+    dtype: DTypeLike | None,
+    device: DeviceLike | None,
+    generator: Stream,
+) -> T: ...
 def standard_gamma(cls: type[T], concentrations: T, generator: Stream) -> T: ...
 def svd(arg0: T, arg1: bool, /) -> tuple[T, ...]: ...
 def svdvals(arg: T, /) -> T: ...
@@ -235,11 +578,42 @@ def uniform(
     device: DeviceLike | None,
     generator: Stream | None,
 ) -> T: ...
+def uniform_between(
+    cls: type[T],
+    shape: int | Sequence[int],
+    low: T | complex,
+    high: T | complex,
+    dtype: DTypeLike | None,
+    device: DeviceLike | None,
+    generator: Stream,
+) -> T: ...
+def uniform_density(
+    x: T, low: T | complex, high: T | complex, log: bool = False, bounded: bool = True
+) -> T: ...
 def unique_all(arg: T, /) -> tuple[T, ...]: ...
 def unique_consecutive(x: T, axis: int | None = None) -> tuple[T, ...]: ...
 def unique_slices(x: T, axis: int) -> tuple[T, ...]: ...
 def unique_unsorted(x: T) -> tuple[T, ...]: ...
+def variance_scaling(
+    cls: type[T],
+    shape: int | Sequence[int],
+    scale: float,
+    mode: str,
+    distribution: str,
+    dtype: DTypeLike | None,
+    device: DeviceLike | None,
+    generator: Stream,
+) -> T: ...
 def view(x: T, shape: int | Sequence[int]) -> T: ...
+def xavier(
+    cls: type[T],
+    shape: int | Sequence[int],
+    gain: float,
+    distribution: str,
+    dtype: DTypeLike | None,
+    device: DeviceLike | None,
+    generator: Stream,
+) -> T: ...
 def zeros(
     cls: type[T],
     shape: int | Sequence[int] | None,

@@ -5,7 +5,7 @@ from __future__ import annotations
 import operator
 from collections.abc import Sequence
 
-from . import _core, _functions, _parts
+from . import _core, _parts
 from ._api.creation import ShapeLike, as_leaf
 from ._api.tensor import Tensor
 from ._foundation.device import DeviceLike
@@ -117,8 +117,7 @@ class Generator:
         """The numbers below `x` in a random order, or the rows of the tensor `x`."""
         if not isinstance(x, Tensor):
             return _parts.permutation(Tensor, x, device, self._stream)
-        rows = x.to(device or x.device)
-        return _functions.take(rows, self.permutation(len(rows), device=rows.device), 0)
+        return _parts.shuffle(Tensor, x.to(device or x.device), self._stream)
 
     def bernoulli(self, probabilities: Tensor) -> Tensor:
         """Bools that are true with the given probabilities."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Sequence
 from typing import Any, Unpack
 
@@ -21,16 +20,21 @@ bernoulli multinomial normal poisson rand rand_like randint randint_like randn r
 Sampler = Callable[[Any, _dtypes.dtype, Device], Tensor]
 
 
-def _sampler(native: Any, first: float, second: float, generator: Generator | None) -> Sampler:
+_COMPLEX_FORMS: dict[Any, Any] = {
+    _parts.uniform: _parts.complex_uniform,
+    _parts.normal: _parts.complex_normal,
+    _parts.normal_around: _parts.normal_around,
+}
+
+
+def _sampler(native: Any, first: Any, second: Any, generator: Generator | None) -> Sampler:
     def draw(shape: Any, dtype: _dtypes.dtype, device: Device) -> Any:
-        if dtype.is_floating_point:
-            return native(Tensor, shape, first, second, dtype, device, stream_of(generator))
-        if not dtype.is_complex:
-            raise NotImplementedError(f"{native.__name__}: not defined for {dtype}")
-        # The variance of a complex normal is shared between its parts.
-        spread = second * math.sqrt(0.5) if native is _parts.normal else second
-        part = _sampler(native, first, spread, generator)
-        return part(shape, dtype.to_real(), device) + 1j * part(shape, dtype.to_real(), device)
+        form = native
+        if not dtype.is_floating_point:
+            if not dtype.is_complex or native not in _COMPLEX_FORMS:
+                raise NotImplementedError(f"{native.__name__}: not defined for {dtype}")
+            form = _COMPLEX_FORMS[native]
+        return form(Tensor, shape, first, second, dtype, device, stream_of(generator))
 
     return draw
 
@@ -140,8 +144,12 @@ def normal(
     shape = _core.broadcast_shapes(tensors[0].shape, tensors[-1].shape)
 
     def make(dtype: _dtypes.dtype, device: Device) -> Tensor:
-        draws = _sampler(_parts.normal, 0, 1, generator)(shape, dtype, device)
-        return _core.detach(draws * std + mean)  # type: ignore[no-any-return]
+        # As in any operation, a tensor with no axes joins the others as a number does.
+        center, spread = (
+            x.item() if shape and isinstance(x, Tensor) and x.ndim == 0 else x for x in (mean, std)
+        )
+        draw = _sampler(_parts.normal_around, center, spread, generator)
+        return _core.detach(draw(shape, dtype, device))
 
     return create("normal", make, tensors[0].dtype, {"device": tensors[0].device, **options})
 
@@ -183,8 +191,8 @@ def poisson(input: Tensor, generator: Generator | None = None) -> Tensor:
     return _parts.poisson(Tensor, _core.detach(input), stream_of(generator))
 
 
-def _refill(x: Tensor, draw: Sampler, transform: Callable[[Any], Any] = lambda x: x) -> Tensor:
-    x[...] = transform(draw(x.shape, x.dtype, _core.native_device(x)))
+def _refill(x: Tensor, draw: Sampler) -> Tensor:
+    x[...] = draw(x.shape, x.dtype, _core.native_device(x))
     return x
 
 
@@ -229,7 +237,7 @@ def log_normal_(
     self: Tensor, mean: float = 1, std: float = 2, *, generator: Generator | None = None
 ) -> Tensor:
     """Fills the tensor with the exponentials of normal draws."""
-    return _refill(self, _sampler(_parts.normal, mean, std, generator), _functions.exp)
+    return _refill(self, _sampler(_parts.log_normal, mean, std, generator))
 
 
 @also_method
@@ -240,17 +248,13 @@ def bernoulli_(self: Tensor, p: Any = 0.5, *, generator: Generator | None = None
     return self
 
 
-def _exponential_draws(x: Tensor, rate: float, generator: Generator | None) -> Tensor:
-    rates = _parts.full(Tensor, x.shape, rate, _dtypes.float64, x.device)
-    return _parts.exponential(Tensor, rates, stream_of(generator))
-
-
 @also_method
 def exponential_(self: Tensor, lambd: float = 1, *, generator: Generator | None = None) -> Tensor:
     """Fills the tensor with exponential draws of rate `lambd`."""
     if not self.dtype.is_floating_point:
         raise RuntimeError(f"exponential_: not defined for {self.dtype}")
-    self[...] = _exponential_draws(self, lambd, generator)
+    rates = _parts.full(Tensor, self.shape, lambd, _dtypes.float64, self.device)
+    self[...] = _parts.exponential(Tensor, rates, stream_of(generator))
     return self
 
 
@@ -259,7 +263,9 @@ def geometric_(self: Tensor, p: float, *, generator: Generator | None = None) ->
     """Fills the tensor with counts of the trials up to a success of probability `p`."""
     if not 0 < p < 1:
         raise RuntimeError(f"geometric_: p must lie between 0 and 1, not {p}")
-    self[...] = _functions.floor(_exponential_draws(self, -math.log1p(-p), generator)) + 1
+    self[...] = _parts.geometric(
+        Tensor, self.shape, p, self.dtype, self.device, stream_of(generator)
+    )
     return self
 
 
@@ -268,7 +274,4 @@ def cauchy_(
     self: Tensor, median: float = 0, sigma: float = 1, *, generator: Generator | None = None
 ) -> Tensor:
     """Fills the tensor with Cauchy draws."""
-    if sigma <= 0:
-        raise RuntimeError(f"cauchy_: sigma must be above zero, not {sigma}")
-    angles = _sampler(_parts.uniform, -math.pi / 2, math.pi / 2, generator)
-    return _refill(self, angles, lambda angle: median + sigma * _functions.tan(angle))
+    return _refill(self, _sampler(_parts.cauchy, median, sigma, generator))

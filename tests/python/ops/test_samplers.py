@@ -3,6 +3,8 @@
 import ndloom as nl
 import numpy as np
 import pytest
+from derivatives import check_derivatives
+from ndloom import _core, _parts
 from scipy import stats
 from support import FLOATS, assert_close, assert_equal, sample_on_opencl, to_numpy
 
@@ -94,3 +96,93 @@ def test_a_state_repeats_the_draws_that_follow_it(seed):
         rates = nl.full(50, 12.0)
         assert first.poisson(rates).tolist() == second.poisson(rates).tolist()
     assert first.get_state() == second.get_state()
+
+
+def draw(name, shape, *parameters, dtype="float64", device=None):
+    return getattr(_parts, name)(nl.Tensor, shape, *parameters, dtype, device, _core.DEFAULT_STREAM)
+
+
+TRANSFORMS = [
+    ("log_normal", (1, 0.5), stats.lognorm(0.5, 0, np.e)),
+    ("cauchy", (3, 2), stats.cauchy(3, 2)),
+    ("uniform_between", (-1, 3), stats.uniform(-1, 4)),
+    ("uniform_between", (3, -1), stats.uniform(-1, 4)),
+    ("normal_around", (3, 2), stats.norm(3, 2)),
+    ("laplace", (3, 2), stats.laplace(3, 2)),
+    ("gamma", (0.5, 2), stats.gamma(0.5, 0, 2)),
+    ("beta", (0.5, 3), stats.beta(0.5, 3)),
+    ("geometric", (0.3,), stats.geom(0.3)),
+    ("negative_binomial", (2.5, 0.25), stats.nbinom(2.5, 0.25)),
+    ("gamma_poisson", (2, 0.25), stats.nbinom(4, 1 / 1.5)),
+    ("gamma_poisson", (2, 0), stats.poisson(2)),
+]
+
+
+@pytest.mark.parametrize(("name", "parameters", "distribution"), TRANSFORMS)
+def test_transformed_draws(name, parameters, distribution, device):
+    sample_on_opencl(device, name == "laplace")
+    draws = to_numpy(draw(name, DRAWS, *parameters, device=device))
+    if hasattr(distribution, "pmf"):
+        jitter = np.random.default_rng(0).random(DRAWS)
+        assert_follows(distribution.cdf(draws) - jitter * distribution.pmf(draws), stats.uniform())
+    else:
+        assert_follows(draws, distribution)
+
+
+@pytest.mark.parametrize(("name", "parameters"), [case[:2] for case in TRANSFORMS])
+def test_transformed_draws_round_once(name, parameters):
+    single = draw(name, (20, 3), *parameters, dtype="float32")
+    nl.random.seed(0)
+    assert_equal(
+        draw(name, (20, 3), *parameters, dtype="float16"), to_numpy(single.astype("float16"))
+    )
+    assert [draw(name, shape, *parameters).shape for shape in [(), (2, 0)]] == [(), (2, 0)]
+
+
+def test_complex_draws():
+    normal = to_numpy(draw("complex_normal", DRAWS, 1, 2, dtype="complex128"))
+    uniform = to_numpy(draw("complex_uniform", DRAWS, 1, 3, dtype="complex128"))
+    for draws, distribution in ((normal, stats.norm(1, 2**0.5)), (uniform, stats.uniform(1, 2))):
+        assert_follows(draws.real, distribution)
+        assert_follows(draws.imag, distribution)
+        assert stats.pearsonr(draws.real, draws.imag).pvalue > 0.001
+
+
+@pytest.mark.parametrize("name", ["normal_around", "laplace", "uniform_between", "gamma"])
+def test_parameters_broadcast_and_have_gradients(name):
+    def seeded(*parameters):
+        nl.random.seed(0)
+        return draw(name, (2, 1, 1), *([1.5] if name == "gamma" else []), *parameters)
+
+    arrays = [np.array([[0.5], [1]]), np.array([2.0, 3, 4])][name == "gamma" :]
+    assert seeded(*map(nl.tensor, arrays)).shape == (2, len(arrays), 3)
+    check_derivatives(seeded, arrays)
+
+
+def test_transformed_draws_at_their_limits():
+    assert draw("uniform_between", 500, nl.ones(1), 1.01, dtype="float16").max() < 1.0095
+    assert nl.isfinite(draw("uniform_between", 50, -3e38, 3e38, dtype="float32")).all()
+    # Both gamma draws would underflow.
+    assert abs(draw("beta", DRAWS, 1e-5, 3e-5).mean().item() - 0.25) < 0.01
+    assert draw("geometric", 2, 1, dtype="int8").tolist() == [1, 1]
+    assert draw("laplace", 2, nl.zeros(2, "float64"), 1, dtype="float32").dtype == "float64"
+
+
+@pytest.mark.parametrize(
+    ("name", "parameters", "message"),
+    [
+        ("log_normal", (0, -1), "standard deviation -1"),
+        ("cauchy", (0, 0), "scale 0"),
+        ("geometric", (0,), "p is 0"),
+        ("gamma", (1, nl.tensor([1.0, -2])), "scales .* one is -2"),
+        ("beta", (1, 0), "above zero, but one is 0"),
+        ("negative_binomial", (1, 1.5), "one is 1.5"),
+        ("gamma_poisson", (INF, 1), "one is inf"),
+        ("laplace", (nl.ones(3), 1), r"\(2,\) and \(3,\)"),
+    ],
+)
+def test_bad_parameters_leave_the_stream_where_it_was(name, parameters, message):
+    state = nl.random.get_state()
+    with pytest.raises(ValueError, match=f"{name}: .*{message}"):
+        draw(name, 2, *parameters)
+    assert nl.random.get_state() == state

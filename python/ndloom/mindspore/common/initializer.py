@@ -21,9 +21,6 @@ __all__ = [
 
 Shape = tuple[int, ...]
 
-# The standard deviation of a standard normal distribution cut off at plus and minus two.
-_TRUNCATED_STD = 0.8796256610342398
-
 
 class Initializer:
     """The base of all initializers. A subclass defines `_initialize(arr)` to fill a NumPy array."""
@@ -54,30 +51,16 @@ class Initializer:
         if not least <= len(shape) <= most:
             raise ValueError(f"{type(self).__name__}: cannot initialize a tensor of shape {shape}")
 
-    def _fans(self, shape: Shape) -> dict[str, float]:
-        """How many inputs reach each output of a layer with such weights, and the reverse."""
-        self._require_rank(shape, 2)
-        field = math.prod(shape[2:])
-        fan_in, fan_out = shape[1] * field, shape[0] * field
-        return {"fan_in": fan_in, "fan_out": fan_out, "fan_avg": (fan_in + fan_out) / 2}
-
     def _choice(self, value: str, *allowed: str) -> str:
         if value not in allowed:
             raise ValueError(f"{type(self).__name__}: {value!r} is not one of {', '.join(allowed)}")
         return value
 
 
-def _drawn_as(dtype: mstype.Type) -> mstype.Type:
-    return dtype if dtype is mstype.float64 else mstype.float32
-
-
-def _normal(shape: Shape, dtype: mstype.Type, std: float, mean: float = 0.0) -> Tensor:
-    return _parts.normal(Tensor, shape, mean, std, _drawn_as(dtype), _target.device(), stream())
-
-
-def _uniform(shape: Shape, dtype: mstype.Type, bound: float) -> Tensor:
-    device = _target.device()
-    return _parts.uniform(Tensor, shape, -bound, bound, _drawn_as(dtype), device, stream())
+def _draw(sampler: Any, shape: Shape, dtype: mstype.Type, *parameters: Any) -> Tensor:
+    drawn_as = dtype if dtype is mstype.float64 else mstype.float32
+    draws: Tensor = sampler(Tensor, shape, *parameters, drawn_as, _target.device(), stream())
+    return draws
 
 
 class Constant(Initializer):
@@ -111,7 +94,7 @@ class Uniform(Initializer):
         self.scale = scale
 
     def _values(self, shape: Shape, dtype: mstype.Type) -> Tensor:
-        return _uniform(shape, dtype, self.scale)
+        return _draw(_parts.uniform, shape, dtype, -self.scale, self.scale)
 
 
 class Normal(Initializer):
@@ -122,7 +105,7 @@ class Normal(Initializer):
         self.mean = mean
 
     def _values(self, shape: Shape, dtype: mstype.Type) -> Tensor:
-        return _normal(shape, dtype, self.sigma, self.mean)
+        return _draw(_parts.normal, shape, dtype, self.mean, self.sigma)
 
 
 class TruncatedNormal(Normal):
@@ -136,10 +119,7 @@ class TruncatedNormal(Normal):
         self.b = b
 
     def _values(self, shape: Shape, dtype: mstype.Type) -> Tensor:
-        standard = _parts.truncated_normal(
-            Tensor, shape, self.a, self.b, 0.0, 1.0, _drawn_as(dtype), _target.device(), stream()
-        )
-        return standard * self.sigma + self.mean
+        return _draw(_parts.normal_within, shape, dtype, self.a, self.b, self.mean, self.sigma)
 
 
 class XavierNormal(Initializer):
@@ -149,14 +129,14 @@ class XavierNormal(Initializer):
         self.gain = gain
 
     def _values(self, shape: Shape, dtype: mstype.Type) -> Tensor:
-        return _normal(shape, dtype, self.gain / math.sqrt(self._fans(shape)["fan_avg"]))
+        return _draw(_parts.xavier, shape, dtype, self.gain, "normal")
 
 
 class XavierUniform(XavierNormal):
     """Evenly spread numbers with the variance of `XavierNormal`."""
 
     def _values(self, shape: Shape, dtype: mstype.Type) -> Tensor:
-        return _uniform(shape, dtype, self.gain * math.sqrt(3 / self._fans(shape)["fan_avg"]))
+        return _draw(_parts.xavier, shape, dtype, self.gain, "uniform")
 
 
 class HeNormal(Initializer):
@@ -169,23 +149,21 @@ class HeNormal(Initializer):
         self.mode = mode
         self.nonlinearity = nonlinearity
 
-    def _std(self, shape: Shape) -> float:
-        linear = [f"conv{kind}{rank}d" for kind in ("", "_transpose") for rank in (1, 2, 3)]
-        gains = dict.fromkeys(["linear", "sigmoid", *linear], 1.0)
-        gains |= {"tanh": 5 / 3, "relu": math.sqrt(2)}
-        gains["leaky_relu"] = math.sqrt(2 / (1 + self.negative_slope**2))
-        fan = self._fans(shape)[self._choice(self.mode.lower(), "fan_in", "fan_out")]
-        return gains[self._choice(self.nonlinearity, *gains)] / math.sqrt(fan)
+    def _options(self) -> tuple[float, str]:
+        if self.nonlinearity == "selu" or not isinstance(self.nonlinearity, str):
+            raise ValueError(f"{type(self).__name__}: no gain is known for {self.nonlinearity!r}")
+        gain = _parts.gain(self.nonlinearity, self.negative_slope)
+        return gain, self._choice(self.mode.lower(), "fan_in", "fan_out")
 
     def _values(self, shape: Shape, dtype: mstype.Type) -> Tensor:
-        return _normal(shape, dtype, self._std(shape))
+        return _draw(_parts.kaiming, shape, dtype, *self._options(), "normal")
 
 
 class HeUniform(HeNormal):
     """Evenly spread numbers with the variance of `HeNormal`."""
 
     def _values(self, shape: Shape, dtype: mstype.Type) -> Tensor:
-        return _uniform(shape, dtype, math.sqrt(3) * self._std(shape))
+        return _draw(_parts.kaiming, shape, dtype, *self._options(), "uniform")
 
 
 class VarianceScaling(Initializer):
@@ -203,12 +181,8 @@ class VarianceScaling(Initializer):
         )
 
     def _values(self, shape: Shape, dtype: mstype.Type) -> Tensor:
-        std = math.sqrt(self.scale / max(1, self._fans(shape)[self.mode]))
-        if self.distribution == "uniform":
-            return _uniform(shape, dtype, math.sqrt(3) * std)
-        if self.distribution == "untruncated_normal":
-            return _normal(shape, dtype, std)
-        return TruncatedNormal(std / _TRUNCATED_STD).make(shape, dtype)
+        distribution = self.distribution.removeprefix("untruncated_")
+        return _draw(_parts.variance_scaling, shape, dtype, self.scale, self.mode, distribution)
 
 
 class Identity(Initializer):
@@ -227,13 +201,7 @@ class Dirac(Initializer):
 
     def _values(self, shape: Shape, dtype: mstype.Type) -> Tensor:
         self._require_rank(shape, 3, 5)
-        if shape[0] % self.groups:
-            raise ValueError(f"Dirac: {shape[0]} channels do not form {self.groups} equal groups")
-        passing = Identity().make((shape[0] // self.groups, shape[1]), dtype)
-        weights = Zero().make(shape, dtype)
-        centre = (length // 2 for length in shape[2:])
-        weights[:, :, *centre] = fn.tile(passing, (self.groups, 1))
-        return weights
+        return _parts.dirac(Tensor, shape, self.groups, dtype, _target.device())
 
 
 class Orthogonal(Initializer):
@@ -243,11 +211,7 @@ class Orthogonal(Initializer):
         self.gain = gain
 
     def _values(self, shape: Shape, dtype: mstype.Type) -> Tensor:
-        self._require_rank(shape, 2)
-        rows, columns = shape[0], math.prod(shape[1:])
-        q, r = _parts.qr(_normal((max(rows, columns), min(rows, columns)), dtype, 1), "reduced")
-        tall = q * fn.sign(fn.diagonal(r)) * self.gain
-        return fn.reshape(fn.contiguous(tall if rows >= columns else tall.T), shape)
+        return _draw(_parts.orthogonal, shape, dtype, self.gain)
 
 
 class Sparse(Initializer):
@@ -258,11 +222,7 @@ class Sparse(Initializer):
         self.sigma = sigma
 
     def _values(self, shape: Shape, dtype: mstype.Type) -> Tensor:
-        self._require_rank(shape, 2, 2)
-        ranks = fn.argsort(_uniform(shape, dtype, 1), 0)
-        return fn.where(
-            ranks < math.ceil(self.sparsity * shape[0]), 0, _normal(shape, dtype, self.sigma)
-        )
+        return _draw(_parts.sparse, shape, dtype, min(max(self.sparsity, 0), 1), self.sigma)
 
 
 _BY_NAME: dict[str, type[Initializer]] = {

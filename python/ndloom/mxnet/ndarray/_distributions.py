@@ -22,7 +22,7 @@ class Distribution:
     """A family of distributions."""
 
     name: str
-    # Draws one number for each element of the parameters, which are float arrays of one shape.
+    # A sampler of the core. Its parameters are numbers, or arrays that broadcast.
     draw: Callable[..., NDArray]
     # Takes the parameters as numbers or as arrays, and gives each condition that they must meet.
     conditions: Callable[..., Sequence[Any]]
@@ -31,55 +31,34 @@ class Distribution:
     native: Callable[..., NDArray] | None = None
 
 
-def _standard(native: Callable[..., NDArray], like: NDArray, stream: _core.Stream) -> NDArray:
-    return native(NDArray, like.shape, 0, 1, like.dtype, like.device, stream)
+def _for_each_rate(sampler: Callable[..., NDArray]) -> Callable[..., NDArray]:
+    def draw(cls: type, shape: Any, rate: Any, dtype: Any, device: Any, stream: Any) -> NDArray:
+        rates = _core.asarray(NDArray, rate, _working_dtype(dtype), device, None)
+        return sampler(cls, _functions.broadcast_to(rates, shape), stream)
+
+    return draw
 
 
-def _uniform(stream: _core.Stream, low: NDArray, high: NDArray) -> NDArray:
-    draws = low + (high - low) * _standard(_parts.uniform, low, stream)
-    return _functions.where(draws < high, draws, low)  # Rounding may reach the open end.
-
-
-def _normal(stream: _core.Stream, mean: NDArray, deviation: NDArray) -> NDArray:
-    return mean + deviation * _standard(_parts.normal, mean, stream)
-
-
-def _gamma(stream: _core.Stream, shape: NDArray, scale: NDArray) -> NDArray:
-    return _parts.standard_gamma(NDArray, shape, stream) * scale
-
-
-def _exponential(stream: _core.Stream, rate: NDArray) -> NDArray:
-    return _parts.exponential(NDArray, rate, stream)
-
-
-def _poisson(stream: _core.Stream, rate: NDArray) -> NDArray:
-    return _parts.poisson(NDArray, rate, stream)
-
-
-def _negative_binomial(stream: _core.Stream, limit: NDArray, chance: NDArray) -> NDArray:
-    return _poisson(stream, _gamma(stream, limit, (1 - chance) / chance))
-
-
-def _generalized(stream: _core.Stream, mean: NDArray, dispersion: NDArray) -> NDArray:
-    shape = _functions.where(dispersion, 1 / dispersion, 1)
-    rates = _functions.where(dispersion, _gamma(stream, shape, dispersion * mean), mean)
-    return _poisson(stream, rates)
-
-
-UNIFORM = Distribution("uniform", _uniform, lambda a, b: [a <= b], "low <= high", _parts.uniform)
-NORMAL = Distribution("normal", _normal, lambda _, b: [b > 0], "scale > 0", _parts.normal)
-GAMMA = Distribution("gamma", _gamma, lambda a, b: [a > 0, b > 0], "alpha > 0 and beta > 0")
-EXPONENTIAL = Distribution("exponential", _exponential, lambda a: [a > 0], "a positive rate")
-POISSON = Distribution("poisson", _poisson, lambda a: [a >= 0], "lam >= 0")
+UNIFORM = Distribution(
+    "uniform", _parts.uniform_between, lambda a, b: [a <= b], "low <= high", _parts.uniform
+)
+NORMAL = Distribution(
+    "normal", _parts.normal_around, lambda _, b: [b > 0], "scale > 0", _parts.normal
+)
+GAMMA = Distribution("gamma", _parts.gamma, lambda a, b: [a > 0, b > 0], "alpha > 0 and beta > 0")
+EXPONENTIAL = Distribution(
+    "exponential", _for_each_rate(_parts.exponential), lambda a: [a > 0], "a positive rate"
+)
+POISSON = Distribution("poisson", _for_each_rate(_parts.poisson), lambda a: [a >= 0], "lam >= 0")
 NEGATIVE_BINOMIAL = Distribution(
     "negative_binomial",
-    _negative_binomial,
+    _parts.negative_binomial,
     lambda k, p: [k > 0, p > 0, p <= 1],
     "k > 0 and 0 < p <= 1",
 )
 GENERALIZED_NEGATIVE_BINOMIAL = Distribution(
     "generalized_negative_binomial",
-    _generalized,
+    _parts.gamma_poisson,
     lambda mu, alpha: [mu >= 0, alpha >= 0],
     "mu >= 0 and alpha >= 0",
 )
@@ -119,14 +98,9 @@ def _draw_with_numbers(
     shape, dtype, ctx = destination(shape, dtype, ctx, out, FLOATS, family.name)
     if not all(family.conditions(*parameters)):
         raise MXNetError(f"{family.name}: needs {family.domain}, but was given {parameters}")
-    device, stream = device_of(ctx), stream_of(ctx)
-    if family.native is not None:
-        draws = family.native(NDArray, shape, *parameters, dtype, device, stream)
-    else:
-        working = _working_dtype(dtype)
-        spread = [_parts.full(NDArray, shape, each, working, device) for each in parameters]
-        draws = cast_to(family.draw(stream, *spread), dtype)
-    delivered: NDArray = deliver(labelled(draws, ctx), out, family.name)
+    draw = family.native or family.draw
+    draws = draw(NDArray, shape, *map(float, parameters), dtype, device_of(ctx), stream_of(ctx))
+    delivered: NDArray = deliver(labelled(cast_to(draws, dtype), ctx), out, family.name)
     return delivered
 
 
@@ -150,8 +124,9 @@ def _draw_with_arrays(
     if not all(_functions.all(condition) for condition in conditions):
         raise MXNetError(f"{family.name}: needs {family.domain} in every element")
     columns = [_functions.reshape(each, first.shape + (1,) * len(extra)) for each in values]
-    spread = [_functions.broadcast_to(each, first.shape + extra) for each in columns]
-    draws = _functions.contiguous(cast_to(family.draw(stream_of(first.context), *spread), dtype))
+    stream = stream_of(first.context)
+    draws = family.draw(NDArray, first.shape + extra, *columns, dtype, first.device, stream)
+    draws = _functions.contiguous(cast_to(draws, dtype))
     delivered: NDArray = deliver(beside(first, draws), out, family.name)
     return delivered
 

@@ -7,7 +7,7 @@ from typing import Any
 from ... import _core, _functions
 from ..base import MXNetError
 from . import _updates
-from ._operator import as_tuple, cast_to, named, operator, require_count
+from ._operator import as_tuple, cast_to, named, operator, require_count, require_shape
 from .ndarray import NDArray
 
 __all__ = """
@@ -55,6 +55,10 @@ def _apply_to_each(
     require_count(data, count * width, f"multi_{step.__name__}")
     if not len(lrs) == len(wds) == count:
         raise MXNetError(f"multi_{step.__name__}: lrs and wds must each have {count} entries")
+    # Checked now, so that a later weight does not fail after the earlier ones' state has moved.
+    for index, array in enumerate(data):
+        weight = data[index - index % width]
+        require_shape(array, weight.shape, f"multi_{step.__name__}", "each array of a weight")
     weights = [
         step(*data[index * width : (index + 1) * width], lr=lrs[index], wd=wds[index], **settings)
         for index in range(count)

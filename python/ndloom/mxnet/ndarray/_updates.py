@@ -1,18 +1,17 @@
 """The steps of the optimizers.
 
-Each returns the new weight, which `out=weight` stores, and updates its state arrays in place. The
-gradient is first multiplied by `rescale_grad`, and limited to `clip_gradient` unless that is
-negative. `lazy_update` concerns sparse gradients only.
+Each is unrecorded, returns the new weight, which `out=weight` stores, and updates its state arrays
+in place. The gradient is first multiplied by `rescale_grad`, and limited to `clip_gradient` unless
+that is negative. `lazy_update` concerns sparse gradients only.
 """
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
-from ... import _core, _functions
-from .. import autograd
+from ... import _core, _functions, _parts
 from ..base import MXNetError
-from ._operator import describe, operator, require_count
+from ._operator import cast_to, describe, operator, require_count
 from .ndarray import NDArray
 
 __all__ = """
@@ -24,32 +23,44 @@ signum_update
 _Step = Callable[..., NDArray]
 
 
-def _step(function: _Step) -> _Step:
-    """An operator that is never recorded."""
-
-    @functools.wraps(function)
-    def unrecorded(*args: Any, **kwargs: Any) -> NDArray:
-        with autograd.pause():
-            return function(*args, **kwargs)
-
-    return operator(unrecorded)
-
-
-def _alike(weight: NDArray, *others: NDArray) -> None:
+def _alike(weight: NDArray, *others: NDArray | None) -> None:
+    kind = (weight.shape, weight.dtype, weight.device)
     for other in others:
-        if (other.shape, other.dtype, other.device) != (weight.shape, weight.dtype, weight.device):
+        if other is not None and (other.shape, other.dtype, other.device) != kind:
             raise MXNetError(f"update: the weight is {describe(weight)}, not {describe(other)}")
+
+
+def _copied(weight: NDArray) -> NDArray:
+    return _functions.copy(_core.detach(weight))
+
+
+def _unless_negative(limit: float) -> float | None:
+    return limit if limit >= 0 else None
+
+
+def _stepped(
+    rule: _Step, arrays: Sequence[Any], rescale_grad: float, limit: float, *args: Any, **kwargs: Any
+) -> NDArray:
+    """The result of a rule of the core on a copy of the weight, the first of `arrays`."""
+    _alike(*arrays)
+    kwargs.update(gradient_scale=rescale_grad, gradient_limit=_unless_negative(limit))
+    return rule(_copied(arrays[0]), *arrays[1:], *args, **kwargs)
+
+
+# The core's rules under MXNet's conventions.
+_sgd = functools.partial(_parts.sgd, velocity_holds_steps=True)
+_adam = functools.partial(_parts.adam, limit_after_decay=True)
+_ftml = functools.partial(_parts.ftml, limit_after_decay=True)
+_rmsprop = functools.partial(
+    _parts.rmsprop, limit_after_decay=True, epsilon_in_root=True, velocity_holds_steps=True
+)
 
 
 def _clipped(array: NDArray, limit: float) -> NDArray:
     return _functions.clamp(array, -limit, limit) if limit >= 0 else array
 
 
-def _blend(state: NDArray, value: NDArray, decay: float) -> None:
-    state[...] = state * decay + value * (1 - decay)
-
-
-@_step
+@operator
 def sgd_update(
     weight: NDArray,
     grad: NDArray,
@@ -60,11 +71,10 @@ def sgd_update(
     lazy_update: bool = True,
 ) -> NDArray:
     """`weight - lr * (grad + wd * weight)`. `lazy_update` has no bearing on dense arrays."""
-    _alike(weight, grad)
-    return weight * (1 - lr * wd) - _clipped(grad * rescale_grad, clip_gradient) * lr
+    return _stepped(_sgd, (weight, grad, None), rescale_grad, clip_gradient, lr, decoupled_decay=wd)
 
 
-@_step
+@operator
 def sgd_mom_update(
     weight: NDArray,
     grad: NDArray,
@@ -77,12 +87,11 @@ def sgd_mom_update(
     lazy_update: bool = True,
 ) -> NDArray:
     """`sgd_update` with the velocity `mom`. `lazy_update` has no bearing on dense arrays."""
-    _alike(weight, grad, mom)
-    mom[...] = mom * momentum - (_clipped(grad * rescale_grad, clip_gradient) + weight * wd) * lr
-    return weight + mom
+    arrays = (weight, grad, mom)
+    return _stepped(_sgd, arrays, rescale_grad, clip_gradient, lr, momentum, weight_decay=wd)
 
 
-@_step
+@operator
 def nag_mom_update(
     weight: NDArray,
     grad: NDArray,
@@ -94,13 +103,13 @@ def nag_mom_update(
     clip_gradient: float = -1,
 ) -> NDArray:
     """A step of Nesterov's accelerated gradient, with the velocity `mom`."""
-    _alike(weight, grad, mom)
-    descent = (_clipped(grad * rescale_grad, clip_gradient) + weight * wd) * lr
-    mom[...] = mom * momentum - descent
-    return weight + mom * momentum - descent
+    arrays = (weight, grad, mom)
+    return _stepped(
+        _sgd, arrays, rescale_grad, clip_gradient, lr, momentum, nesterov=True, weight_decay=wd
+    )
 
 
-@_step
+@operator
 def signsgd_update(
     weight: NDArray,
     grad: NDArray,
@@ -110,11 +119,11 @@ def signsgd_update(
     clip_gradient: float = -1,
 ) -> NDArray:
     """`sgd_update` with the sign of the gradient."""
-    signs = _functions.sign(_clipped(grad * rescale_grad, clip_gradient))
-    return sgd_update(weight, signs, lr, wd)
+    arrays = (weight, grad, None)
+    return _stepped(_parts.signum, arrays, rescale_grad, clip_gradient, lr, decoupled_decay=wd)
 
 
-@_step
+@operator
 def signum_update(
     weight: NDArray,
     grad: NDArray,
@@ -127,12 +136,11 @@ def signum_update(
     wd_lh: float = 0,
 ) -> NDArray:
     """A step along the sign of the velocity `mom`. `wd_lh` decays the weight directly."""
-    _alike(weight, grad, mom)
-    _blend(mom, -(_clipped(grad * rescale_grad, clip_gradient) + weight * wd), momentum)
-    return weight * (1 - lr * wd_lh) + _functions.sign(mom) * lr
+    arrays, decays = (weight, grad, mom), {"weight_decay": wd, "decoupled_decay": wd_lh}
+    return _stepped(_parts.signum, arrays, rescale_grad, clip_gradient, lr, momentum, **decays)
 
 
-@_step
+@operator
 def adam_update(
     weight: NDArray,
     grad: NDArray,
@@ -148,14 +156,11 @@ def adam_update(
     lazy_update: bool = True,
 ) -> NDArray:
     """A step of Adam, with no bias correction. `lazy_update` has no bearing on dense arrays."""
-    _alike(weight, grad, mean, var)
-    slope = _clipped(grad * rescale_grad + weight * wd, clip_gradient)
-    _blend(mean, slope, beta1)
-    _blend(var, slope * slope, beta2)
-    return weight - mean * lr / (_functions.sqrt(var) + epsilon)
+    arrays, settings = (weight, grad, mean, var, None), (lr, None, beta1, beta2, epsilon)
+    return _stepped(_adam, arrays, rescale_grad, clip_gradient, *settings, weight_decay=wd)
 
 
-@_step
+@operator
 def rmsprop_update(
     weight: NDArray,
     grad: NDArray,
@@ -169,13 +174,14 @@ def rmsprop_update(
     clip_weights: float = -1,
 ) -> NDArray:
     """A step of RMSProp; `n` is the moving mean of the squared gradient."""
-    _alike(weight, grad, n)
-    slope = _clipped(grad * rescale_grad + weight * wd, clip_gradient)
-    _blend(n, slope * slope, gamma1)
-    return _clipped(weight - slope * lr / _functions.sqrt(n + epsilon), clip_weights)
+    arrays = (weight, grad, n, None, None)
+    new = _stepped(
+        _rmsprop, arrays, rescale_grad, clip_gradient, lr, gamma1, epsilon, weight_decay=wd
+    )
+    return _clipped(new, clip_weights)
 
 
-@_step
+@operator
 def rmspropalex_update(
     weight: NDArray,
     grad: NDArray,
@@ -192,15 +198,22 @@ def rmspropalex_update(
     clip_weights: float = -1,
 ) -> NDArray:
     """A step of centred RMSProp; `g` is the moving mean of the gradient, `delta` the velocity."""
-    _alike(weight, grad, n, g, delta)
-    slope = _clipped(grad * rescale_grad + weight * wd, clip_gradient)
-    _blend(n, slope * slope, gamma1)
-    _blend(g, slope, gamma1)
-    delta[...] = delta * gamma2 - slope * lr / _functions.sqrt(n - g * g + epsilon)
-    return _clipped(weight + delta, clip_weights)
+    arrays = (weight, grad, n, g, delta)
+    new = _stepped(
+        _rmsprop,
+        arrays,
+        rescale_grad,
+        clip_gradient,
+        lr,
+        gamma1,
+        epsilon,
+        momentum=gamma2,
+        weight_decay=wd,
+    )
+    return _clipped(new, clip_weights)
 
 
-@_step
+@operator
 def ftrl_update(
     weight: NDArray,
     grad: NDArray,
@@ -214,15 +227,11 @@ def ftrl_update(
     clip_gradient: float = -1,
 ) -> NDArray:
     """A step of follow-the-regularised-leader, with the L1 strength `lamda1`."""
-    _alike(weight, grad, z, n)
-    slope = _clipped(grad * rescale_grad, clip_gradient)
-    squares = n + slope * slope
-    z += slope - (_functions.sqrt(squares) - _functions.sqrt(n)) * weight / lr
-    n[...] = squares
-    return -_functions.soft_shrink(z, lamda1) / ((_functions.sqrt(n) + beta) / lr + wd)
+    arrays = (weight, grad, z, n)
+    return _stepped(_parts.ftrl, arrays, rescale_grad, clip_gradient, lr, lamda1, wd, beta)
 
 
-@_step
+@operator
 def ftml_update(
     weight: NDArray,
     grad: NDArray,
@@ -239,22 +248,20 @@ def ftml_update(
     clip_grad: float = -1,
 ) -> NDArray:
     """Step number `t`, from 1, of follow-the-moving-leader."""
-    _alike(weight, grad, d, v, z)
-    _require_step_number(t, "ftml_update")
-    slope = _clipped(grad * rescale_grad + weight * wd, clip_grad)
-    _blend(v, slope * slope, beta2)
-    scale = (_functions.sqrt(v / (1 - beta2**t)) + epsilon) * ((1 - beta1**t) / lr)
-    z[...] = z * beta1 + slope * (1 - beta1) - (scale - d * beta1) * weight
-    d[...] = scale
-    return -z / scale
+    arrays, settings = (
+        (weight, grad, d, v, z),
+        (lr, _step_number(t, "ftml_update"), beta1, beta2, epsilon),
+    )
+    return _stepped(_ftml, arrays, rescale_grad, clip_grad, *settings, weight_decay=wd)
 
 
-def _require_step_number(t: int, title: str) -> None:
+def _step_number(t: int, title: str) -> int:
     if t < 1:
         raise MXNetError(f"{title}: t must be given, and counts the steps from 1")
+    return int(t)
 
 
-@_step
+@operator
 def lamb_update_phase1(
     weight: NDArray,
     grad: NDArray,
@@ -270,17 +277,18 @@ def lamb_update_phase1(
     clip_gradient: float = -1,
 ) -> NDArray:
     """The direction of LAMB's step number `t`, from 1."""
-    _alike(weight, grad, mean, var)
-    _require_step_number(t, "lamb_update_phase1")
-    slope = _clipped(grad * rescale_grad, clip_gradient)
-    _blend(mean, slope, beta1)
-    _blend(var, slope * slope, beta2)
-    if bias_correction:
-        mean, var = mean / (1 - beta1**t), var / (1 - beta2**t)
-    return mean / (_functions.sqrt(var) + epsilon) + weight * wd
+    step = _step_number(t, "lamb_update_phase1")
+    arrays, settings = (
+        (weight, grad, mean, var),
+        (step if bias_correction else None, beta1, beta2, epsilon),
+    )
+    direction = _stepped(
+        _parts.lamb_direction, arrays, rescale_grad, clip_gradient, *settings, decoupled_decay=wd
+    )
+    return cast_to(direction, weight.dtype)
 
 
-@_step
+@operator
 def lamb_update_phase2(
     weight: NDArray,
     g: NDArray,
@@ -292,12 +300,11 @@ def lamb_update_phase2(
 ) -> NDArray:
     """LAMB's step along `g`, times the weight's norm `r1`, within bounds, over its own, `r2`."""
     _alike(weight, g)
-    r1 = _functions.maximum(r1, lower_bound) if lower_bound >= 0 else r1
-    r1 = _functions.minimum(r1, upper_bound) if upper_bound >= 0 else r1
-    return weight - g * (_functions.where(_functions.logical_and(r1, r2), r1 / r2, 1) * lr)
+    low, high = _unless_negative(lower_bound), _unless_negative(upper_bound)
+    return _parts.lamb_descend(_copied(weight), g, lr, low, high, r1, r2)
 
 
-@_step
+@operator
 def multi_lars(
     lrs: NDArray,
     weights_sum_sq: NDArray,
@@ -309,9 +316,7 @@ def multi_lars(
 ) -> NDArray:
     """Learning rates scaled by LARS's ratio of each layer's weight norm to its gradient norm."""
     _alike(lrs, weights_sum_sq, grads_sum_sq, wds)
-    norms = _functions.sqrt(weights_sum_sq)
-    ratios = norms * eta / (_functions.sqrt(grads_sum_sq) * rescale_grad + wds * norms + eps)
-    return lrs * _functions.where(_functions.logical_and(norms, grads_sum_sq), ratios, 1)
+    return _parts.lars_rates(lrs, weights_sum_sq, grads_sum_sq, wds, eta, eps, rescale_grad)
 
 
 def reset_arrays(*data: NDArray, num_arrays: int) -> None:

@@ -149,8 +149,7 @@ def multinomial(
 def shuffle(data: NDArray) -> NDArray:
     """A copy with the slices along the first axis in a random order."""
     require_rank(data, 1, "shuffle")
-    order = _parts.permutation(NDArray, len(data), data.device, stream_of(data.context))
-    return _functions.take(data, order, 0)
+    return _parts.shuffle(NDArray, data, stream_of(data.context))
 
 
 def _like(draw: Callable[..., NDArray]) -> Callable[..., NDArray]:

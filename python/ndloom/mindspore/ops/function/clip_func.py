@@ -6,18 +6,12 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from .... import _functions as fn
-from ..._arguments import Operand, converted, is_exact, require_tensor
-from ...common import dtype as mstype
+from .... import _parts
+from ..._arguments import Operand, converted, require_tensor
 from ...common.tensor import Tensor
 from .math_func import clamp
 
 __all__ = ["clip_by_global_norm", "clip_by_norm", "clip_by_value"]
-
-
-def _joint_norm(tensors: Sequence[Tensor], order: float) -> Tensor:
-    wide = (converted(x, mstype.float32 if x.itemsize < 4 else None) for x in tensors)
-    return fn.norm(fn.stack([fn.norm(x, ord=order) for x in wide]), ord=order)
 
 
 def clip_by_value(
@@ -32,13 +26,12 @@ def clip_by_value(
     return converted(clamp(x, clip_value_min, clip_value_max), x.dtype)
 
 
-def _listed(x: Tensor | Sequence[Tensor]) -> Sequence[Tensor]:
-    return [x] if isinstance(x, Tensor) else x
+def _listed(x: Tensor | Sequence[Tensor]) -> list[Tensor]:
+    return [x] if isinstance(x, Tensor) else list(x)
 
 
-def _scaled(x: Tensor | Sequence[Tensor], scale: Tensor) -> Tensor | tuple[Tensor, ...]:
-    """Floats keep their dtype."""
-    parts = tuple(y * scale if is_exact(y) else converted(y * scale, y.dtype) for y in _listed(x))
+def _clipped(x: Tensor | Sequence[Tensor], *settings: float) -> Tensor | tuple[Tensor, ...]:
+    parts = _parts.clip_by_global_norm(_listed(x), *settings)
     return parts[0] if isinstance(x, Tensor) else parts
 
 
@@ -48,7 +41,7 @@ def clip_by_global_norm(
     """The tensors, scaled alike so that their joint Euclidean norm is at most `clip_norm`."""
     if use_norm is not None or clip_norm <= 0:
         raise ValueError("clip_by_global_norm: clip_norm must be positive, and use_norm None")
-    return _scaled(x, clip_norm / fn.maximum(_joint_norm(_listed(x), 2), clip_norm))
+    return _clipped(x, clip_norm)
 
 
 def clip_by_norm(
@@ -58,7 +51,6 @@ def clip_by_norm(
     error_if_nonfinite: bool = False,
 ) -> Tensor | tuple[Tensor, ...]:
     """The tensors, scaled alike so that their joint `norm_type`-norm is at most `max_norm`."""
-    norm = _joint_norm(_listed(x), norm_type)
-    if error_if_nonfinite and not math.isfinite(norm):
+    if error_if_nonfinite and not math.isfinite(norm := _parts.global_norm(_listed(x), norm_type)):
         raise RuntimeError(f"clip_by_norm: a norm of {float(norm)} cannot be scaled down")
-    return _scaled(x, fn.minimum(max_norm / (norm + 1e-6), 1))
+    return _clipped(x, max_norm, norm_type, 1e-6)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 from .... import _core, _parts
@@ -11,7 +12,6 @@ from ..._arguments import Operand, Shape, as_ints, as_number, converted, require
 from ...common import dtype as mstype
 from ...common.seed import stream
 from ...common.tensor import Tensor
-from .create_func import full
 
 __all__ = [
     "bernoulli", "gamma", "laplace", "multinomial", "normal", "rand", "rand_like", "randint",
@@ -23,16 +23,15 @@ DType = mstype.Type | None
 Seed = int | _core.Stream | None
 
 
-def _broadcast(shape: Shape, *parameters: Any) -> tuple[int, ...]:
-    lengths = as_ints(shape)
-    for parameter in parameters:
-        lengths = _core.broadcast_shapes(lengths, getattr(parameter, "shape", ()))
-    return lengths
+def _draw(
+    sampler: Callable[..., Tensor], shape: Shape, seed: Seed, dtype: DType, *parameters: Any
+) -> Tensor:
+    return sampler(Tensor, as_ints(shape), *parameters, dtype, _target.device(), stream(seed))
 
 
-def _spread(parameter: Operand, shape: tuple[int, ...]) -> Tensor:
+def _as_float(parameter: Operand) -> Tensor:
     is_double = isinstance(parameter, Tensor) and parameter.dtype is mstype.float64
-    return fn.broadcast_to(Tensor(parameter, None if is_double else mstype.float32), shape)
+    return Tensor(parameter, None if is_double else mstype.float32)
 
 
 def rand(*size: Any, dtype: DType = None, seed: Seed = None) -> Tensor:
@@ -47,8 +46,7 @@ def randn(*size: Any, dtype: DType = None, seed: Seed = None) -> Tensor:
 
 def randint(low: int, high: int, size: Shape, seed: Seed = None, *, dtype: DType = None) -> Tensor:
     """Integers spread evenly over `[low, high)`; int64 by default."""
-    kind, device = dtype or mstype.int64, _target.device()
-    return _parts.integers(Tensor, as_ints(size), low, high, kind, device, stream(seed))
+    return _draw(_parts.integers, size, seed, dtype or mstype.int64, low, high)
 
 
 def rand_like(input: Tensor, seed: Seed = None, *, dtype: DType = None) -> Tensor:
@@ -76,7 +74,7 @@ def standard_normal(shape: Shape, seed: Seed = None) -> Tensor:
 
 def normal(shape: Shape, mean: Operand, stddev: Operand, seed: Seed = None) -> Tensor:
     """Normal numbers. The shape and the two parameters broadcast."""
-    return randn(_broadcast(shape, mean, stddev), seed=seed) * stddev + mean
+    return _draw(_parts.normal_around, shape, seed, None, mean, stddev)
 
 
 def uniform(
@@ -89,28 +87,24 @@ def uniform(
     """Floats or integers spread evenly over `[minval, maxval)`. Float bounds broadcast."""
     if not dtype.is_floating_point:
         return randint(as_number(minval), as_number(maxval), shape, seed, dtype=dtype)
-    fractions = rand(_broadcast(shape, minval, maxval), dtype=dtype, seed=seed)
-    low, high = Tensor(minval, dtype), Tensor(maxval, dtype)
-    drawn = fractions * (high - low) + low
-    return fn.where(drawn == high, low, drawn)  # Rounding can reach the end that is left out.
+    bounds = Tensor(minval, dtype), Tensor(maxval, dtype)
+    return _draw(_parts.uniform_between, shape, seed, dtype, *bounds)
 
 
 def standard_laplace(shape: Shape, seed: Seed = None) -> Tensor:
     """Numbers whose density is `exp(-abs(x)) / 2`."""
-    rates = full((2, *as_ints(shape)), 1.0)
-    first, second = _parts.exponential(Tensor, rates, stream(seed))
-    return first - second
+    return laplace(shape, 0, 1, seed)
 
 
 def laplace(shape: Shape, mean: Operand, lambda_param: Operand, seed: Seed = None) -> Tensor:
     """Laplace numbers around `mean`, scaled by `lambda_param`. All three broadcast."""
-    return standard_laplace(_broadcast(shape, mean, lambda_param), seed) * lambda_param + mean
+    return _draw(_parts.laplace, shape, seed, None, mean, lambda_param)
 
 
 def gamma(shape: Shape, alpha: Operand, beta: Operand, seed: Seed = None) -> Tensor:
     """Gamma numbers of concentration `alpha` and scale `beta`. All three broadcast."""
-    concentrations = _spread(alpha, _broadcast(shape, alpha, beta))
-    return _parts.standard_gamma(Tensor, concentrations, stream(seed)) * beta
+    concentrations = _as_float(alpha)
+    return _draw(_parts.gamma, shape, seed, concentrations.dtype, concentrations, beta)
 
 
 def random_gamma(shape: Shape, alpha: Tensor, seed: Seed = None) -> Tensor:
@@ -122,13 +116,14 @@ def random_poisson(
     shape: Shape, rate: Tensor, seed: Seed = None, dtype: DType = mstype.float32
 ) -> Tensor:
     """For each place in `shape`, a Poisson count for each mean in `rate`."""
-    rates = _spread(rate, (*as_ints(shape), *rate.shape))
+    rates = fn.broadcast_to(_as_float(rate), (*as_ints(shape), *rate.shape))
     return converted(_parts.poisson(Tensor, rates, stream(seed)), dtype)
 
 
 def bernoulli(input: Tensor, p: Operand = 0.5, seed: Seed = None) -> Tensor:
     """Ones with probability `p`, else zeros, in the shape and dtype of `input`."""
-    return converted(_parts.bernoulli(Tensor, _spread(p, input.shape), stream(seed)), input.dtype)
+    chances = fn.broadcast_to(_as_float(p), input.shape)
+    return converted(_parts.bernoulli(Tensor, chances, stream(seed)), input.dtype)
 
 
 def multinomial(
@@ -156,4 +151,4 @@ def randperm(
 
 def shuffle(x: Tensor, seed: Seed = None) -> Tensor:
     """The slices along the first axis in a random order."""
-    return x[_parts.permutation(Tensor, len(x), _target.device(), stream(seed))]
+    return _parts.shuffle(Tensor, require_tensor("shuffle", x), stream(seed))

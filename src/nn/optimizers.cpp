@@ -1,0 +1,261 @@
+// The update rules. Each is a chain of elementwise operations, which the engine fuses.
+
+#include "ndloom/optimizers.h"
+
+#include <cmath>
+
+#include "core/fail.h"
+#include "core/promotion.h"
+#include "ndloom/activations.h"
+#include "ndloom/creation.h"
+#include "ndloom/operators.h"
+#include "ndloom/reduction.h"
+#include "nn/update.h"
+#include "ops/support/checks.h"
+#include "ops/support/widening.h"
+
+namespace ndloom::optim {
+namespace {
+
+void check_momentum(const Update& update, const std::optional<Tensor>& velocity,
+                    const MomentumOptions& options) {
+  update.require("momentum", options.momentum);
+  update.require("dampening", options.dampening);
+  if (velocity || (options.momentum == 0 && options.dampening == 0)) return;
+  fail(ErrorKind::Value, "{}: momentum {} and dampening {} need a velocity", update.rule(),
+       options.momentum, options.dampening);
+}
+
+Tensor with_momentum(const Update& update, const Tensor& direction,
+                     const std::optional<Tensor>& velocity, const MomentumOptions& options) {
+  if (!velocity) return update.descend(direction);
+  const Tensor push = options.velocity_holds_steps ? direction * -update.lr() : direction;
+  const Tensor damped = options.dampening == 0 ? push : push * (1 - options.dampening);
+  const Tensor next = update.write(*velocity, update.read(*velocity) * options.momentum + damped);
+  const Tensor move = options.nesterov ? push + next * options.momentum : next;
+  return options.velocity_holds_steps ? update.move_to(update.decayed() + move)
+                                      : update.descend(move);
+}
+
+/// The weights that the steps so far have in the two moving means, whose start was zero.
+struct Corrections {
+  double mean = 1;
+  double mean_square = 1;
+};
+
+Corrections checked_corrections(const Update& update, const AdamOptions& options) {
+  update.require("beta1", options.beta1, 0, 1);
+  update.require("beta2", options.beta2, 0, 1);
+  update.require("epsilon", options.epsilon, 0);
+  if (!options.step) return {};
+  const auto step = static_cast<double>(*options.step);
+  update.require("step", step, 1);
+  if (options.beta1 == 1 || options.beta2 == 1) {
+    fail(ErrorKind::Value, "{}: the betas are {} and {}, but must be below 1 to correct for bias",
+         update.rule(), options.beta1, options.beta2);
+  }
+  return {1 - std::pow(options.beta1, step), 1 - std::pow(options.beta2, step)};
+}
+
+Tensor corrected(const Tensor& mean, double correction) {
+  return correction == 1 ? mean : mean * (1 / correction);
+}
+
+/// The root comes first, since a corrected square could overflow.
+Tensor corrected_root(const Tensor& mean_square, double correction) {
+  return corrected(sqrt(mean_square), std::sqrt(correction));
+}
+
+Update adam_update(std::string_view rule, const Tensor& parameter, const Tensor& gradient,
+                   const AdamState& state, std::optional<double> lr,
+                   const Adjustments& adjustments) {
+  return {rule,
+          parameter,
+          gradient,
+          {{"mean", state.mean},
+           {"mean square", state.mean_square},
+           {"largest mean square", state.max_mean_square}},
+          lr,
+          adjustments};
+}
+
+Tensor adam_direction(const Update& update, const AdamState& state, const AdamOptions& options) {
+  const Corrections corrections = checked_corrections(update, options);
+  const Tensor mean = update.average(state.mean, update.gradient(), options.beta1);
+  Tensor squares = update.average(state.mean_square, square(update.gradient()), options.beta2);
+  if (const std::optional<Tensor>& largest = state.max_mean_square) {
+    squares = update.write(*largest, maximum(update.read(*largest), squares));
+  }
+  const Tensor divisor = corrected_root(squares, corrections.mean_square) + options.epsilon;
+  return corrected(mean / divisor, corrections.mean);
+}
+
+Tensor over_root(const Tensor& x, const Tensor& squares, double epsilon, bool in_root) {
+  return x / (in_root ? sqrt(squares + epsilon) : sqrt(squares) + epsilon);
+}
+
+void require_nonzero_rate(const Update& update) {
+  if (update.lr() != 0) return;
+  fail(ErrorKind::Value, "{}: lr is a divisor here, so it cannot be 0", update.rule());
+}
+
+}  // namespace
+
+Tensor new_state(const Tensor& parameter) {
+  return zeros(parameter.shape(), compute_dtype(parameter.dtype()), parameter.device());
+}
+
+Tensor sgd(const Tensor& parameter, const Tensor& gradient, const std::optional<Tensor>& velocity,
+           double lr, const MomentumOptions& options, const Adjustments& adjustments) {
+  const Update update("sgd", parameter, gradient, {{"velocity", velocity}}, lr, adjustments);
+  check_momentum(update, velocity, options);
+  return with_momentum(update, update.gradient(), velocity, options);
+}
+
+Tensor signum(const Tensor& parameter, const Tensor& gradient,
+              const std::optional<Tensor>& velocity, double lr, double momentum,
+              const Adjustments& adjustments) {
+  const Update update("signum", parameter, gradient, {{"velocity", velocity}}, lr, adjustments);
+  update.require("momentum", momentum, 0, 1);
+  check_momentum(update, velocity, {momentum});
+  if (!velocity) return update.descend(sign(update.gradient()));
+  return update.descend(-sign(update.average(*velocity, -update.gradient(), momentum)));
+}
+
+Tensor adam(const Tensor& parameter, const Tensor& gradient, const AdamState& state, double lr,
+            const AdamOptions& options, const Adjustments& adjustments) {
+  const Update update = adam_update("adam", parameter, gradient, state, lr, adjustments);
+  return update.descend(adam_direction(update, state, options));
+}
+
+Tensor adamax(const Tensor& parameter, const Tensor& gradient, const Tensor& mean,
+              const Tensor& peak, double lr, const AdamOptions& options,
+              const Adjustments& adjustments) {
+  const Update update("adamax", parameter, gradient, {{"mean", mean}, {"peak", peak}}, lr,
+                      adjustments);
+  const Corrections corrections = checked_corrections(update, options);
+  const Tensor average = update.average(mean, update.gradient(), options.beta1);
+  const Tensor size = update.write(
+      peak, maximum(update.read(peak) * options.beta2, abs(update.gradient()) + options.epsilon));
+  return update.descend(corrected(average / size, corrections.mean));
+}
+
+Tensor lamb_direction(const Tensor& parameter, const Tensor& gradient, const AdamState& state,
+                      const AdamOptions& options, const Adjustments& adjustments) {
+  const Update update = adam_update("lamb_direction", parameter, gradient, state, {}, adjustments);
+  const Tensor direction = adam_direction(update, state, options);
+  const double decay = adjustments.decoupled_decay;
+  return decay == 0 ? direction : direction + update.read(parameter) * decay;
+}
+
+Tensor lamb_descend(const Tensor& parameter, const Tensor& direction, double lr,
+                    const TrustOptions& options) {
+  const Update update("lamb_descend", parameter, direction, {}, lr, {});
+  const ops::Widening widening(update.rule(), {parameter});
+  const auto norm_of = [&](const Tensor& x, const std::optional<Tensor>& known) {
+    if (!known) return norm(update.read(x));
+    ops::require_fits(*known, x.shape(), "norm", update.rule());
+    return widening.widened(*known);
+  };
+  const double low = options.min_norm.value_or(0);
+  const double high = options.max_norm.value_or(HUGE_VAL);
+  update.require("min_norm", low, 0);
+  if (high != HUGE_VAL) update.require("max_norm", high, 0);
+  const Tensor size = clamp(norm_of(parameter, options.parameter_norm), low, high);
+  const Tensor length = norm_of(direction, options.direction_norm);
+  return update.descend(update.gradient() * where(logical_and(size, length), size / length, 1));
+}
+
+Tensor lars_rates(const Tensor& rates, const Tensor& parameter_squares,
+                  const Tensor& gradient_squares, const Tensor& decays, double trust,
+                  double epsilon, double gradient_scale) {
+  const NoGrad unrecorded;
+  const ops::Widening widening("lars_rates", {rates, parameter_squares, gradient_squares, decays});
+  const Tensor size = sqrt(widening.widened(parameter_squares));
+  const Tensor slope = sqrt(widening.widened(gradient_squares));
+  const Tensor ratios =
+      size * trust / (slope * gradient_scale + widening.widened(decays) * size + epsilon);
+  return widening.rounded(widening.widened(rates) * where(logical_and(size, slope), ratios, 1));
+}
+
+Tensor rmsprop(const Tensor& parameter, const Tensor& gradient, const RmspropState& state,
+               double lr, const RmspropOptions& options, const Adjustments& adjustments) {
+  const Update update(
+      "rmsprop", parameter, gradient,
+      {{"mean square", state.mean_square}, {"mean", state.mean}, {"velocity", state.velocity}}, lr,
+      adjustments);
+  update.require("decay", options.decay, 0, 1);
+  update.require("epsilon", options.epsilon, 0);
+  check_momentum(update, state.velocity, options.momentum);
+  const Tensor& slope = update.gradient();
+  Tensor squares = update.average(state.mean_square, square(slope), options.decay);
+  if (state.mean) {
+    squares = squares - square(update.average(*state.mean, slope, options.decay));
+    // Rounding takes the variance of a steady gradient below zero.
+    if (!options.epsilon_in_root) squares = maximum(squares, 0);
+  }
+  return with_momentum(update, over_root(slope, squares, options.epsilon, options.epsilon_in_root),
+                       state.velocity, options.momentum);
+}
+
+Tensor adagrad(const Tensor& parameter, const Tensor& gradient, const Tensor& squares, double lr,
+               const AdagradOptions& options, const Adjustments& adjustments) {
+  const Update update("adagrad", parameter, gradient, {{"sum of squares", squares}}, lr,
+                      adjustments);
+  update.require("epsilon", options.epsilon, 0);
+  const Tensor& slope = update.gradient();
+  const Tensor total = update.write(squares, update.read(squares) + square(slope));
+  return update.descend(over_root(slope, total, options.epsilon, options.epsilon_in_root));
+}
+
+Tensor adadelta(const Tensor& parameter, const Tensor& gradient, const Tensor& mean_square,
+                const Tensor& mean_square_direction, double lr, const AdadeltaOptions& options,
+                const Adjustments& adjustments) {
+  const Update update(
+      "adadelta", parameter, gradient,
+      {{"mean square", mean_square}, {"mean square of the direction", mean_square_direction}}, lr,
+      adjustments);
+  update.require("decay", options.decay, 0, 1);
+  update.require("epsilon", options.epsilon, 0);
+  const Tensor squares = update.average(mean_square, square(update.gradient()), options.decay);
+  const Tensor direction = over_root(update.gradient(), squares, options.epsilon, true) *
+                           sqrt(update.read(mean_square_direction) + options.epsilon);
+  update.average(mean_square_direction, square(direction), options.decay);
+  return update.descend(direction);
+}
+
+Tensor ftrl(const Tensor& parameter, const Tensor& gradient, const Tensor& linear,
+            const Tensor& squares, double lr, const FtrlOptions& options,
+            const Adjustments& adjustments) {
+  const Update update("ftrl", parameter, gradient,
+                      {{"linear term", linear}, {"sum of squares", squares}}, lr, adjustments);
+  require_nonzero_rate(update);
+  update.require("l1", options.l1, 0);
+  update.require("l2", options.l2);
+  update.require("beta", options.beta);
+  const Tensor before = sqrt(update.read(squares));
+  const Tensor root = sqrt(update.write(squares, update.read(squares) + square(update.gradient())));
+  const Tensor change = update.gradient() - (root - before) * update.decayed() / lr;
+  const Tensor shrunk = soft_shrink(update.write(linear, update.read(linear) + change), options.l1);
+  // Without beta and l2, an element that has had no gradient yet would be 0 / 0.
+  return update.move_to(where(shrunk, -shrunk / ((root + options.beta) / lr + options.l2), 0));
+}
+
+Tensor ftml(const Tensor& parameter, const Tensor& gradient, const Tensor& divisor,
+            const Tensor& mean_square, const Tensor& linear, double lr, const AdamOptions& options,
+            const Adjustments& adjustments) {
+  const Update update("ftml", parameter, gradient,
+                      {{"divisor", divisor}, {"mean square", mean_square}, {"linear term", linear}},
+                      lr, adjustments);
+  require_nonzero_rate(update);
+  const Corrections corrections = checked_corrections(update, options);
+  const Tensor squares = update.average(mean_square, square(update.gradient()), options.beta2);
+  const Tensor root = corrected_root(squares, corrections.mean_square);
+  const Tensor kept = update.read(divisor) * options.beta1;
+  const Tensor scale = update.write(divisor, (root + options.epsilon) * (corrections.mean / lr));
+  const Tensor total = update.read(linear) * options.beta1 +
+                       update.gradient() * (1 - options.beta1) - (scale - kept) * update.decayed();
+  return update.move_to(-update.write(linear, total) / scale);
+}
+
+}  // namespace ndloom::optim

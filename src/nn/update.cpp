@@ -1,0 +1,112 @@
+#include "nn/update.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/fail.h"
+#include "core/promotion.h"
+#include "ndloom/manipulation.h"
+#include "ndloom/operators.h"
+#include "ops/support/submit.h"
+#include "ops/support/write.h"
+
+namespace ndloom::optim {
+
+Update::Update(std::string_view rule, const Tensor& parameter, const Tensor& gradient,
+               std::initializer_list<State> states, std::optional<double> lr,
+               const Adjustments& adjustments)
+    : rule_(rule),
+      parameter_(parameter),
+      lr_(lr.value_or(0)),
+      decoupled_decay_(adjustments.decoupled_decay) {
+  require("lr", lr_);
+  require("decoupled_decay", decoupled_decay_);
+  check_alike(parameter, "parameter");
+  check_alike(gradient, "gradient");
+  if (lr) ops::check_writable(parameter, false, rule_);
+  check_states(states);
+  const bool is_overwritten = std::ranges::any_of(states, [&](const State& state) {
+    return state.tensor && may_overlap(array_of(*state.tensor), array_of(gradient));
+  });
+  gradient_ = read(is_overwritten ? copy(gradient) : gradient);
+  adjust_gradient(adjustments);
+}
+
+void Update::check_alike(const Tensor& x, std::string_view role) const {
+  if (!x.defined()) fail(ErrorKind::Value, "{}: the {} is undefined", rule_, role);
+  if (!is_float(x.dtype())) {
+    fail(ErrorKind::DType, "{}: the {} must hold real floats, not {}", rule_, role, x.dtype());
+  }
+  if (x.shape() != parameter_.shape()) {
+    fail(ErrorKind::Shape, "{}: the {} has shape {}, but the parameter {}", rule_, role, x.shape(),
+         parameter_.shape());
+  }
+  ops::check_same_device(parameter_.device(), x.device(), rule_);
+}
+
+void Update::check_states(std::initializer_list<State> states) const {
+  for (const State& state : states) {
+    if (!state.tensor) continue;
+    const Tensor& x = *state.tensor;
+    check_alike(x, state.role);
+    ops::check_writable(x, false, rule_);
+    const auto repeats = [&](const State& other) {
+      return other.tensor && x.size() > 0 && same_elements(array_of(x), array_of(*other.tensor));
+    };
+    if (repeats({"parameter", parameter_}) || std::any_of(states.begin(), &state, repeats)) {
+      fail(ErrorKind::Value, "{}: the parameter and each state need their own memory", rule_);
+    }
+  }
+}
+
+void Update::adjust_gradient(const Adjustments& adjustments) {
+  require("gradient_scale", adjustments.gradient_scale);
+  require("weight_decay", adjustments.weight_decay);
+  const std::optional<double> limit = adjustments.gradient_limit;
+  if (limit && *limit != HUGE_VAL) require("gradient_limit", *limit, 0);
+  const auto decay = [&] {
+    if (adjustments.weight_decay == 0) return;
+    gradient_ = gradient_ + read(parameter_) * adjustments.weight_decay;
+  };
+  if (adjustments.gradient_scale != 1) gradient_ = gradient_ * adjustments.gradient_scale;
+  if (adjustments.limit_after_decay) decay();
+  if (limit) gradient_ = clamp(gradient_, -*limit, *limit);
+  if (!adjustments.limit_after_decay) decay();
+}
+
+void Update::require(std::string_view name, double value, double low, double high) const {
+  if (value >= low && value <= high) return;
+  const std::string range = !std::isfinite(value) ? "be finite"
+                            : high == kLargest    ? text("be {} or more", low)
+                                                  : text("lie from {} to {}", low, high);
+  fail(ErrorKind::Value, "{}: {} is {}, but must {}", rule_, name, value, range);
+}
+
+Tensor Update::decayed() const {
+  const Tensor wide = read(parameter_);
+  return decoupled_decay_ == 0 ? wide : wide * (1 - lr_ * decoupled_decay_);
+}
+
+Tensor Update::read(const Tensor& state) const {
+  return state.astype(compute_dtype(parameter_.dtype()));
+}
+
+Tensor Update::write(const Tensor& state, Tensor value) const {
+  ops::assign(state, value, rule_);
+  return value;
+}
+
+Tensor Update::average(const Tensor& state, const Tensor& value, double decay) const {
+  return write(state, read(state) * decay + value * (1 - decay));
+}
+
+Tensor Update::move_to(const Tensor& value) const {
+  ops::assign(parameter_, value, rule_);
+  return parameter_;
+}
+
+Tensor Update::descend(const Tensor& direction) const {
+  return move_to(decayed() - direction * lr_);
+}
+
+}  // namespace ndloom::optim
