@@ -42,6 +42,7 @@ Tensor scatter_add(const Tensor& x, std::int64_t axis, const Tensor& indices,
                    const Operand& values);
 /// A copy of `x` in which each place that `scatter` would write holds the `sum`, `prod`, `mean`,
 /// `amax` or `amin` of its values, and of its old one if `include_self`. Integer means round down.
+/// `divide` divides the old one by the values, toward zero for integers.
 Tensor scatter_reduce(const Tensor& x, std::int64_t axis, const Tensor& indices,
                       const Operand& values, std::string_view reduce, bool include_self = true);
 
@@ -51,9 +52,41 @@ Tensor gather_nd(const Tensor& x, const Tensor& indices);
 Tensor scatter_nd(const Tensor& x, const Tensor& indices, const Operand& values);
 Tensor scatter_nd_add(const Tensor& x, const Tensor& indices, const Operand& values);
 
+/// These write into `x` itself, where `take`, `gather` and `gather_nd` would read, and touch
+/// nothing else. With `reduce`, they combine what meets in a place as `scatter_reduce` does.
+void put(const Tensor& x, const Tensor& indices, const Operand& values,
+         std::optional<std::int64_t> axis = {}, std::optional<std::string_view> reduce = {},
+         bool include_self = true);
+void scatter_into(const Tensor& x, std::int64_t axis, const Tensor& indices, const Operand& values,
+                  std::optional<std::string_view> reduce = {}, bool include_self = true);
+void scatter_nd_into(const Tensor& x, const Tensor& indices, const Operand& values,
+                     std::optional<std::string_view> reduce = {}, bool include_self = true);
+
+/// A copy of `x` with the first elements of `source`, in row-major order, where `mask` is true. `x`
+/// and `mask` broadcast together.
+Tensor masked_scatter(const Tensor& x, const Tensor& mask, const Tensor& source);
+/// For each of `count` segments, the slices of `x` that have its id, combined as `scatter_reduce`
+/// does. `ids` has the first axes of `x`, and a negative one leaves its slice out. `initial` joins
+/// every segment; without it an empty one gives zero, or one for a product.
+Tensor segment_reduce(const Tensor& x, const Tensor& ids, std::int64_t count,
+                      std::string_view reduce = "sum", const std::optional<Scalar>& initial = {});
+/// A copy in which the `i`-th slice along `batch_axis` has its first `lengths[i]` slices along
+/// `axis` reversed.
+Tensor reverse_sequence(const Tensor& x, const Tensor& lengths, std::int64_t axis,
+                        std::int64_t batch_axis = 0);
+
+/// For each axis of `shape`, the int64 coordinates of row-major positions. A position outside the
+/// shape throws; unless `checked` is false, and then it wraps around.
+std::vector<Tensor> unravel_index(const Tensor& positions, const Shape& shape, bool checked = true);
+/// The reverse. Unless `checked`, a coordinate outside its axis counts on into the one before.
+Tensor ravel_multi_index(const std::vector<Tensor>& coordinates, const Shape& shape,
+                         bool checked = true);
+
 /// For each axis, the positions along it of the elements that are not zero.
 std::vector<Tensor> nonzero(const Tensor& x);
 /// A new last axis of length `classes`, with a one at each index, which may not be negative.
 Tensor one_hot(const Tensor& indices, std::int64_t classes, DType dtype = DType::Float32);
+/// The same in bools, which are all false for an index that is negative or too large.
+Tensor one_hot_mask(const Tensor& indices, std::int64_t classes);
 
 }  // namespace ndloom

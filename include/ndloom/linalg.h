@@ -25,6 +25,17 @@ Tensor tensordot(const Tensor& a, const Tensor& b, std::int64_t count = 2);
 Tensor tensordot(const Tensor& a, const Tensor& b, const Dims& a_axes, const Dims& b_axes);
 /// The Kronecker product: a block for each element of `a`, which holds that element times `b`.
 Tensor kron(const Tensor& a, const Tensor& b);
+/// The Kronecker products of the matching columns of matrices.
+Tensor khatri_rao(const std::vector<Tensor>& matrices);
+/// `alpha * x + beta * y`, where `y` broadcasts to the shape of `x`. As in a BLAS, a `beta` of zero
+/// hides even a NaN in `y`, so with a `matmul` for `x` this is the general matrix product.
+Tensor axpby(const Operand& alpha, const Tensor& x, const Operand& beta, const Tensor& y);
+/// The `ord`-norm of the difference of each row of `a` and each row of `b`; leading axes broadcast.
+/// `by_product` takes Euclidean ones from a matrix product in float64, which is faster for many
+/// rows, and gives zero below about 3e-8 of the rows' distance from the mean of `b`.
+Tensor cdist(const Tensor& a, const Tensor& b, double ord = 2, bool by_product = false);
+/// The same from each row of `x` to every later one, in the order of `triu_indices`.
+Tensor pdist(const Tensor& x, double ord = 2);
 /// Einstein's notation, as NumPy has it, such as `"...ij,...jk->...ik"`.
 Tensor einsum(std::string_view subscripts, const std::vector<Tensor>& operands);
 
@@ -47,6 +58,11 @@ inline Tensor vector_norm(const Tensor& x, const Axes& axes = {}, bool keepdims 
 Tensor outer(const Tensor& a, const Tensor& b);
 /// The cross product of three-element vectors along `axis`.
 Tensor cross(const Tensor& a, const Tensor& b, std::int64_t axis = -1);
+/// The product of a chain of matrices, bracketed to take the fewest multiplications. The first and
+/// the last may be vectors.
+Tensor multi_dot(const std::vector<Tensor>& factors);
+/// The Hermitian matrix that has the lower triangle of `x`.
+Tensor mirror_lower(const Tensor& x);
 /// The sum of a diagonal, `offset` places above the main one.
 Tensor trace(const Tensor& x, std::int64_t offset = 0, std::optional<DType> dtype = {});
 /// `x` times itself `n` times; for a negative `n`, its inverse.
@@ -63,6 +79,12 @@ Tensor inv(const Tensor& x);
 Tensor solve(const Tensor& a, const Tensor& b);
 /// The same, reading only one triangle of `a`, and not its diagonal if that is known to be ones.
 Tensor solve_triangular(const Tensor& a, const Tensor& b, bool upper, bool unit_diagonal = false);
+/// `inv` and `solve` under `tensordot`: over the first `count` axes of `x`, and over as many of `a`
+/// as `b` has. `axes` of `a` first move to its end.
+Tensor tensorinv(const Tensor& x, std::int64_t count = 2);
+Tensor tensorsolve(const Tensor& a, const Tensor& b, const Dims& axes = {});
+/// The condition number in a `matrix_norm`. It does not throw for a singular matrix.
+Tensor cond(const Tensor& x, const std::variant<double, std::string>& ord = 2.0);
 /// The determinant; and its sign with the logarithm of its size, which does not overflow.
 Tensor det(const Tensor& x);
 struct SignAndLog {
@@ -70,6 +92,8 @@ struct SignAndLog {
   Tensor logabsdet;
 };
 SignAndLog slogdet(const Tensor& x);
+/// The logarithm of the determinant; NaN where a real one is negative.
+Tensor logdet(const Tensor& x);
 /// Reads the lower triangle. Throws unless the matrix is positive definite.
 Tensor cholesky(const Tensor& x, bool upper = false);
 struct CholeskyAndInfo {
@@ -81,6 +105,8 @@ struct CholeskyAndInfo {
 CholeskyAndInfo cholesky_with_info(const Tensor& x);
 /// `solve`, for the matrix of which `factor` is the `cholesky` factor.
 Tensor cholesky_solve(const Tensor& factor, const Tensor& b, bool upper = false);
+/// `inv`, for the same.
+Tensor cholesky_inverse(const Tensor& factor, bool upper = false);
 
 struct Lu {
   Tensor p;
@@ -97,6 +123,10 @@ struct PackedLu {
   Tensor pivots;
 };
 PackedLu lu_factor(const Tensor& x);
+/// The factors that `lu` gives, from those of `lu_factor`.
+Lu lu_unpack(const Tensor& packed, const Tensor& pivots);
+/// `solve`, for the matrix that `lu_factor` took apart, or with `adjoint` its conjugate transpose.
+Tensor lu_solve(const Tensor& packed, const Tensor& pivots, const Tensor& b, bool adjoint = false);
 
 struct Qr {
   Tensor q;
@@ -118,6 +148,10 @@ Tensor svdvals(const Tensor& x);
 /// the dtype's precision.
 Tensor pinv(const Tensor& x, const std::optional<Operand>& rtol = {});
 Tensor matrix_rank(const Tensor& x, const std::optional<Operand>& rtol = {});
+/// These ignore singular values up to `atol` too. Where that is positive, `rtol` is by default
+/// zero.
+Tensor pinv(const Tensor& x, const std::optional<Operand>& rtol, const Operand& atol);
+Tensor matrix_rank(const Tensor& x, const std::optional<Operand>& rtol, const Operand& atol);
 
 struct LeastSquares {
   Tensor solution;

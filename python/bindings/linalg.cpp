@@ -18,6 +18,14 @@ Tensors as_pair(const Tensor& x) {
   return {values, vectors};
 }
 
+using Tolerance = std::optional<Operand>;
+
+template <Tensor (*kRelative)(const Tensor&, const Tolerance&),
+          Tensor (*kAbsolute)(const Tensor&, const Tolerance&, const Operand&)>
+Tensor within(const Tensor& x, const Tolerance& rtol, const Tolerance& atol) {
+  return atol ? kAbsolute(x, rtol, *atol) : kRelative(x, rtol);
+}
+
 }  // namespace
 
 void bind_linalg(nb::module_& module, nb::module_& parts) {
@@ -46,8 +54,9 @@ void bind_linalg(nb::module_& module, nb::module_& parts) {
   define(parts, "svdvals", svdvals);
   define(parts, "eigvals", eigvals);
   define(parts, "eigvalsh", eigvalsh);
-  define(parts, "pinv", pinv, "x"_a, "rtol"_a.none());
-  define(parts, "matrix_rank", matrix_rank, "x"_a, "rtol"_a.none());
+  define(parts, "pinv", within<pinv, pinv>, "x"_a, "rtol"_a.none(), "atol"_a = nb::none());
+  define(parts, "matrix_rank", within<matrix_rank, matrix_rank>, "x"_a, "rtol"_a.none(),
+         "atol"_a = nb::none());
   define(parts, "eig", as_pair<eig>);
   define(parts, "eigh", as_pair<eigh>);
   define(

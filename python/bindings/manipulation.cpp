@@ -77,7 +77,8 @@ void bind_copies(nb::module_& module) {
   define(module, "roll", roll, "x"_a, "shift"_a, "axis"_a = nb::none(),
          "The elements shifted along `axis`, wrapping around.");
   define(module, "pad", pad, "x"_a, "widths"_a, nb::kw_only(), "mode"_a = "constant", "value"_a = 0,
-         "Adds `(before, after)` elements to each axis: 'constant', 'edge', 'reflect' or 'wrap'.");
+         "Adds `(before, after)` elements to each axis: 'constant', 'edge', 'reflect', "
+         "'symmetric' or 'wrap'.");
   define(module, "resize", resize, "x"_a, "shape"_a,
          "A copy under any shape, which keeps the elements that fit and adds zeros.");
   define(module, "diag", diag, "x"_a, "k"_a = 0,

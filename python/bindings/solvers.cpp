@@ -43,6 +43,19 @@ void bind_solvers(nb::module_& module, nb::module_& parts) {
         return Tensors{packed, pivots};
       },
       "x"_a);
+  define(
+      parts, "lu_unpack",
+      +[](const Tensor& packed, const Tensor& pivots) {
+        const auto [p, l, u] = linalg::lu_unpack(packed, pivots);
+        return Tensors{p, l, u};
+      },
+      "packed"_a, "pivots"_a);
+  define(parts, "lu_solve", linalg::lu_solve, "packed"_a, "pivots"_a, "b"_a, "adjoint"_a);
+  define(parts, "cholesky_inverse", linalg::cholesky_inverse, "factor"_a, "upper"_a);
+  define(parts, "tensorinv", linalg::tensorinv, "x"_a, "count"_a);
+  define(parts, "tensorsolve", linalg::tensorsolve, "a"_a, "b"_a, "axes"_a);
+  define(parts, "cond", linalg::cond, "x"_a, "ord"_a);
+  define(parts, "logdet", linalg::logdet, "x"_a);
 }
 
 }  // namespace ndloom::python

@@ -112,6 +112,31 @@ def lu_factor(x: Tensor, /) -> LUFactorResult:
     return LUFactorResult(*_parts.lu_factor(x))
 
 
+def lu_unpack(packed: Tensor, pivots: Tensor, /) -> LUResult:
+    """The factors that `lu` gives, from those of `lu_factor`."""
+    return LUResult(*_parts.lu_unpack(packed, pivots))
+
+
+def lu_solve(packed: Tensor, pivots: Tensor, b: Tensor, /, *, adjoint: bool = False) -> Tensor:
+    """`solve`, for the matrix that `lu_factor` took apart, or for its conjugate transpose."""
+    return _parts.lu_solve(packed, pivots, b, adjoint)
+
+
+def tensorinv(x: Tensor, count: int = 2, /) -> Tensor:
+    """The inverse under `tensordot` over the first `count` axes."""
+    return _parts.tensorinv(x, count)
+
+
+def tensorsolve(x1: Tensor, x2: Tensor, /, *, axes: Sequence[int] = ()) -> Tensor:
+    """The tensor whose `tensordot` with `x1` is `x2`, once `axes` of `x1` have moved to its end."""
+    return _parts.tensorsolve(x1, x2, axes)
+
+
+def cond(x: Tensor, /, *, ord: float | str = 2) -> Tensor:
+    """The condition number in a `matrix_norm`. It does not raise for a singular matrix."""
+    return _parts.cond(x, ord)
+
+
 def det(x: Tensor, /) -> Tensor:
     """The determinant."""
     return _parts.det(x)
@@ -120,6 +145,11 @@ def det(x: Tensor, /) -> Tensor:
 def slogdet(x: Tensor, /) -> SlogdetResult:
     """The determinant as a sign and a logarithm, which do not overflow."""
     return SlogdetResult(*_parts.slogdet(x))
+
+
+def logdet(x: Tensor, /) -> Tensor:
+    """The logarithm of the determinant; NaN where a real one is negative."""
+    return _parts.logdet(x)
 
 
 def cholesky(x: Tensor, /, *, upper: bool = False) -> Tensor:
@@ -135,6 +165,11 @@ def cholesky_with_info(x: Tensor, /) -> CholeskyResult:
 def cholesky_solve(factor: Tensor, b: Tensor, /, *, upper: bool = False) -> Tensor:
     """`solve`, for the matrix of which `factor` is the `cholesky` factor."""
     return _parts.cholesky_solve(factor, b, upper)
+
+
+def cholesky_inverse(factor: Tensor, /, *, upper: bool = False) -> Tensor:
+    """`inv`, for the matrix of which `factor` is the `cholesky` factor."""
+    return _parts.cholesky_inverse(factor, upper)
 
 
 def qr(x: Tensor, /, *, mode: str = "reduced") -> QRResult:
@@ -172,17 +207,26 @@ def eigvalsh(x: Tensor, /) -> Tensor:
     return _parts.eigvalsh(x)
 
 
-def pinv(x: Tensor, /, *, rtol: float | Tensor | None = None) -> Tensor:
-    """The pseudo-inverse, without the singular values up to `rtol` times the largest."""
-    return _parts.pinv(x, rtol)
+def pinv(
+    x: Tensor, /, *, rtol: float | Tensor | None = None, atol: float | Tensor | None = None
+) -> Tensor:
+    """The pseudo-inverse, without the singular values that `matrix_rank` does not count."""
+    return _parts.pinv(x, rtol, atol)
 
 
-def matrix_rank(x: Tensor, /, *, rtol: float | Tensor | None = None) -> Tensor:
-    """How many singular values exceed `rtol` times the largest.
+def matrix_rank(
+    x: Tensor, /, *, rtol: float | Tensor | None = None, atol: float | Tensor | None = None
+) -> Tensor:
+    """How many singular values exceed both `atol`, and `rtol` times the largest.
 
-    By default `rtol` is the longer side times the dtype's precision.
+    By default `rtol` is the longer side times the dtype's precision, or zero if `atol` is positive.
     """
-    return _parts.matrix_rank(x, rtol)
+    return _parts.matrix_rank(x, rtol, atol)
+
+
+def multi_dot(factors: Sequence[Tensor], /) -> Tensor:
+    """The product of a chain of matrices, in the cheapest order. The ends may be vectors."""
+    return _parts.multi_dot(factors)
 
 
 def matrix_power(x: Tensor, n: int, /) -> Tensor:

@@ -9,8 +9,8 @@ import numbers
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from .. import _core, _parts
 from .. import _functions as fn
+from .. import _parts
 from .._foundation.shortcut import Plain, shortcut
 from . import _target
 from ._arguments import (
@@ -270,12 +270,7 @@ class Overloads(Tensor):
 
     def sum_to_size(self, *size: Any) -> Tensor:
         """The sum over the axes along which `size` would broadcast to this shape."""
-        lengths = unpacked(size)
-        if _core.broadcast_shapes(lengths, self.shape) != self.shape:
-            raise ValueError(f"sum_to_size: {lengths} does not broadcast to {self.shape}")
-        padded = (1,) * (self.ndim - len(lengths)) + lengths
-        axes = [axis for axis, length in enumerate(padded) if length == 1]
-        return fn.reshape(fn.sum(self, axes, dtype=self.dtype), lengths)
+        return converted(fn.sum_to_shape(self, unpacked(size)), self.dtype)
 
     def diagonal(self, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Tensor:
         """A view of a diagonal across two axes, as the last axis."""
@@ -329,10 +324,7 @@ class Overloads(Tensor):
 
     def masked_scatter(self, mask: Tensor, source: Tensor) -> Tensor:
         """A copy with the first elements of `source` where the mask holds, in order."""
-        chosen = fn.broadcast_to(mask, self.shape)
-        result = fn.copy(self)
-        result[chosen] = f.narrow(f.ravel(source), 0, 0, int(fn.count_nonzero(chosen)))
-        return result
+        return fn.masked_scatter(self, fn.broadcast_to(mask, self.shape), source)
 
     def fill(self, value: Operand) -> Tensor:
         """A tensor like this one, with `value` everywhere."""

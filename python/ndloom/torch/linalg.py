@@ -1,11 +1,11 @@
 """Linear algebra on the last two dimensions, with the others as a batch."""
 
 # ruff: noqa: F401, N803
-import math
 from collections.abc import Sequence
 
 from .. import _functions as fn
 from .. import _parts
+from . import _graph
 from ._errors import LinAlgError
 from ._ops import _arguments, products, reductions, views
 from ._ops._arguments import Dims, DType, in_dtype, require
@@ -24,7 +24,6 @@ from ._ops.decompositions import (
     svd,
     svdvals,
 )
-from ._ops.patterns import rising_powers
 from ._ops.products import matmul
 from ._ops.solvers import (
     det,
@@ -102,15 +101,10 @@ def norm(
 @checked
 def cond(A: Tensor, p: float | str | None = None) -> Tensor:
     """The condition number in the `matrix_norm` of order `p`, by default 2."""
-    if p in (None, 2, -2):
-        values = svdvals(A)
-        require(values.shape[-1], "a matrix with no elements has no condition number")
-        return values[..., -1] / values[..., 0] if p == -2 else values[..., 0] / values[..., -1]
-    require_matrices(A, square=True)
-    singular = _parts.slogdet(A.detach())[0] == 0
-    identity = _parts.eye(Tensor, A.shape[-1], A.shape[-1], 0, A.dtype, A.device)
-    inverses = inv(fn.where(singular[..., None, None], identity, A))
-    return fn.where(singular, math.inf, matrix_norm(A, p) * matrix_norm(inverses, p))
+    is_spectral = p in (None, 2, -2)
+    require_matrices(A, square=not is_spectral)
+    result = _parts.cond(A, 2 if p is None else p)
+    return _graph.named(result, "divide" if is_spectral else "where")
 
 
 @checked
@@ -138,10 +132,8 @@ def vecdot(x: Tensor, y: Tensor, *, dim: int = -1) -> Tensor:
 def multi_dot(tensors: Sequence[Tensor]) -> Tensor:
     """The product of two or more matrices in the cheapest order. The ends may be vectors."""
     require(len(tensors) >= 2, "expected at least two tensors, not {}", len(tensors))
-    first, *middle, last = tensors
-    ends = first[None] if first.ndim == 1 else first, last[:, None] if last.ndim == 1 else last
-    product = products.chain_matmul(ends[0], *middle, ends[1])
-    return fn.reshape(product, (*first.shape[:-1], *last.shape[1:]))
+    _arguments.require_one_dtype(*tensors)
+    return _graph.named(_parts.multi_dot(tensors), "reshape")
 
 
 @checked
@@ -150,4 +142,5 @@ def vander(x: Tensor, *, N: int | None = None) -> Tensor:
     vectors = x if x.ndim else x[None]
     count = vectors.shape[-1] if N is None else N
     require(count > 1, "N must be above one, not {}", count)
-    return rising_powers(vectors, count)
+    powers = fn.vander(vectors, count, increasing=True)
+    return _graph.named(in_dtype(powers, _arguments.total_dtype(x, None)), "cumulative_prod")

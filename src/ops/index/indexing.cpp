@@ -136,6 +136,26 @@ Selection points(const Tensor& x, const Tensor& indices, std::string_view operat
   return selection;
 }
 
+/// Where row-major positions lie. A layout that no vector can view is selected along every axis.
+struct Elements {
+  Elements(const Tensor& x, const Tensor& positions, std::string_view operation) : view(x) {
+    const bool in_line = reshaped_strides(x.shape(), x.strides(), {x.size()}).has_value();
+    if (in_line && x.ndim() != 1) view = reshape(x, {x.size()});
+    const Tensor line = in_line ? view : broadcast_to(empty({}, x.dtype(), x.device()), {x.size()});
+    const Tensor checked = ops::checked_indices(positions, line, 0, operation);
+    selection.indices = in_line ? std::vector{checked} : unravel_index(checked, x.shape(), false);
+  }
+
+  Tensor view;
+  Selection selection;
+};
+
+Selection slices(const Tensor& x, const Tensor& indices, std::int64_t axis,
+                 std::string_view operation) {
+  const std::size_t chosen = normalize_axis(axis, x.shape().size(), operation);
+  return {chosen, {ops::checked_indices(indices, x, chosen, operation)}};
+}
+
 Tensor scattered(const Tensor& x, const Selection& selection, const Operand& values, bool adds,
                  std::string_view operation) {
   Tensor result = copy(x);
@@ -166,10 +186,25 @@ void index_put(const Tensor& x, const std::vector<Key>& keys, const Operand& val
 }
 
 Tensor take(const Tensor& x, const Tensor& indices, std::optional<std::int64_t> axis) {
-  const Tensor source = axis ? x : reshape(x, {x.size()});
-  const std::size_t chosen = normalize_axis(axis.value_or(0), source.shape().size(), "take");
-  return ops::gather_selected(source,
-                              {chosen, {ops::checked_indices(indices, source, chosen, "take")}});
+  // Finding an element's coordinates costs as much as copying this many into a line.
+  constexpr std::int64_t kCopiesPerSearch = 16;
+  if (axis || indices.size() >= x.size() / kCopiesPerSearch) {
+    const Tensor source = axis ? x : reshape(x, {x.size()});
+    return ops::gather_selected(source, slices(source, indices, axis.value_or(0), "take"));
+  }
+  const Elements elements(x, indices, "take");
+  return ops::gather_selected(elements.view, elements.selection);
+}
+
+void put(const Tensor& x, const Tensor& indices, const Operand& values,
+         std::optional<std::int64_t> axis, std::optional<std::string_view> reduce,
+         bool include_self) {
+  if (axis) {
+    ops::reduce_selected(x, slices(x, indices, *axis, "put"), values, reduce, include_self, "put");
+    return;
+  }
+  const Elements elements(x, indices, "put");
+  ops::reduce_selected(elements.view, elements.selection, values, reduce, include_self, "put");
 }
 
 Tensor take_along_axis(const Tensor& x, const Tensor& indices, std::int64_t axis) {
@@ -191,8 +226,17 @@ Tensor scatter_add(const Tensor& x, std::int64_t axis, const Tensor& indices,
 }
 Tensor scatter_reduce(const Tensor& x, std::int64_t axis, const Tensor& indices,
                       const Operand& values, std::string_view reduce, bool include_self) {
-  return ops::reduce_selected(x, leading_lines(x, axis, indices, "scatter_reduce"), values, reduce,
-                              include_self);
+  constexpr std::string_view kName = "scatter_reduce";
+  const Selection lines = leading_lines(x, axis, indices, kName);
+  Tensor result = copy(x);
+  ops::reduce_selected(result, lines, values, reduce, include_self, kName);
+  return result;
+}
+void scatter_into(const Tensor& x, std::int64_t axis, const Tensor& indices, const Operand& values,
+                  std::optional<std::string_view> reduce, bool include_self) {
+  constexpr std::string_view kName = "scatter_into";
+  ops::reduce_selected(x, leading_lines(x, axis, indices, kName), values, reduce, include_self,
+                       kName);
 }
 
 Tensor gather_nd(const Tensor& x, const Tensor& indices) {
@@ -204,18 +248,27 @@ Tensor scatter_nd(const Tensor& x, const Tensor& indices, const Operand& values)
 Tensor scatter_nd_add(const Tensor& x, const Tensor& indices, const Operand& values) {
   return scattered(x, points(x, indices, "scatter_nd_add"), values, true, "scatter_nd_add");
 }
+void scatter_nd_into(const Tensor& x, const Tensor& indices, const Operand& values,
+                     std::optional<std::string_view> reduce, bool include_self) {
+  constexpr std::string_view kName = "scatter_nd_into";
+  ops::reduce_selected(x, points(x, indices, kName), values, reduce, include_self, kName);
+}
 
 Tensor one_hot(const Tensor& indices, std::int64_t classes, DType dtype) {
-  if (!is_integer(indices.dtype()))
-    fail(ErrorKind::DType, "one_hot: indices must be integers, not {}", indices.dtype());
-  if (classes < 0) fail(ErrorKind::Value, "one_hot: there cannot be {} classes", classes);
+  const Tensor mask = one_hot_mask(indices, classes);
   if (const Tensor outside = (indices < 0) | (indices >= classes); any(outside).item<bool>()) {
     fail(ErrorKind::Index, "one_hot: {} is out of range for {} classes",
          index(indices, {outside})[0].item(), classes);
   }
-  return (expand_dims(indices.astype(DType::Int64), -1) ==
-          arange(0, classes, 1, {}, indices.device()))
-      .astype(dtype);
+  return mask.astype(dtype);
+}
+
+Tensor one_hot_mask(const Tensor& indices, std::int64_t classes) {
+  if (!is_integer(indices.dtype()))
+    fail(ErrorKind::DType, "one_hot: indices must be integers, not {}", indices.dtype());
+  if (classes < 0) fail(ErrorKind::Value, "one_hot: there cannot be {} classes", classes);
+  return expand_dims(indices.astype(DType::Int64), -1) ==
+         arange(0, classes, 1, {}, indices.device());
 }
 
 }  // namespace ndloom

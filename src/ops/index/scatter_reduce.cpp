@@ -3,14 +3,13 @@
 #include "ops/index/scatter_reduce.h"
 
 #include "core/fail.h"
-#include "core/promotion.h"
 #include "ndloom/creation.h"
-#include "ndloom/indexing.h"
 #include "ndloom/manipulation.h"
 #include "ndloom/operators.h"
 #include "ndloom/reduction.h"
 #include "ndloom/sorting.h"
-#include "ops/support/selection.h"
+#include "ops/support/axes.h"
+#include "ops/support/regrouping.h"
 #include "ops/support/write.h"
 #include "tensor/node.h"
 
@@ -19,94 +18,136 @@ namespace {
 
 constexpr std::string_view kName = "scatter_reduce";
 
-/// A vector of values, each of which belongs to one of `size` groups.
-struct Groups {
-  Tensor members;
-  std::int64_t size;
+Tensor at_places(const Tensor& x, const Tensor& places) {
+  return gather_selected(x, {1, {places}});
+}
 
-  Tensor spread(const Tensor& of_groups) const {
-    return gather_selected(of_groups, {0, {members}});
+/// Integers in 64 bits, so that a total which is only a step on the way does not wrap.
+Tensor roomy(const Tensor& x) { return x.astype(total_dtype(x.dtype(), {}, kName)); }
+
+/// The slices along the middle axis of some values, grouped by the places that they go to.
+class Groups {
+ public:
+  Groups(const Tensor& old, const Tensor& places, bool include_self)
+      : old_(old), places_(places), include_self_(include_self) {
+    counts_ = zeros({1, old.shape(1), 1}, DType::Int64, old.device());
+    scatter_selected(counts_, {1, {places}}, 1, true, kName);
   }
 
-  Tensor sums(const Tensor& values) const {
-    Tensor totals = zeros({size}, values.dtype(), values.device());
-    scatter_selected(totals, {0, {members}}, values, true, kName);
+  Tensor reduced(const Tensor& values, std::string_view reduce) const {
+    return where(counts_ > 0, of_occupied(values, reduce).astype(old_.dtype()), old_);
+  }
+
+ private:
+  Tensor of_occupied(const Tensor& values, std::string_view reduce) const {
+    if (reduce == "sum") return sums(values, old_);
+    if (reduce == "mean") {
+      const Tensor totals = sums(roomy(values), old_);
+      const Tensor terms = maximum(counts_ + (include_self_ ? 1 : 0), 1);
+      return is_inexact(values.dtype()) ? totals / terms
+                                        : floor_divide(totals, terms.astype(totals.dtype()));
+    }
+    if (reduce == "divide") {
+      const Tensor divisors = folded(roomy(values), "prod");
+      return is_inexact(values.dtype()) ? old_ / divisors : trunc_divide(old_, divisors);
+    }
+    if (reduce != "prod") return extremes(values, reduce);
+    return include_self_ ? old_ * folded(values, reduce) : folded(values, reduce);
+  }
+
+  Tensor sums(const Tensor& values, const Tensor& own) const {
+    Tensor totals = include_self_ ? astype(own, values.dtype())
+                                  : zeros(own.shape(), values.dtype(), values.device());
+    scatter_selected(totals, {1, {places_}}, values, true, kName);
     return totals;
   }
 
-  /// Sorts the groups together, then folds each into its last place by doubling. That never
-  /// divides, so a product with zeros has its gradient.
-  Tensor folded(const Tensor& values, std::int64_t largest_group, std::string_view reduce) const {
-    const Tensor order = argsort(members);
-    const Tensor owners = take(members, order);
-    Tensor running = take(values, order);
-    for (std::int64_t reach = 1; reach < largest_group; reach *= 2) {
-      const Tensor related = owners[Slice{.start = reach}] == owners[Slice{.stop = -reach}];
-      const Tensor earlier = running[Slice{.stop = -reach}];
-      const Tensor later = running[Slice{.start = reach}];
-      const Tensor joined = reduce == "prod"   ? later * where(related, earlier, true)
-                            : reduce == "amax" ? maximum(later, where(related, earlier, later))
-                                               : minimum(later, where(related, earlier, later));
-      running = concat({running[Slice{.stop = reach}], joined});
+  /// Sorts the groups together, then folds each into its last slice by doubling. That never
+  /// divides, so a product with zeros has its gradient. A place without values gets one.
+  Tensor folded(const Tensor& values, std::string_view reduce) const {
+    const auto largest_group = places_.size() == 0 ? 0 : max(counts_).item<std::int64_t>();
+    Tensor owners = places_;
+    Tensor running = values;
+    if (largest_group > 1) {
+      const Tensor order = argsort(places_);
+      owners = gather_selected(places_, {0, {order}});
+      running = at_places(values, order);
     }
-    Tensor results = zeros({size}, values.dtype(), values.device());
-    scatter_selected(results, {0, {owners}}, running, false, kName);
+    for (std::int64_t reach = 1; reach < largest_group; reach *= 2) {
+      const Slice ahead{.start = reach};
+      const Slice behind{.stop = -reach};
+      const Tensor related = owners(ahead, newaxis) == owners(behind, newaxis);
+      const Tensor earlier = along(running, 1, behind);
+      const Tensor later = along(running, 1, ahead);
+      const Tensor joined = reduce == "prod"
+                                ? later * where(related, earlier, true)
+                                : extreme(later, where(related, earlier, later), reduce);
+      running = concat({along(running, 1, Slice{.stop = reach}), joined}, 1);
+    }
+    Tensor results = ones(old_.shape(), values.dtype(), values.device());
+    scatter_selected(results, {1, {owners}}, running, false, kName);
     return results;
+  }
+
+  static Tensor extreme(const Tensor& a, const Tensor& b, std::string_view reduce) {
+    return reduce == "amax" ? maximum(a, b) : minimum(a, b);
   }
 
   /// Ties share the gradient evenly, as they do in `max`.
-  Tensor extremes(const Tensor& values, std::int64_t largest_group, std::string_view reduce) const {
-    Tensor results = folded(values.detach(), largest_group, reduce);
-    if (!is_tracked(values)) return results;
-    const Tensor ties = (values == spread(results)) | isnan(values);
-    const Tensor sharers = where(ties, spread(sums(ties.astype(DType::Int64))), 0);
-    Node& node = record(kName, results, {&values}, [](Node& self, std::size_t, const Tensor& g) {
-      const Tensor count = self.saved(1);
-      return where(count > 0, take(g, self.saved(0)) / maximum(count, 1), 0);
-    });
-    node.save(members);
-    node.save(sharers);
+  Tensor extremes(const Tensor& values, std::string_view reduce) const {
+    Tensor results = folded(values.detach(), reduce);
+    if (include_self_) results = extreme(results, old_.detach(), reduce);
+    if (!is_tracked(values) && !is_tracked(old_)) return results;
+    const Tensor own_ties = ((old_ == results) | isnan(old_)) & include_self_;
+    const Tensor ties = (values == at_places(results, places_)) | isnan(values);
+    Node& node = record(
+        kName, results, {&old_, &values}, [](Node& self, std::size_t input, const Tensor& g) {
+          const Tensor share = g / self.saved(2);
+          return where(self.saved(input), input == 0 ? share : at_places(share, self.saved(3)), 0);
+        });
+    node.save(own_ties);
+    node.save(ties);
+    node.save(maximum(sums(ties.astype(DType::Int64), own_ties), 1));
+    node.save(copy(places_));
     return results;
   }
 
-  Tensor reduced(const Tensor& values, const Tensor& counts, std::string_view reduce) const {
-    if (reduce == "sum") return sums(values);
-    if (reduce == "mean") {
-      if (is_inexact(values.dtype())) return sums(values) / maximum(counts, 1);
-      const DType wide = is_unsigned(values.dtype()) ? DType::UInt64 : DType::Int64;
-      return floor_divide(sums(values.astype(wide)), maximum(counts, 1).astype(wide));
-    }
-    const auto largest_group = size == 0 ? 0 : max(counts).item<std::int64_t>();
-    if (reduce == "prod") return folded(values, largest_group, reduce);
-    if (reduce != "amax" && reduce != "amin") {
-      fail(ErrorKind::Value, "{}: reduce '{}' is not 'sum', 'prod', 'mean', 'amax' or 'amin'",
-           kName, reduce);
-    }
-    if (is_complex(values.dtype()))
-      fail(ErrorKind::DType, "{}: {} values have no order", kName, values.dtype());
-    return extremes(values, largest_group, reduce);
-  }
+  const Tensor& old_;
+  const Tensor& places_;
+  bool include_self_;
+  Tensor counts_;
 };
+
+void check_reduction(std::string_view reduce, DType dtype, bool include_self,
+                     std::string_view operation) {
+  const bool orders = reduce == "amax" || reduce == "amin";
+  if (!orders && reduce != "sum" && reduce != "prod" && reduce != "mean" && reduce != "divide") {
+    fail(ErrorKind::Value,
+         "{}: reduce '{}' is not 'sum', 'prod', 'mean', 'amax', 'amin' or 'divide'", operation,
+         reduce);
+  }
+  if (reduce == "divide" && !include_self)
+    fail(ErrorKind::Value, "{}: 'divide' needs include_self for its dividend", operation);
+  if (orders && is_complex(dtype))
+    fail(ErrorKind::DType, "{}: {} values have no order", operation, dtype);
+}
 
 }  // namespace
 
-Tensor reduce_selected(const Tensor& x, const Selection& selection, const Operand& values,
-                       std::string_view reduce, bool include_self) {
-  const Tensor places = arange(0, x.size(), 1, {}, x.device());
-  const Tensor chosen = gather_selected(places.reshape(x.shape()), selection);
-  const Tensor given = empty(chosen.shape(), x.dtype(), x.device());
-  assign(given, values, kName);
-
-  const Tensor old = x.reshape({x.size()}).astype(compute_dtype(x.dtype()));
-  Groups groups{chosen.reshape({chosen.size()}), x.size()};
-  Tensor entries = given.reshape({given.size()}).astype(old.dtype());
-  if (include_self) {
-    groups.members = concat({places, groups.members});
-    entries = concat({old, entries});
+void reduce_selected(const Tensor& x, const Selection& selection, const Operand& values,
+                     std::optional<std::string_view> reduce, bool include_self,
+                     std::string_view operation) {
+  if (!reduce || (reduce == "sum" && include_self)) {
+    scatter_selected(x, selection, values, reduce.has_value(), operation);
+    return;
   }
-  const Tensor counts = groups.sums(ones_like(groups.members));
-  const Tensor results = groups.reduced(entries, counts, reduce).astype(old.dtype());
-  return where(counts.reshape(x.shape()) > 0, results.reshape(x.shape()).astype(x.dtype()), x);
+  check_reduction(*reduce, x.dtype(), include_self, operation);
+  const Tensor given = empty(selection.result_shape(x.shape()), x.dtype(), x.device());
+  assign(given, values, operation);
+  combine_selected(x, selection, given, operation,
+                   [&](const Tensor& old, const Tensor& entries, const Tensor& places) {
+                     return Groups(old, places, include_self).reduced(entries, *reduce);
+                   });
 }
 
 }  // namespace ndloom::ops

@@ -1,6 +1,8 @@
 // Products, powers and norms of vectors and matrices, built from other operations.
 
 #include <cmath>
+#include <span>
+#include <vector>
 
 #include "core/fail.h"
 #include "core/geometry.h"
@@ -12,6 +14,7 @@
 #include "ndloom/operators.h"
 #include "ndloom/reduction.h"
 #include "ops/linalg/matrices.h"
+#include "ops/support/checks.h"
 
 namespace ndloom {
 namespace {
@@ -63,6 +66,49 @@ Tensor exponential_series(const Tensor& a) {
   return total;
 }
 
+/// A chain of matrices, and for each run of them where it is cheapest to cut it in two.
+class Chain {
+ public:
+  explicit Chain(Tensors matrices)
+      : matrices_(std::move(matrices)),
+        plans_(matrices_.size(), std::vector<Plan>(matrices_.size())) {
+    for (std::size_t last = 1; last < matrices_.size(); ++last) {
+      for (std::size_t first = last; first-- > 0;) plans_[first][last] = cheapest(first, last);
+    }
+  }
+
+  Tensor product(std::size_t first, std::size_t last) const {
+    if (first == last) return matrices_[first];
+    const std::size_t cut = plans_[first][last].cut;
+    return matmul(product(first, cut - 1), product(cut, last));
+  }
+
+ private:
+  struct Plan {
+    double cost = 0;
+    std::size_t cut = 0;
+  };
+
+  Plan cheapest(std::size_t first, std::size_t last) const {
+    const double area = static_cast<double>(matrices_[first].shape(0)) *
+                        static_cast<double>(matrices_[last].shape(1));
+    Plan best{HUGE_VAL, last};
+    for (std::size_t cut = first + 1; cut <= last; ++cut) {
+      const double cost = plans_[first][cut - 1].cost + plans_[cut][last].cost +
+                          area * static_cast<double>(matrices_[cut].shape(0));
+      if (cost < best.cost) best = {cost, cut};
+    }
+    return best;
+  }
+
+  Tensors matrices_;
+  std::vector<std::vector<Plan>> plans_;
+};
+
+bool is_number(const Operand& factor, double number) {
+  return !factor.is_tensor() && factor.scalar().to<std::complex<double>>() == number;
+}
+
 }  // namespace
 
 Tensor vecdot(const Tensor& a, const Tensor& b, std::int64_t axis) {
@@ -82,7 +128,74 @@ Tensor kron(const Tensor& a, const Tensor& b) {
   return blocks.reshape(shape);
 }
 
+Tensor khatri_rao(const Tensors& matrices) {
+  if (matrices.empty()) fail(ErrorKind::Value, "khatri_rao: there must be at least one matrix");
+  DType dtype = DType::Bool;
+  for (const Tensor& x : matrices) {
+    if (x.ndim() != 2 || x.shape(1) != matrices[0].shape(-1)) {
+      fail(ErrorKind::Shape, "khatri_rao: shapes {} and {} are not matrices of equal width",
+           matrices[0].shape(), x.shape());
+    }
+    dtype = promote(dtype, x.dtype(), "khatri_rao");
+  }
+  Tensor result = astype(matrices[0], compute_dtype(dtype), matrices.size() == 1);
+  for (const Tensor& x : std::span(matrices).subspan(1)) {
+    result = (expand_dims(result, 1) * x).reshape({result.shape(0) * x.shape(0), x.shape(1)});
+  }
+  return result.astype(dtype);
+}
+
+Tensor axpby(const Operand& alpha, const Tensor& x, const Operand& beta, const Tensor& y) {
+  ops::require_fits(y, x.shape(), "addend", "axpby");
+  DType dtype = promote(x.dtype(), y.dtype(), "axpby");
+  for (const Operand& factor : {alpha, beta}) {
+    if (is_number(factor, 1) && factor.scalar().is_exact()) continue;
+    dtype = promote_with_number(
+        dtype, factor.is_tensor() ? kind_of(factor.tensor().dtype()) : factor.scalar().kind());
+  }
+  if (is_number(alpha, 1) && is_number(beta, 1)) return x.astype(dtype) + y;
+  const auto scaled = [&](const Tensor& term, const Operand& factor) {
+    const Tensor wide = term.astype(compute_dtype(dtype));
+    if (is_number(factor, 1)) return Tensor(wide);
+    if (!factor.is_tensor()) return multiply(wide, factor);
+    return wide * factor.tensor().astype(wide.dtype()).to(wide.device());
+  };
+  if (is_number(beta, 0) && !y.requires_grad())
+    return astype(scaled(x, alpha), dtype, is_number(alpha, 1));
+  Tensor shown = y;
+  if (is_number(beta, 0)) shown = where(false, y, false);
+  if (beta.is_tensor()) shown = where(beta.tensor().to(y.device()), y, false);
+  return (scaled(x, alpha) + scaled(shown, beta)).astype(dtype);
+}
+
 namespace linalg {
+
+Tensor multi_dot(const Tensors& factors) {
+  if (factors.empty()) fail(ErrorKind::Value, "multi_dot: there must be at least one factor");
+  Tensors matrices = factors;
+  Shape shape;
+  if (factors.size() > 1 && factors.front().ndim() == 1) matrices.front() = factors[0][newaxis];
+  if (factors.size() > 1 && factors.back().ndim() == 1)
+    matrices.back() = expand_dims(factors.back(), 1);
+  for (std::size_t i = 0; i < matrices.size(); ++i) {
+    if (matrices[i].ndim() != 2)
+      fail(ErrorKind::Shape, "multi_dot: shape {} is no matrix", factors[i].shape());
+    if (i == 0 || matrices[i - 1].shape(1) == matrices[i].shape(0)) continue;
+    fail(ErrorKind::Shape, "multi_dot: shapes {} and {} do not share an inner length",
+         factors[i - 1].shape(), factors[i].shape());
+  }
+  if (factors.size() == 1) return copy(factors[0]);
+  if (factors.front().ndim() == 2) shape.push_back(factors.front().shape(0));
+  if (factors.back().ndim() == 2) shape.push_back(factors.back().shape(1));
+  const Tensor result = Chain(std::move(matrices)).product(0, factors.size() - 1);
+  return shape.size() == 2 ? result : result.reshape(shape);
+}
+
+Tensor mirror_lower(const Tensor& x) {
+  if (x.ndim() < 2 || x.shape(-1) != x.shape(-2))
+    fail(ErrorKind::LinAlg, "mirror_lower: shape {} is no square matrix", x.shape());
+  return tril(x) + ops::adjoint(tril(x, -1));
+}
 
 Tensor outer(const Tensor& a, const Tensor& b) {
   if (a.ndim() != 1 || b.ndim() != 1)

@@ -63,6 +63,7 @@ Tensor repeat_each(const Tensor& x, const Tensor& repeats, std::size_t axis) {
 Tensor folded(const Tensor& at, std::int64_t length, std::string_view mode) {
   if (mode == "wrap") return at % length;
   if (mode == "edge" || length == 1) return clamp(at, 0, length - 1);
+  if (mode == "symmetric") return minimum(at % (2 * length), (-1 - at) % (2 * length));
   return length - 1 - abs(at % (2 * length - 2) - (length - 1));
 }
 
@@ -111,10 +112,12 @@ Tensor roll(const Tensor& x, const Dims& shifts, const Axes& axes) {
 
 Tensor pad(const Tensor& x, const std::vector<std::pair<std::int64_t, std::int64_t>>& widths,
            std::string_view mode, const Scalar& value) {
-  if (mode != "constant" &&
-      ((mode != "edge" && mode != "reflect" && mode != "wrap") || value.to<bool>())) {
+  const bool copies = mode == "edge" || mode == "reflect" || mode == "symmetric" || mode == "wrap";
+  if (mode != "constant" && (!copies || value.to<bool>())) {
     fail(ErrorKind::Value,
-         "pad: mode '{}' must be 'constant', or 'edge', 'reflect' or 'wrap' with no value", mode);
+         "pad: mode '{}' must be 'constant', or 'edge', 'reflect', 'symmetric' or 'wrap' with no "
+         "value",
+         mode);
   }
   if (std::ssize(widths) != x.ndim())
     fail(ErrorKind::Shape, "pad: {} pairs of widths do not match shape {}", widths.size(),

@@ -7,7 +7,7 @@ import pickle
 import numpy as np
 import pytest
 from ndloom import torch
-from ndloom.torch._ops import FUNCTIONS, products
+from ndloom.torch._ops import FUNCTIONS
 from ndloom.torch.nn import Parameter, functional, init
 from scipy import linalg, spatial, stats
 
@@ -95,8 +95,7 @@ def test_results_stay_right_where_pytorch_loses_them():
 
 
 @pytest.mark.parametrize("p", [1, 2])
-def test_distances_between_many_close_rows_are_accurate(p, monkeypatch):
-    monkeypatch.setattr(products, "_MOST_DIFFERENCES", 1000)
+def test_distances_between_many_close_rows_are_accurate(p):
     rows = (torch.randn(40, 8) + 10_000).requires_grad_()
     distances = torch.cdist(rows, rows, p)
     expected = spatial.distance.cdist(rows.detach(), rows.detach(), "minkowski", p=p)

@@ -58,7 +58,7 @@ def _vdot(a: Any, b: Any, /) -> Tensor:
 @implements("outer")
 def _outer(a: Any, b: Any, out: Any = None) -> Any:
     a, b = _factors(a, b)
-    return deliver(a.reshape(a.size, 1) * b.reshape(-1), out)
+    return deliver(linalg.outer(a.reshape(a.size), b.reshape(b.size)), out)
 
 
 @implements("kron")

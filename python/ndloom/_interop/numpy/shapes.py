@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 import math
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -151,15 +150,9 @@ def _append(arr: Any, values: Any, axis: int | None = None) -> Any:
 
 @implements("array_split")
 def _array_split(ary: Any, indices_or_sections: Any, axis: int = 0) -> list[Tensor]:
-    x, cuts = tensor(ary), indices_or_sections
-    (axis,) = axes_of(x, axis)
-    if np.ndim(cuts) == 0:
-        if cuts <= 0:
-            raise ValueError(f"split: there must be at least one section, not {cuts}")
-        length, longer = divmod(x.shape[axis], int(cuts))
-        cuts = [n * length + min(n, longer) for n in range(1, int(cuts))]
-    bounds = itertools.pairwise([0, *map(int, cuts), x.shape[axis]])
-    return [x[(slice(None),) * axis + (slice(start, stop),)] for start, stop in bounds]
+    if np.ndim(indices_or_sections) == 0:
+        return list(fn.split_evenly(tensor(ary), int(indices_or_sections), axis))
+    return list(fn.split_at(tensor(ary), [int(cut) for cut in indices_or_sections], axis))
 
 
 @implements("split")

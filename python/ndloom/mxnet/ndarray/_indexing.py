@@ -1,21 +1,17 @@
 """Operators that read and write where arrays of indices say. Indices may have any dtype."""
 
-import math
 from collections.abc import Sequence
 from typing import Any
 
-from ... import _core, _functions
+from ... import _core, _functions, _parts
 from ..base import MXNetError
 from ._operator import (
-    along,
     also_method,
     as_tuple,
     axis_of,
     cast_to,
-    counting,
     deliver,
     filled_like,
-    integers,
     operator,
     require_choice,
     require_rank,
@@ -90,9 +86,7 @@ def one_hot(
     indices: NDArray, depth: int, on_value: float = 1, off_value: float = 0, dtype: Any = "float32"
 ) -> NDArray:
     """A new last axis of length `depth`, with `on_value` at each index that is in range."""
-    if depth < 0:
-        raise MXNetError(f"one_hot: depth cannot be {depth}")
-    hits = _functions.expand_dims(cast_to(indices, "int64"), -1) == counting(indices, depth)
+    hits = _parts.one_hot_mask(cast_to(indices, "int64"), int(depth))
     return _functions.where(
         hits, filled_like(indices, on_value, (1,), scalar_type(dtype)), off_value
     )
@@ -124,22 +118,12 @@ def scatter_nd(data: NDArray, indices: NDArray, shape: Sequence[int]) -> NDArray
     return _functions.scatter_nd(filled_like(data, 0, lengths), points, data)
 
 
-def _column(data: NDArray, values: Sequence[int], ndim: int) -> NDArray:
-    return along(integers(data, values), 0, ndim + 1)
-
-
-def _strides(shape: Sequence[int]) -> list[int]:
-    return [math.prod(shape[axis + 1 :]) for axis in range(len(shape))]
-
-
 @operator
 def ravel_multi_index(data: NDArray, shape: Sequence[int]) -> NDArray:
     """The row-major position in `shape` of each column of coordinates. `shape[0]` may be -1."""
-    lengths = as_tuple(shape)
     require_rank(data, 2, "ravel_multi_index")
-    require_shape(data, (len(lengths), *data.shape[1:]), "ravel_multi_index", "data")
-    offsets = cast_to(data, "int64") * _column(data, _strides(lengths), data.ndim - 1)
-    return cast_to(_functions.sum(offsets, 0), data.dtype)
+    rows = _functions.unstack(cast_to(data, "int64"))
+    return cast_to(_functions.ravel_multi_index(rows, as_tuple(shape), checked=False), data.dtype)
 
 
 @operator
@@ -147,8 +131,8 @@ def unravel_index(data: NDArray, shape: Sequence[int]) -> NDArray:
     """The coordinates in `shape` of each row-major position, along a new first axis."""
     lengths = as_tuple(shape)
     unbounded = [2**62 if length == -1 else length for length in lengths[:1]] + [*lengths[1:]]
-    steps = cast_to(data, "int64") / _column(data, _strides(lengths), data.ndim)
-    return cast_to(steps % _column(data, unbounded, data.ndim), data.dtype)
+    rows = _functions.unravel_index(cast_to(data, "int64"), unbounded, checked=False)
+    return cast_to(_functions.stack(rows), data.dtype)
 
 
 choose_element_0index = pick

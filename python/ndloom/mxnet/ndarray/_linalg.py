@@ -111,12 +111,7 @@ def linalg_potrf(A: NDArray, lower: bool = True) -> NDArray:
 @operator
 def linalg_potri(A: NDArray, lower: bool = True) -> NDArray:
     """The inverse of the matrix whose Cholesky factor is `A`."""
-    factor = _square(A, "potri") if lower else _square(A, "potri").mT
-    identity = _parts.eye(NDArray, A.shape[-1], A.shape[-1], 0, A.dtype, A.device)
-    inverse = _parts.solve_triangular(
-        factor, _functions.broadcast_to(identity, A.shape), False, False
-    )
-    return _functions.matmul(inverse.mT, inverse)
+    return _parts.cholesky_inverse(_square(A, "potri"), not lower)
 
 
 @operator
@@ -176,31 +171,20 @@ def linalg_extractdiag(A: NDArray, offset: int = 0) -> NDArray:
     return _functions.diagonal(A, offset).copy()
 
 
-def _spread(entries: NDArray, side: int, places: NDArray) -> NDArray:
-    """Matrices of zeros with `entries` at the row-major positions `places`."""
-    batch = entries.shape[:-1]
-    flat = filled_like(entries, 0, (*batch, side * side))
-    flat = _functions.scatter(flat, -1, _functions.broadcast_to(places, entries.shape), entries)
-    return _functions.reshape(flat, (*batch, side, side))
-
-
-def _places(mask: NDArray) -> NDArray:
-    return _functions.nonzero(_functions.reshape(mask, -1))[0]
-
-
 @operator
 def linalg_makediag(A: NDArray, offset: int = 0) -> NDArray:
     """Matrices with the last axis of `A` on the diagonal that lies `offset` above the main one."""
     require_rank(A, 1, "makediag")
-    side = A.shape[-1] + abs(offset)
-    diagonal = _parts.eye(NDArray, side, side, offset, "int8", A.device)
-    return _spread(A, side, _places(diagonal))
+    return _functions.diag_embed(A, offset)
 
 
 def _triangle(array: NDArray, side: int, offset: int, lower: bool) -> NDArray:
-    places = _places(_functions.tril(filled_like(array, 1, (side, side), "int8"), -abs(offset)))
+    """The row-major positions of a triangle, in the order of `extracttrian`."""
+    places = _functions.unstack(
+        _parts.tril_indices(NDArray, side, side, -abs(offset), array.device)
+    )
     is_lower = offset < 0 or (offset == 0 and lower)
-    return places if is_lower else places % side * side + places / side
+    return _functions.ravel_multi_index(places if is_lower else places[::-1], (side, side))
 
 
 @operator
@@ -223,4 +207,6 @@ def linalg_maketrian(A: NDArray, offset: int = 0, lower: bool = True) -> NDArray
     if rows * (rows + 1) != 2 * A.shape[-1]:
         raise MXNetError(f"maketrian: {A.shape[-1]} elements do not fill a triangle")
     side = rows + abs(offset)
-    return _spread(A, side, _triangle(A, side, offset, lower))
+    flat = filled_like(A, 0, (*A.shape[:-1], side * side))
+    _functions.put(flat, _triangle(A, side, offset, lower), A, -1)
+    return _functions.reshape(flat, (*A.shape[:-1], side, side))

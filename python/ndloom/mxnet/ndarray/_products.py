@@ -1,6 +1,5 @@
 """Products of float arrays."""
 
-import functools
 import math
 
 from ... import _functions
@@ -61,16 +60,8 @@ def batch_dot(
     return multiply_batches(lhs, rhs, transpose_a, transpose_b, "batch_dot")
 
 
-def _column_products(first: NDArray, second: NDArray) -> NDArray:
-    products = _functions.expand_dims(first, 1) * second
-    return _functions.reshape(products, (len(first) * len(second), first.shape[1]))
-
-
 @operator
 def khatri_rao(*args: NDArray, num_args: int | None = None) -> NDArray:
     """The Kronecker products of the matching columns of matrices."""
     require_count(args, num_args, "khatri_rao")
-    if any(matrix.ndim != 2 or matrix.shape[1] != args[0].shape[1] for matrix in args):
-        shapes = [matrix.shape for matrix in args]
-        raise MXNetError(f"khatri_rao: {shapes} are not matrices with equally many columns")
-    return functools.reduce(_column_products, args[1:], args[0].copy())
+    return _functions.khatri_rao(args)

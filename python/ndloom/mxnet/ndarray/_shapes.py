@@ -239,6 +239,8 @@ def broadcast_like(
     """A copy of `lhs` repeated to the shape of `rhs`, or on `lhs_axes` to its `rhs_axes`."""
     if lhs_axes is None and rhs_axes is None:
         return broadcast_to(lhs, rhs.shape)
+    if not as_tuple(lhs_axes):
+        raise MXNetError(f"broadcast_like: lhs_axes must name at least one axis, not {lhs_axes}")
     lengths = [rhs.shape[axis_of(rhs, axis, "broadcast_like")] for axis in as_tuple(rhs_axes)]
     return _stretched(lhs, lhs_axes, lengths, "broadcast_like")
 
@@ -249,32 +251,24 @@ def _broadcast_like_method(self: NDArray, other: NDArray) -> NDArray:
     return _broadcast_to_method(self, other.shape)
 
 
-def _images(data: NDArray, block_size: int, title: str) -> tuple[int, ...]:
-    if data.ndim != 4 or block_size < 1:
-        raise MXNetError(f"{title}: blocks of {block_size} do not fit a batch of {data.shape}")
-    return data.shape
+def _images(data: NDArray, title: str) -> NDArray:
+    if data.ndim != 4:
+        raise MXNetError(f"{title}: shape {data.shape} is no batch of images")
+    return data
 
 
 @also_method
 @operator
 def depth_to_space(data: NDArray, block_size: int) -> NDArray:
     """Moves channels of a (batch, channel, height, width) array into square blocks of pixels."""
-    batch, _, height, width = _images(data, block_size, "depth_to_space")
-    blocks = _functions.reshape(data, (batch, block_size, block_size, -1, height, width))
-    moved = _functions.permute_dims(blocks, (0, 3, 4, 1, 5, 2))
-    shape = (batch, -1, height * block_size, width * block_size)
-    return _functions.reshape(moved, shape, copy=True)
+    return _functions.depth_to_space(_images(data, "depth_to_space"), block_size)
 
 
 @also_method
 @operator
 def space_to_depth(data: NDArray, block_size: int) -> NDArray:
     """The inverse of `depth_to_space`."""
-    batch, channels, height, width = _images(data, block_size, "space_to_depth")
-    rows, columns = height // block_size, width // block_size
-    blocks = _functions.reshape(data, (batch, channels, rows, block_size, columns, block_size))
-    moved = _functions.permute_dims(blocks, (0, 3, 5, 1, 2, 4))
-    return _functions.reshape(moved, (batch, -1, rows, columns), copy=True)
+    return _functions.space_to_depth(_images(data, "space_to_depth"), block_size)
 
 
 @also_method

@@ -6,7 +6,7 @@ from ... import _parts
 from .. import return_types
 from .._errors import LinAlgError
 from .._tensor import Tensor
-from ._arguments import Parts, counting, filled, in_dtype, is_inexact, require
+from ._arguments import Parts, filled, is_inexact, require
 from ._forms import checked
 from .complex_numbers import adjoint
 
@@ -15,6 +15,11 @@ def require_matrices(A: Tensor, square: bool = False) -> None:
     """Refuses what LAPACK does not take."""
     is_valid = A.ndim >= 2 and (not square or A.shape[-1] == A.shape[-2])
     require(is_valid, "shape {} holds no {}matrices", A.shape, "square " if square else "")
+    require_lapack_dtype(A)
+
+
+def require_lapack_dtype(A: Tensor) -> None:
+    """Refuses integers, bools and half types."""
     require(is_inexact(A.dtype) and A.dtype.itemsize >= 4, "not defined for {}", A.dtype)
 
 
@@ -123,13 +128,3 @@ def lu_factor(A: Tensor, *, pivot: bool = True) -> Parts:
     packed, pivots = _parts.lu_factor(A)
     require(fn.all(fn.diagonal(packed)), "the matrix is singular")
     return return_types.linalg_lu_factor((packed, pivots + 1))
-
-
-def permutation_of(packed: Tensor, pivots: Tensor) -> Tensor:
-    """The matrix P for the results of `lu_factor`."""
-    rows = counting(packed, packed.shape[-2])
-    order = fn.copy(fn.broadcast_to(rows, packed.shape[:-1]))
-    for row, other in enumerate(fn.unstack(pivots[..., None] - 1, -2)):
-        swap = fn.where(rows == row, other, fn.where(rows == other, row, rows))
-        order = fn.gather(order, -1, swap)
-    return in_dtype(rows[:, None] == order[..., None, :], packed.dtype)

@@ -1,10 +1,12 @@
 """Reading and writing the elements that indices or masks choose."""
 
+import inspect
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from ... import _core
+from ... import _core, _parts
 from ... import _functions as fn
+from .. import _graph
 from .._dtypes import bool as boolean
 from .._dtypes import int32, int64, uint8
 from .._tensor import Tensor
@@ -22,7 +24,7 @@ from ._arguments import (
     require_mask,
     require_one_dtype,
 )
-from ._forms import both, function, method, named, writable
+from ._forms import both, checked, function, method, named, writable
 
 _REDUCTIONS = ("sum", "prod", "mean", "amax", "amin")
 _OLD_REDUCTIONS = {"add": "sum", "multiply": "prod"}
@@ -63,29 +65,44 @@ def gather(input: Tensor, dim: int, index: Tensor, *, sparse_grad: bool = False)
     return result if result.shape == index.shape else fn.reshape(result, index.shape)
 
 
-def _scattered(
+def _writes(write: Callable[..., Tensor]) -> Callable[..., Tensor]:
+    """Offers `Tensor.f_`, which touches only what it changes, and `f`, which works on a copy."""
+    in_place = method(write)
+    name, doc = write.__name__[:-1], f"On a copy: {write.__doc__}"
+    renamed = checked(named(write, name, doc))
+
+    def on_copy(input: Tensor, *args: Any, **kwargs: Any) -> Tensor:
+        return renamed(fn.copy(input), *args, **kwargs)
+
+    on_copy.__signature__ = inspect.signature(write)  # type: ignore[attr-defined]
+    both(named(on_copy, name, doc))
+    return in_place
+
+
+def _written(input: Tensor, label: str) -> Tensor:
+    return _graph.named(input, label) if _core.is_grad_enabled() else input
+
+
+def _scatter(
     input: Tensor, dim: int, index: Tensor, src: Value, reduce: str | None, include_self: bool
 ) -> Tensor:
     target, axis, index = _lines(input, dim, index)
     if index.numel() == 0:
-        return fn.copy(input)
+        return input
     if isinstance(src, Tensor):
         require_one_dtype(input, src)
-        corner = _lifted(src)[tuple(map(slice, index.shape[: src.ndim]))]
-        message = "src of shape {} does not cover an index of shape {}"
-        require(corner.shape == index.shape, message, src.shape, index.shape)
-        src = corner
-    if reduce is None:
-        result = fn.scatter(target, axis, index, src)
-    elif reduce == "sum" and include_self:
-        result = fn.scatter_add(target, axis, index, src)
-    else:
-        result = fn.scatter_reduce(target, axis, index, src, reduce, include_self=include_self)
-    return result if input.ndim else result[0]
+        if src.shape != index.shape:
+            corner = _lifted(src)[tuple(map(slice, index.shape[: src.ndim]))]
+            message = "src of shape {} does not cover an index of shape {}"
+            require(corner.shape == index.shape, message, src.shape, index.shape)
+            src = corner
+    fn.scatter_into(target, axis, index, src, reduce=reduce, include_self=include_self)
+    label = "scatter_add" if reduce == "sum" and include_self else "scatter_reduce"
+    return _written(input, label if reduce else "scatter")
 
 
-@writable
-def scatter(
+@_writes
+def scatter_(
     input: Tensor,
     dim: int,
     index: Tensor,
@@ -94,28 +111,28 @@ def scatter(
     value: complex | None = None,
     reduce: str | None = None,
 ) -> Tensor:
-    """A copy with `src` or `value` where `gather` would read; `reduce` is 'add' or 'multiply'."""
+    """Writes `src` or `value` where `gather` would read; `reduce` is 'add' or 'multiply'."""
     written = src if value is None else value
     if written is None or (src is not None and value is not None):
         raise ArgumentError("give either src or value", TypeError)
     require(reduce in (None, *_OLD_REDUCTIONS), "reduce is 'add' or 'multiply', not {!r}", reduce)
-    return _scattered(input, dim, index, written, reduce and _OLD_REDUCTIONS[reduce], True)
+    return _scatter(input, dim, index, written, reduce and _OLD_REDUCTIONS[reduce], True)
 
 
-@writable
-def scatter_add(input: Tensor, dim: int, index: Tensor, src: Tensor) -> Tensor:
-    """A copy with `src` added where `gather` would read."""
-    return _scattered(input, dim, index, src, "sum", True)
+@_writes
+def scatter_add_(input: Tensor, dim: int, index: Tensor, src: Tensor) -> Tensor:
+    """Adds `src` where `gather` would read."""
+    return _scatter(input, dim, index, src, "sum", True)
 
 
-@writable
-def scatter_reduce(
+@_writes
+def scatter_reduce_(
     input: Tensor, dim: int, index: Tensor, src: Tensor, reduce: str, *, include_self: bool = True
 ) -> Tensor:
-    """`scatter`, combining what meets by 'sum', 'prod', 'mean', 'amax' or 'amin'."""
+    """`scatter_`, combining what meets by 'sum', 'prod', 'mean', 'amax' or 'amin'."""
     reduce = {"max": "amax", "min": "amin"}.get(reduce, reduce)
     require(reduce in _REDUCTIONS, "reduce is one of {}, not {!r}", _REDUCTIONS, reduce)
-    return _scattered(input, dim, index, src, reduce, include_self)
+    return _scatter(input, dim, index, src, reduce, include_self)
 
 
 def _vector(index: Tensor) -> Tensor:
@@ -147,26 +164,26 @@ def _matching_slices(input: Tensor, axis: int, count: int, source: Tensor) -> Te
     return _lifted(source)
 
 
-def _combine_slices(
-    input: Tensor, dim: int, index: Tensor, source: Tensor, reduce: str, include_self: bool
+def _put_slices(
+    input: Tensor, dim: int, index: Tensor, source: Tensor, reduce: str | None, include_self: bool
 ) -> Tensor:
     axis, positions = _slices(input, dim, index)
     source = _matching_slices(input, axis, len(positions), source)
-    spread = fn.broadcast_to(positions[(..., *[None] * (source.ndim - 1 - axis))], source.shape)
-    return _scattered(input, dim, spread, source, reduce, include_self)
+    fn.put(_lifted(input), positions, source, axis, reduce=reduce, include_self=include_self)
+    return input
 
 
-@writable
-def index_add(
+@_writes
+def index_add_(
     input: Tensor, dim: int, index: Tensor, source: Tensor, *, alpha: complex = 1
 ) -> Tensor:
-    """A copy with the slices of `alpha * source` added at `index` along `dim`."""
+    """Adds the slices of `alpha * source` at `index` along `dim`."""
     scaled = source if alpha == 1 else source * filled(source, (), alpha)
-    return _combine_slices(input, dim, index, scaled, "sum", True)
+    return _written(_put_slices(input, dim, index, scaled, "sum", True), "index_add")
 
 
-@writable
-def index_reduce(
+@_writes
+def index_reduce_(
     input: Tensor,
     dim: int,
     index: Tensor,
@@ -175,28 +192,15 @@ def index_reduce(
     *,
     include_self: bool = True,
 ) -> Tensor:
-    """`index_add`, combining what meets by 'prod', 'mean', 'amax' or 'amin'."""
+    """`index_add_`, combining what meets by 'prod', 'mean', 'amax' or 'amin'."""
     require(reduce in _REDUCTIONS[1:], "reduce is one of {}, not {!r}", _REDUCTIONS[1:], reduce)
-    return _combine_slices(input, dim, index, source, reduce, include_self)
-
-
-def _writes(write: Callable[..., Tensor]) -> Callable[..., Tensor]:
-    """Offers `Tensor.f_`, which touches only what it changes, and `f`, which works on a copy."""
-    complete = method(write)
-
-    def on_copy(input: Tensor, *args: Any, **kwargs: Any) -> Tensor:
-        return complete(fn.copy(input), *args, **kwargs)
-
-    both(named(on_copy, write.__name__[:-1], f"`{write.__name__}`, applied to a copy."))
-    return complete
+    return _written(_put_slices(input, dim, index, source, reduce, include_self), "index_reduce")
 
 
 @_writes
 def index_copy_(input: Tensor, dim: int, index: Tensor, source: Tensor) -> Tensor:
     """Writes the slices of `source` at `index` along `dim`."""
-    axis, positions = _slices(input, dim, index)
-    _lifted(input)[at(axis, positions)] = _matching_slices(input, axis, len(positions), source)
-    return input
+    return _written(_put_slices(input, dim, index, source, None, True), "index_copy")
 
 
 @_writes
@@ -219,6 +223,10 @@ def index_put_(
     if not accumulate:
         input[key] = values
         return input
+    if all(isinstance(x, Tensor) for x in key):
+        key = tuple(in_dtype(x, boolean if x.dtype is uint8 else None) for x in key)
+        return _parts.add_at(input, key, values)
+    # PyTorch takes only tensors. Other entries mean what they do in a subscript.
     places = fn.reshape(counting(input, input.numel()), input.shape)[key]
     return put_(input, places, fn.broadcast_to(values, places.shape), True)
 
@@ -230,12 +238,8 @@ def put_(input: Tensor, index: Tensor, source: Tensor, accumulate: bool = False)
     _require_integers(index)
     count = index.numel()
     require(source.numel() == count, "source needs {} elements", count, kind=IndexError)
-    write = fn.scatter_add if accumulate else fn.scatter
-    flat = write(
-        fn.reshape(input, input.numel()), 0, fn.reshape(index, count), fn.reshape(source, count)
-    )
-    input[...] = fn.reshape(flat, input.shape)
-    return input
+    values = fn.reshape(source, index.shape)
+    return fn.put(input, index, values, reduce="sum" if accumulate else None)
 
 
 @both
@@ -266,16 +270,11 @@ def masked_fill(input: Tensor, mask: Tensor, value: Value) -> Tensor:
     return fn.contiguous(fn.where(mask, filler, input))
 
 
-def _under_mask(input: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
-    require_mask(mask)
-    shape = fn.logical_and(input, mask).shape if input.shape != mask.shape else mask.shape
-    return fn.broadcast_to(input, shape), fn.broadcast_to(mask, shape)
-
-
 @both
 def masked_select(input: Tensor, mask: Tensor) -> Tensor:
     """A vector of the elements where `mask` is true."""
-    input, mask = _under_mask(input, mask)
+    require_mask(mask)
+    input, mask = _parts.broadcast_arrays((input, mask))
     return input[mask]
 
 
@@ -283,12 +282,8 @@ def masked_select(input: Tensor, mask: Tensor) -> Tensor:
 def masked_scatter(input: Tensor, mask: Tensor, source: Tensor) -> Tensor:
     """A copy with the first elements of `source`, in order, wherever `mask` is true."""
     require_one_dtype(input, source)
-    input, mask = _under_mask(input, mask)
-    count = int(fn.count_nonzero(mask))
-    require(count <= source.numel(), "source needs {} elements, not {}", count, source.numel())
-    result = fn.copy(input)
-    result[mask] = fn.reshape(source, source.numel())[:count]
-    return result
+    require_mask(mask)
+    return fn.masked_scatter(input, mask, source)
 
 
 @both

@@ -1,16 +1,16 @@
 """Joining tensors, and splitting them into views."""
 
 import functools
-import itertools
 from collections.abc import Sequence
 from typing import Any
 
 from ... import _core
 from ... import _functions as fn
 from ..._foundation.shortcut import Plain
+from .. import _graph
 from .._dtypes import promote_types
 from .._tensor import Tensor
-from ._arguments import at, axis_of, filled, in_dtype, require, require_rank
+from ._arguments import axis_of, in_dtype, require
 from ._forms import FUNCTIONS, alias, both, fast, function
 from .views import offer_copying_form
 
@@ -82,16 +82,8 @@ def column_stack(tensors: Tensors) -> Tensor:
 @function
 def block_diag(*tensors: Tensor) -> Tensor:
     """A matrix with the tensors along its diagonal, and zeros elsewhere."""
-    blocks = _promoted(_at_least(2, tensors))
-    for block in blocks:
-        require_rank(block, 2, "each block")
-    result = filled(blocks[0], [sum(x.shape[axis] for x in blocks) for axis in (0, 1)], 0)
-    row = column = 0
-    for block in blocks:
-        height, width = block.shape
-        result[row : row + height, column : column + width] = block
-        row, column = row + height, column + width
-    return result
+    _require_tensors(tensors)
+    return fn.block_diag(_promoted(tensors))
 
 
 def _split_axis(input: Tensor, dim: int) -> int:
@@ -144,11 +136,9 @@ def tensor_split(
     require(len(given) == 1, "give one count of parts, or one list of indices", kind=TypeError)
     cuts = _core.tolist(given[0]) if isinstance(given[0], Tensor) else given[0]
     axis = _split_axis(input, dim)
-    if not isinstance(cuts, Sequence):
-        require(cuts > 0, "the number of parts must be positive, not {}", cuts)
-        length, longer = divmod(input.shape[axis], cuts)
-        cuts = [part * length + min(part, longer) for part in range(1, cuts)]
-    return tuple(input[at(axis, slice(*ends))] for ends in itertools.pairwise([0, *cuts, None]))
+    cut: Any = fn.split_at if isinstance(cuts, Sequence) else fn.split_evenly
+    parts: Views = cut(input, cuts, axis)
+    return tuple(_graph.named(part, "index") for part in parts) if input.requires_grad else parts
 
 
 def _split_evenly(input: Tensor, cuts: int | Sequence[int], axis: int) -> Views:

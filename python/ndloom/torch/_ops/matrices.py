@@ -3,20 +3,24 @@
 # ruff: noqa: N803
 from ... import _functions as fn
 from ... import _parts
-from .. import return_types
+from .. import _graph, return_types
 from .._tensor import Tensor
 from . import decompositions, solvers
-from ._arguments import Parts, as_inexact, filled, require, require_one_dtype, require_rank
+from ._arguments import (
+    Parts,
+    as_inexact,
+    counting,
+    filled,
+    require,
+    require_one_dtype,
+    require_rank,
+)
 from ._forms import both, function
 from .complex_numbers import adjoint
 from .decompositions import nothing
 
 for _shared in (solvers.det, solvers.matrix_power, solvers.matrix_exp):
     both(_shared)
-
-
-def _identity(peer: Tensor, rows: int, columns: int) -> Tensor:
-    return _parts.eye(Tensor, rows, columns, 0, peer.dtype, peer.device)
 
 
 @both
@@ -40,9 +44,8 @@ def slogdet(input: Tensor) -> Parts:
 @both
 def logdet(input: Tensor) -> Tensor:
     """The logarithm of the determinant; NaN where a real one is negative."""
-    sign, magnitude = solvers.slogdet(input)
-    result: Tensor = fn.log(sign) + magnitude
-    return result
+    decompositions.require_matrices(input, square=True)
+    return _graph.named(_parts.logdet(input), "add")
 
 
 @both
@@ -112,7 +115,7 @@ def cholesky_solve(input: Tensor, input2: Tensor, upper: bool = False) -> Tensor
 def cholesky_inverse(input: Tensor, upper: bool = False) -> Tensor:
     """The inverse of the matrix whose Cholesky factor is `input`."""
     decompositions.require_matrices(input, square=True)
-    return cholesky_solve(_identity(input, *input.shape[-2:]), input, upper)
+    return _parts.cholesky_inverse(input, bool(upper))
 
 
 @both
@@ -143,11 +146,6 @@ def lu_unpack(
 ) -> Parts:
     """P, L and U from the results of `torch.linalg.lu_factor`; empty where they are not asked."""
     decompositions.require_matrices(LU_data)
-    permutation = lower = upper = nothing(LU_data)
-    if unpack_pivots:
-        permutation = decompositions.permutation_of(LU_data, LU_pivots)
-    if unpack_data:
-        rows, inner = LU_data.shape[-2], min(LU_data.shape[-2:])
-        lower = fn.tril(LU_data[..., :inner], -1) + _identity(LU_data, rows, inner)
-        upper = fn.triu(LU_data[..., :inner, :])
-    return return_types.lu_unpack((permutation, lower, upper))
+    parts = _parts.lu_unpack(LU_data, LU_pivots - 1 if unpack_pivots else counting(LU_data, 0))
+    wanted = zip(parts, (unpack_pivots, unpack_data, unpack_data), strict=True)
+    return return_types.lu_unpack([part if asked else nothing(LU_data) for part, asked in wanted])

@@ -1,19 +1,18 @@
 """Grids, combinations, tables of indices and window functions."""
 
-import itertools
 import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from ... import _functions as fn
 from ... import _parts
+from .. import _graph
 from .._creation import ones
 from .._dtypes import bool as boolean
-from .._dtypes import float64, get_default_dtype, int64
+from .._dtypes import float64, get_default_dtype
 from .._tensor import Tensor
 from ._arguments import (
     DType,
-    counting,
     filled,
     in_dtype,
     is_inexact,
@@ -49,37 +48,26 @@ def meshgrid(*tensors: Any, indexing: str | None = None) -> tuple[Tensor, ...]:
 @function
 def cartesian_prod(*tensors: Tensor) -> Tensor:
     """One row for each way to take an element from every vector."""
-    grids = meshgrid(*tensors)
-    if len(grids) == 1:
-        return tensors[0]
-    return fn.reshape(fn.stack(grids, -1), (grids[0].numel(), len(grids)))
+    vectors = [x[None] if x.ndim == 0 else x for x in unpacked(tensors)]
+    require(vectors, "expected at least one tensor")
+    require_one_dtype(*vectors)
+    rows = fn.cartesian_prod(vectors)
+    return tensors[0] if len(vectors) == 1 else _graph.named(rows, "reshape")
 
 
 @function
 def combinations(input: Tensor, r: int = 2, with_replacement: bool = False) -> Tensor:
     """One row for each way to choose `r` elements of a vector."""
-    require_rank(input, 1)
-    require(r >= 0, "r must not be negative, not {}", r)
-    if r == 0:
-        return filled(input, (0,), 0)
-    choose = itertools.combinations_with_replacement if with_replacement else itertools.combinations
-    positions = list(itertools.chain.from_iterable(choose(range(len(input)), r)))
-    return fn.reshape(input[positions], (len(positions) // r, r))
+    rows = fn.combinations(input, r, with_replacement=bool(with_replacement))
+    return _graph.named(rows, "reshape") if r else filled(input, (0,), 0)
 
 
 @function
 def vander(x: Tensor, N: int | None = None, increasing: bool = False) -> Tensor:  # noqa: N803
     """The first `N` powers of each element as a row, highest first unless `increasing`."""
     require_rank(x, 1, "x")
-    powers = rising_powers(x, len(x) if N is None else N)
-    return powers if increasing else fn.copy(fn.flip(powers, -1))
-
-
-def rising_powers(x: Tensor, count: int) -> Tensor:
-    """The powers from zero up to but without `count`, along a new last dimension."""
-    require(count >= 0, "N must not be negative, not {}", count)
-    factors = fn.where(counting(x, count) == 0, True, x[..., None])
-    return fn.cumulative_prod(factors, -1, dtype=total_dtype(x, None))
+    powers = in_dtype(fn.vander(x, N, increasing=bool(increasing)), total_dtype(x, None))
+    return _graph.named(powers, "cumulative_prod" if increasing else "flip")
 
 
 @function
@@ -89,25 +77,22 @@ def unravel_index(indices: Tensor, shape: int | Sequence[int]) -> tuple[Tensor, 
     require(is_integer, "indices must be integers, not {}", indices.dtype, kind=TypeError)
     lengths = listed(shape)
     require(min(lengths, default=0) >= 0, "{} has a negative length", shape, kind=ValueError)
-    return tuple(
-        in_dtype(indices, int64) // math.prod(lengths[axis + 1 :]) % length
-        for axis, length in enumerate(lengths)
-    )
+    return fn.unravel_index(indices, lengths, checked=False)
 
 
 def _offer_triangle_indices(name: str, triangle: Callable[..., Tensor], side: str) -> None:
     def indices(
         row: int, col: int, offset: int = 0, *, dtype: DType | None = None, **placement: Any
     ) -> Tensor:
-        inside = triangle(ones(row, col, dtype=boolean, **placement), offset)
-        return in_dtype(fn.stack(fn.nonzero(inside)), dtype)
+        device = ones(0, **placement).device
+        return in_dtype(triangle(Tensor, row, col, offset, device), dtype)
 
     doc = f"The rows, and below them the columns, of the places on and {side} a diagonal."
     function(named(indices, name, doc))
 
 
-_offer_triangle_indices("tril_indices", fn.tril, "below")
-_offer_triangle_indices("triu_indices", fn.triu, "above")
+_offer_triangle_indices("tril_indices", _parts.tril_indices, "below")
+_offer_triangle_indices("triu_indices", _parts.triu_indices, "above")
 
 
 def _window(

@@ -1,6 +1,5 @@
 """Products of vectors, matrices and tensors."""
 
-import functools
 import math
 import string
 from collections.abc import Sequence
@@ -9,7 +8,8 @@ from typing import Any
 from ... import _core, _parts
 from ... import _functions as fn
 from ..._foundation.shortcut import Plain
-from .._dtypes import float64, promote_types
+from .. import _graph
+from .._dtypes import promote_types, uint8
 from .._tensor import Tensor
 from ._arguments import (
     Value,
@@ -25,7 +25,6 @@ from ._arguments import (
 from ._forms import alias, both, fast, function, writable, writable_function
 
 _LETTERS = string.ascii_uppercase + string.ascii_lowercase
-_MOST_DIFFERENCES = 2**24
 _USUAL_MODE = "use_mm_for_euclid_dist_if_necessary"
 # Above how many rows each mode takes a matrix product.
 _DISTANCE_MODES = {
@@ -104,13 +103,11 @@ def kron(input: Tensor, other: Tensor) -> Tensor:
 def _blend(input: Tensor, product: Tensor, beta: Value, alpha: Value) -> Tensor:
     """`beta * input + alpha * product`, in which a zero `beta` hides even a NaN."""
     require_one_dtype(input, product)
-    addend = input if input.shape == product.shape else fn.broadcast_to(input, product.shape)
     if not is_inexact(product.dtype):
         beta, alpha = (int(x) if isinstance(x, float) else x for x in (beta, alpha))
-    scaled = product if alpha == 1 else product * alpha
-    if beta == 0:
-        return scaled
-    return scaled + (addend if beta == 1 else addend * beta)
+        if product.dtype is uint8:  # A negative factor wraps around.
+            beta, alpha = (x % 256 if isinstance(x, int) else x for x in (beta, alpha))
+    return _parts.axpby(alpha, product, beta, input)
 
 
 @writable
@@ -185,34 +182,12 @@ def einsum(*args: Any) -> Tensor:
     return _parts.einsum(equation, operands)
 
 
-def _cheapest_product(matrices: Sequence[Tensor]) -> Tensor:
-    """The product of a chain of matrices, bracketed to take the fewest multiplications."""
-    sides = [matrices[0].shape[0], *(matrix.shape[1] for matrix in matrices)]
-
-    @functools.cache
-    def plan(start: int, stop: int) -> tuple[int, int]:
-        """The cost of a part of the chain, and where to cut it."""
-        options = (
-            (
-                plan(start, cut)[0] + plan(cut, stop)[0] + sides[start] * sides[cut] * sides[stop],
-                cut,
-            )
-            for cut in range(start + 1, stop)
-        )
-        return min(options, default=(0, stop))
-
-    def multiply(start: int, stop: int) -> Tensor:
-        cut = plan(start, stop)[1]
-        return matrices[start] if cut == stop else mm(multiply(start, cut), multiply(cut, stop))
-
-    return multiply(0, len(matrices))
-
-
 @function
 def chain_matmul(*matrices: Tensor) -> Tensor:
     """The product of the matrices, in the cheapest order."""
     require(matrices and all(x.ndim == 2 for x in matrices), "expected one or more matrices")
-    return _cheapest_product(matrices) if len(matrices) > 1 else fn.copy(matrices[0])
+    require_one_dtype(*matrices)
+    return _graph.named(_parts.multi_dot(matrices), "matmul" if len(matrices) > 1 else "copy")
 
 
 @both
@@ -234,20 +209,8 @@ def trace(input: Tensor) -> Tensor:
 
 
 def row_distances(first: Tensor, second: Tensor, p: float) -> Tensor:
-    """Norms of differences, a few rows of `first` at a time so that those fit in memory."""
-    rows = max(_MOST_DIFFERENCES // max(second.numel(), 1), 1)
-    parts = (part[..., None, :] - second[..., None, :, :] for part in fn.split(first, rows, -2))
-    return fn.concat([fn.norm(differences, -1, ord=p) for differences in parts], -2)
-
-
-def _distances_by_product(first: Tensor, second: Tensor) -> Tensor:
-    """Euclidean distances from one matrix product, in float64 as its terms nearly cancel."""
-    center = fn.mean(in_dtype(fn.nan_to_num(second.detach(), 0, 0, 0), float64), -2, keepdims=True)
-    left, right = first - center, second - center
-    lengths = fn.vecdot(left, left)[..., None] + fn.vecdot(right, right)[..., None, :]
-    squares = lengths - 2 * (left @ right.mT)
-    is_noise = squares <= fn.nan_to_num(lengths, 0, 0) * 2.0**-50
-    return in_dtype(fn.where(is_noise, 0, fn.sqrt(fn.where(is_noise, 1, squares))), first.dtype)
+    """`cdist`, without its checks."""
+    return fn.cdist(first, second, ord=p)
 
 
 @function
@@ -257,14 +220,11 @@ def cdist(x1: Tensor, x2: Tensor, p: float = 2.0, compute_mode: str = _USUAL_MOD
     `compute_mode` says when a matrix product gives Euclidean ones: above 25 rows, always or never.
     """
     require(compute_mode in _DISTANCE_MODES, "no such mode: {!r}", compute_mode, kind=ValueError)
-    is_valid = min(x1.ndim, x2.ndim) >= 2 and x1.shape[-1] == x2.shape[-1]
-    require(is_valid, "shapes {} and {} must hold rows of one length", x1.shape, x2.shape)
     require(p >= 0, "p must not be negative, not {}", p)
     require(x1.dtype.is_floating_point, "expected a floating-point dtype, not {}", x1.dtype)
     require_one_dtype(x1, x2)
-    if p == 2 and max(x1.shape[-2], x2.shape[-2]) > _DISTANCE_MODES[compute_mode]:
-        return _distances_by_product(x1, x2)
-    return row_distances(x1, x2, p)
+    rows = max(x1.shape[-2:-1] + x2.shape[-2:-1], default=0)
+    return fn.cdist(x1, x2, ord=p, by_product=p == 2 and rows > _DISTANCE_MODES[compute_mode])
 
 
 alias(ger="outer")

@@ -1,6 +1,5 @@
 """Copies whose elements are reversed, repeated, shifted or laid along diagonals."""
 
-import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -15,7 +14,6 @@ from ._arguments import (
     axis_of,
     counting,
     distinct_axes,
-    filled,
     listed,
     require,
     require_rank,
@@ -50,10 +48,7 @@ def rot90(input: Tensor, k: int = 1, dims: Sequence[int] = (0, 1)) -> Tensor:
     """A copy turned by `k` right angles, from the first of `dims` towards the second."""
     is_plane = len(dims) == 2 <= input.ndim and all(-input.ndim <= x < input.ndim for x in dims)
     require(is_plane, "{} is no plane of shape {}", dims, input.shape)
-    first, second = distinct_axes(dims, input.ndim)
-    for _ in range(k % 4):
-        input = fn.swapaxes(fn.flip(input, second), first, second)
-    return fn.copy(input)
+    return fn.copy(fn.rot90(input, k, distinct_axes(dims, input.ndim)))
 
 
 @both
@@ -128,14 +123,7 @@ def diagflat(input: Tensor, offset: int = 0) -> Tensor:
 @both
 def diag_embed(input: Tensor, offset: int = 0, dim1: int = -2, dim2: int = -1) -> Tensor:
     """Matrices over `dim1` and `dim2`, each with a vector of the last dimension on a diagonal."""
-    require(input.ndim, "expected at least one dimension", kind=IndexError)
-    shape = list(input.shape)
-    side = shape.pop() + abs(offset)
-    for axis in sorted(distinct_axes((dim1, dim2), input.ndim + 1)):
-        shape.insert(axis, side)
-    result = filled(input, shape, 0)
-    diagonal(result, offset, dim1, dim2)[...] = input
-    return result
+    return fn.diag_embed(input, offset, distinct_axes((dim1, dim2), input.ndim + 1))
 
 
 @method
@@ -205,52 +193,23 @@ def as_strided_scatter(
     return result
 
 
-def _regrouped(
-    input: Tensor, rank: int, parts: Sequence[int], order: Sequence[int], shape: Sequence[int]
-) -> Tensor:
-    """A copy with the last `rank` dimensions split into `parts`, reordered, and given `shape`."""
-    batch = input.shape[: input.ndim - rank]
-    split = fn.reshape(input, (*batch, *parts))
-    moved = fn.moveaxis(split, [len(batch) + axis for axis in order], range(-len(order), 0))
-    return fn.reshape(fn.copy(moved), (*batch, *shape))
-
-
-def _image_shape(input: Tensor, factor: int) -> tuple[int, ...]:
-    require(input.ndim >= 3, "expected channels, rows and columns, not shape {}", input.shape)
-    require(factor > 0, "the factor must be positive, not {}", factor)
-    return tuple(input.shape[-3:])
-
-
 @function
 def pixel_shuffle(input: Tensor, upscale_factor: int) -> Tensor:
     """Larger images, whose squares of pixels come from as many channels."""
-    side = upscale_factor
-    channels, rows, columns = _image_shape(input, side)
-    kept, rest = divmod(channels, side * side)
-    require(rest == 0, "{} does not divide {} channels", side * side, channels)
-    parts, shape = (kept, side, side, rows, columns), (kept, rows * side, columns * side)
-    return _regrouped(input, 3, parts, (0, 3, 1, 4, 2), shape)
+    return fn.pixel_shuffle(input, upscale_factor)
 
 
 @function
 def pixel_unshuffle(input: Tensor, downscale_factor: int) -> Tensor:
     """The reverse of `pixel_shuffle`."""
-    side = downscale_factor
-    channels, height, width = _image_shape(input, side)
-    require(height % side == width % side == 0, "{} does not divide {}", side, (height, width))
-    rows, columns = height // side, width // side
-    parts, shape = (channels, rows, side, columns, side), (channels * side * side, rows, columns)
-    return _regrouped(input, 3, parts, (0, 2, 4, 1, 3), shape)
+    return fn.pixel_unshuffle(input, downscale_factor)
 
 
 @function
 def channel_shuffle(input: Tensor, groups: int) -> Tensor:
     """The channels of `groups` equal groups, taken one from each in turn."""
-    divides = input.ndim > 2 and groups > 0 and input.shape[1] % groups == 0
-    require(divides, "the channels of shape {} do not make {} groups", input.shape, groups)
-    channels, *rest = input.shape[1:]
-    parts = (groups, channels // groups, math.prod(rest))
-    return _regrouped(input, input.ndim - 1, parts, (1, 0, 2), input.shape[1:])
+    require(input.ndim > 2, "expected at least three dimensions, not shape {}", input.shape)
+    return fn.channel_shuffle(input, groups)
 
 
 @function

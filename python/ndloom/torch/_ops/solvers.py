@@ -1,18 +1,15 @@
 """The inverses, linear systems and determinants of `torch.linalg`."""
 
 # ruff: noqa: N803
-import math
 from collections.abc import Callable, Sequence
 
 from ... import _functions as fn
 from ... import _parts
-from .. import return_types
-from .._dtypes import finfo, int64
+from .. import _graph, return_types
 from .._tensor import Tensor
 from ._arguments import (
     Parts,
     Value,
-    as_tensor,
     in_dtype,
     require,
     require_inexact,
@@ -20,8 +17,7 @@ from ._arguments import (
     widened,
 )
 from ._forms import checked
-from .complex_numbers import adjoint
-from .decompositions import nothing, permutation_of, require_matrices
+from .decompositions import nothing, require_lapack_dtype, require_matrices
 
 _LEAST_SQUARES_DRIVERS = ("gels", "gelsy", "gelsd", "gelss")
 
@@ -71,16 +67,11 @@ def lu_solve(
     """`solve` with the matrix that `lu_factor` took apart, or with its conjugate transpose."""
     require_matrices(LU, square=True)
     require(pivots.shape == LU.shape[:-1], "pivots must have shape {}", LU.shape[:-1])
-    permutation = permutation_of(LU, pivots)
-
-    def solver(packed: Tensor, b: Tensor) -> Tensor:
-        if left != adjoint:
-            partial = _parts.solve_triangular(packed, permutation.mT @ b, False, True)
-            return _parts.solve_triangular(packed, partial, True, False)
-        partial = _parts.solve_triangular(packed, b, False, False)
-        return permutation @ _parts.solve_triangular(packed, partial, True, True)
-
-    return _from_side(solver, fn.conj(LU).mT if adjoint else LU, B, left)
+    require_matrices(B)
+    require_one_dtype(LU, B)
+    if left:
+        return _graph.named(_parts.lu_solve(LU, pivots - 1, B, bool(adjoint)), "linalg_lu_solve")
+    return fn.conj(_parts.lu_solve(LU, pivots - 1, fn.conj(B).mT, not adjoint)).mT
 
 
 @checked
@@ -109,15 +100,7 @@ def lstsq(A: Tensor, B: Tensor, rcond: float | None = None, *, driver: str | Non
 
 def _mirrored(A: Tensor, hermitian: bool) -> Tensor:
     require_matrices(A, square=hermitian)
-    return fn.tril(A) + adjoint(fn.tril(A, -1)) if hermitian else A
-
-
-def _cutoff(A: Tensor, values: Tensor, atol: Value | None, rtol: Value | None) -> Tensor:
-    """For each matrix, the size up to which a singular value counts as zero."""
-    absolute = as_tensor(0.0 if atol is None else atol, A)
-    if rtol is None:
-        rtol = fn.where(absolute > 0, 0.0, finfo(values.dtype).eps * max(A.shape[-2:]))
-    return fn.maximum(fn.sum(values[..., :1], -1) * rtol, 0.0 if atol is None else atol)
+    return _parts.mirror_lower(A) if hermitian else A
 
 
 @checked
@@ -131,12 +114,7 @@ def pinv(
 ) -> Tensor:
     """The pseudo-inverse, without singular values up to `atol`, or `rtol` times the largest."""
     require(rcond is None or rtol is None, "rcond is another name for rtol", kind=TypeError)
-    matrices, rtol = _mirrored(A, hermitian), rtol if rcond is None else rcond
-    if atol is not None and A.numel():
-        values = _parts.svdvals(matrices.detach())
-        largest = values[..., 0]
-        rtol = _cutoff(A, values, atol, rtol) / fn.where(largest == 0, 1, largest)
-    return _parts.pinv(matrices, rtol)
+    return _parts.pinv(_mirrored(A, hermitian), rtol if rcond is None else rcond, atol)
 
 
 @checked
@@ -150,9 +128,7 @@ def matrix_rank(
 ) -> Tensor:
     """How many singular values exceed both `atol`, and `rtol` times the largest."""
     require(tol is None or atol is None, "tol is another name for atol", kind=TypeError)
-    values = _parts.svdvals(_mirrored(A.detach(), hermitian))
-    cutoff = _cutoff(A, values, atol if tol is None else tol, rtol)
-    return fn.sum(values > cutoff[..., None], -1, dtype=int64)
+    return _parts.matrix_rank(_mirrored(A, hermitian), rtol, atol if tol is None else tol)
 
 
 @checked
@@ -187,15 +163,13 @@ def matrix_exp(A: Tensor) -> Tensor:
 @checked
 def tensorinv(A: Tensor, ind: int = 2) -> Tensor:
     """The inverse under `tensordot` over `ind` dimensions."""
-    require(ind > 0, "ind must be positive, not {}", ind)
-    matrix = fn.reshape(A, (math.prod(A.shape[:ind]), math.prod(A.shape[ind:])))
-    return fn.reshape(inv(matrix), (*A.shape[ind:], *A.shape[:ind]))
+    require_lapack_dtype(A)
+    return _graph.named(_parts.tensorinv(A, ind), "reshape")
 
 
 @checked
 def tensorsolve(A: Tensor, B: Tensor, dims: Sequence[int] | None = None) -> Tensor:
     """The X whose `tensordot` with A is B, after A's dimensions `dims` have moved to the end."""
-    moved = fn.moveaxis(A, dims, range(-len(dims), 0)) if dims else A
-    shape = moved.shape[B.ndim :]
-    matrix = fn.reshape(moved, (B.numel(), math.prod(shape)))
-    return fn.reshape(solve(matrix, fn.reshape(B, B.numel())), shape)
+    require_lapack_dtype(A)
+    require_one_dtype(A, B)
+    return _graph.named(_parts.tensorsolve(A, B, dims or ()), "reshape")

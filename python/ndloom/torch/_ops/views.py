@@ -7,6 +7,7 @@ from typing import Any
 from ... import _core, _parts
 from ... import _functions as fn
 from ..._foundation.shortcut import Plain
+from .. import _graph
 from .._size import Size
 from .._tensor import Tensor
 from ._arguments import (
@@ -15,6 +16,7 @@ from ._arguments import (
     at,
     axis_of,
     distinct_axes,
+    in_dtype,
     listed,
     require,
     total_dtype,
@@ -186,12 +188,10 @@ def broadcast_shapes(*shapes: int | Sequence[int]) -> Size:
 def sum_to_size(input: Tensor, *lengths: Any, size: Sequence[int] | None = None) -> Tensor:
     """The sums that undo a broadcast from the given shape."""
     shape = tuple(given_lengths(lengths, size))
-    require(broadcast_shapes(shape, input.shape) == input.shape, "{} is too large", shape)
     if shape == input.shape:
         return input
-    padded = (1,) * (input.ndim - len(shape)) + shape
-    axes = [axis for axis, length in enumerate(padded) if length == 1]
-    return fn.reshape(fn.sum(input, axes, dtype=total_dtype(input, None)), shape)
+    sums = fn.sum_to_shape(in_dtype(input, total_dtype(input, None)), shape)
+    return _graph.named(sums, "reshape")
 
 
 @both
@@ -236,13 +236,7 @@ def unfold(input: Tensor, dimension: int, size: int, step: int) -> Tensor:
     axis = axis_of(dimension, input.ndim)
     if input.ndim == 0:
         return unfold(input[None], 0, size, step)[0]
-    shape, strides = list(input.shape), list(input.strides)
-    require(step > 0, "step must be positive, not {}", step)
-    require(0 <= size <= shape[axis], "a window of {} does not fit in {}", size, shape[axis])
-    shape[axis] = (shape[axis] - size) // step + 1
-    strides.append(strides[axis])
-    strides[axis] *= step
-    return _parts.as_strided(input, [*shape, size], strides, _core.storage_offset(input))
+    return fn.sliding_windows(input, size, step, axis)
 
 
 def _offer_at_least(rank: int, *subscripts: Any) -> None:

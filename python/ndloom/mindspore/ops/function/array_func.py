@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-import itertools
 import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from .... import _functions as fn
-from .... import _parts
 from ...._foundation.shortcut import Plain, shortcut
 from ..._arguments import (
     Axes,
     Shape,
-    along,
     as_axes,
     as_ints,
     as_number,
@@ -184,12 +181,7 @@ def roll(input: Tensor, shifts: Sections, dims: Axes = None) -> Tensor:
 
 def rot90(input: Tensor, k: int, dims: Sequence[int]) -> Tensor:
     """`k` quarter turns, from the first of two axes toward the second."""
-    axes = [from_start("rot90", axis, input.ndim) for axis in dims]
-    if len(axes) != 2 or axes[0] == axes[1]:
-        raise ValueError(f"rot90: expected two different axes, not {dims}")
-    for _ in range(k % 4):
-        input = fn.swapaxes(fn.flip(input, axes[1]), axes[0], axes[1])
-    return fn.copy(input)
+    return fn.copy(fn.rot90(input, k, dims))
 
 
 def pad(
@@ -291,15 +283,9 @@ def chunk(input: Tensor, chunks: int, axis: int = 0) -> Tensors:
 
 def tensor_split(input: Tensor, indices_or_sections: Sections, axis: int = 0) -> Tensors:
     """Views of the parts between indices, or of so many parts that differ in length by one."""
-    axis = from_start("tensor_split", axis, input.ndim)
-    cuts = indices_or_sections
-    if isinstance(cuts, int):
-        if cuts <= 0:
-            raise ValueError(f"tensor_split: cannot make {cuts} parts")
-        length, longer = divmod(input.shape[axis], cuts)
-        cuts = [part * length + min(part, longer) for part in range(1, cuts)]
-    bounds = itertools.pairwise([0, *cuts, None])
-    return tuple(input[along(axis, slice(start, stop))] for start, stop in bounds)
+    if isinstance(indices_or_sections, int):
+        return fn.split_evenly(input, indices_or_sections, axis)
+    return fn.split_at(input, list(indices_or_sections), axis)
 
 
 def vsplit(input: Tensor, indices_or_sections: Sections) -> Tensors:
@@ -329,8 +315,7 @@ def triu(input: Tensor, diagonal: int = 0) -> Tensor:
 
 def matrix_band_part(x: Tensor, lower: int, upper: int) -> Tensor:
     """Each matrix with only so many diagonals below and above the main one; negative keeps all."""
-    banded = fn.copy(x) if lower < 0 else fn.triu(x, -int(lower))
-    return banded if upper < 0 else fn.tril(banded, int(upper))
+    return fn.band_part(x, int(lower), int(upper))
 
 
 def diag(input: Tensor) -> Tensor:
@@ -350,21 +335,14 @@ def diagonal(input: Tensor, offset: int = 0, dim1: int = 0, dim2: int = 1) -> Te
 
 def diag_embed(input: Tensor, offset: int = 0, dim1: int = -2, dim2: int = -1) -> Tensor:
     """Matrices across two axes, with the last axis of `input` as a diagonal of each."""
-    side = require_rank("diag_embed", input, 1).shape[-1] + abs(offset)
-    matrices = Tensor(shape=(*input.shape[:-1], side, side), dtype=input.dtype)
-    fn.diagonal(matrices, offset)[...] = input
-    return fn.moveaxis(matrices, (-2, -1), (dim1, dim2))
+    return fn.diag_embed(require_tensor("diag_embed", input), offset, (dim1, dim2))
 
 
 def block_diag(*inputs: Tensor) -> Tensor:
     """A matrix with the given ones along its diagonal, and zeros elsewhere."""
-    blocks = [require_rank("block_diag", x, 2, 2) for x in atleast_2d(inputs)]
-    edges = [0, *itertools.accumulate(block.shape[1] for block in blocks)]
-    spans = zip(blocks, itertools.pairwise(edges), strict=True)
-    return cat([pad(block, (left, edges[-1] - right)) for block, (left, right) in spans])
+    return fn.block_diag(require_one_dtype("block_diag", inputs))
 
 
 def cartesian_prod(*inputs: Tensor) -> Tensor:
     """Every way to take one element from each vector, as rows."""
-    grids = _parts.meshgrid(inputs, "ij")
-    return fn.reshape(stack(grids, -1), (-1, len(inputs)))
+    return fn.cartesian_prod(require_one_dtype("cartesian_prod", inputs))

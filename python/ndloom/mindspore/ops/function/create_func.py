@@ -125,12 +125,12 @@ def meshgrid(*inputs: Tensor, indexing: str = "xy") -> tuple[Tensor, ...]:
 
 def tril_indices(row: int, col: int, offset: int = 0, *, dtype: DType = mstype.int64) -> Tensor:
     """The rows and the columns of the elements that `tril` keeps."""
-    return converted(fn.stack(fn.nonzero(fn.tril(ones((row, col), mstype.bool_), offset))), dtype)
+    return converted(_parts.tril_indices(Tensor, row, col, offset, _target.device()), dtype)
 
 
 def triu_indices(row: int, col: int, offset: int = 0, *, dtype: DType = mstype.int64) -> Tensor:
     """The rows and the columns of the elements that `triu` keeps."""
-    return converted(fn.stack(fn.nonzero(fn.triu(ones((row, col), mstype.bool_), offset))), dtype)
+    return converted(_parts.triu_indices(Tensor, row, col, offset, _target.device()), dtype)
 
 
 def one_hot(
@@ -140,10 +140,8 @@ def one_hot(
 
     A depth of -1 is one more than the largest index.
     """
-    if require_tensor("one_hot", indices).dtype not in (*mstype.int_type, *mstype.uint_type):
-        raise TypeError(f"one_hot: the indices must be integers, not {indices.dtype}")
-    classes = arange(int(fn.max(indices)) + 1 if depth == -1 else depth)
-    is_on = fn.expand_dims(converted(indices, mstype.int64), -1) == classes
+    require_tensor("one_hot", indices)
+    is_on = _parts.one_hot_mask(indices, int(fn.max(indices)) + 1 if depth == -1 else int(depth))
     chosen = fn.where(fn.moveaxis(is_on, -1, axis), as_operand(on_value), off_value)
     return fn.contiguous(chosen)
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import builtins
-import itertools
 from typing import Any
 
 from .... import _functions as fn
@@ -24,8 +23,7 @@ from ..._arguments import (
 from ...common import dtype as mstype
 from ...common.tensor import Tensor
 from .array_func import diagonal
-from .create_func import arange, full, zeros
-from .math_func import tensor_div
+from .create_func import zeros
 
 __all__ = [
     "argwhere", "combinations", "diagonal_scatter", "gather", "gather_d", "gather_elements",
@@ -196,10 +194,7 @@ def scatter_nd(indices: Tensor, updates: Tensor, shape: Shape) -> Tensor:
 
 def _combined(x: Tensor, indices: Tensor, updates: Tensor, reduction: str) -> Tensor:
     """`x` with `updates` reduced into the elements that `gather_nd` would read."""
-    positions = fn.gather_nd(fn.reshape(arange(x.size), x.shape), indices)
-    values = fn.reshape(fn.broadcast_to(updates, positions.shape), -1)
-    flat = fn.scatter_reduce(fn.reshape(x, -1), 0, fn.reshape(positions, -1), values, reduction)
-    return fn.reshape(flat, x.shape)
+    return fn.scatter_nd_into(fn.copy(x), indices, updates, reduce=reduction)
 
 
 def tensor_scatter_update(input_x: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
@@ -224,8 +219,7 @@ def tensor_scatter_mul(input_x: Tensor, indices: Tensor, updates: Tensor) -> Ten
 
 def tensor_scatter_div(input_x: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
     """A copy divided by `updates` where `gather_nd` would read."""
-    ones = full(input_x.shape, 1, dtype=input_x.dtype)
-    return tensor_div(input_x, tensor_scatter_mul(ones, indices, updates))
+    return _combined(input_x, indices, updates, "divide")
 
 
 def tensor_scatter_max(input_x: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
@@ -270,13 +264,8 @@ def diagonal_scatter(
     return result
 
 
-def _segments(x: Tensor, ids: Tensor, count: int, reduction: str, start: float) -> Tensor:
-    """The slices of `x` reduced by their ids, from `start`. Negative ids leave a slice out."""
-    if x.shape[: ids.ndim] != ids.shape:
-        raise ValueError(f"segments: ids of shape {ids.shape} do not begin shape {x.shape}")
-    kept = ids >= 0
-    initial = full((as_number(count), *x.shape[ids.ndim :]), start, dtype=x.dtype)
-    return _combined(initial, ids[kept][:, None], x[kept], reduction)
+def _segments(x: Tensor, ids: Tensor, count: int, reduction: str, start: float | None) -> Tensor:
+    return fn.segment_reduce(x, ids, as_number(count), reduction, initial=start)
 
 
 def _limits(x: Tensor) -> Any:
@@ -286,12 +275,12 @@ def _limits(x: Tensor) -> Any:
 
 def unsorted_segment_sum(input_x: Tensor, segment_ids: Tensor, num_segments: int) -> Tensor:
     """For each id, the sum of the slices that have it."""
-    return _segments(input_x, segment_ids, num_segments, "sum", 0)
+    return _segments(input_x, segment_ids, num_segments, "sum", None)
 
 
 def unsorted_segment_prod(x: Tensor, segment_ids: Tensor, num_segments: int) -> Tensor:
     """For each id, the product of the slices that have it."""
-    return _segments(x, segment_ids, num_segments, "prod", 1)
+    return _segments(x, segment_ids, num_segments, "prod", None)
 
 
 def unsorted_segment_max(x: Tensor, segment_ids: Tensor, num_segments: int) -> Tensor:
@@ -306,11 +295,7 @@ def unsorted_segment_min(x: Tensor, segment_ids: Tensor, num_segments: int) -> T
 
 def reverse_sequence(x: Tensor, seq_lengths: Tensor, seq_dim: int, batch_dim: int = 0) -> Tensor:
     """For each slice along `batch_dim`, its first `seq_lengths` along `seq_dim` reversed."""
-    sequences = fn.moveaxis(x, (batch_dim, seq_dim), (-2, -1))
-    positions, lengths = arange(x.shape[seq_dim]), seq_lengths[:, None]
-    sources = fn.where(positions < lengths, lengths - 1 - positions, positions)
-    turned = fn.take_along_axis(sequences, fn.broadcast_to(sources, sequences.shape))
-    return fn.moveaxis(turned, (-2, -1), (batch_dim, seq_dim))
+    return fn.reverse_sequence(x, seq_lengths, seq_dim, batch_dim)
 
 
 def inplace_update(x: Tensor, v: Tensor, indices: Shape) -> Tensor:
@@ -330,6 +315,5 @@ def inplace_sub(x: Tensor, v: Tensor, indices: Shape) -> Tensor:
 
 def combinations(input: Tensor, r: int = 2, with_replacement: bool = False) -> Tensor:
     """Every way to choose `r` of a vector's elements, as rows."""
-    ways = itertools.combinations_with_replacement if with_replacement else itertools.combinations
-    chosen = list(ways(range(len(require_rank("combinations", input, 1, 1))), r))
-    return input[fn.reshape(Tensor(chosen, mstype.int64), (len(chosen), r))]
+    vector = require_tensor("combinations", input)
+    return fn.combinations(vector, r, with_replacement=bool(with_replacement))

@@ -16,6 +16,7 @@ from ..._arguments import (
     choose,
     converted,
     from_start,
+    is_exact,
     require_one_dtype,
     require_rank,
     require_tensor,
@@ -23,7 +24,6 @@ from ..._arguments import (
 from ...common import dtype as mstype
 from ...common.tensor import Tensor
 from .array_func import adjoint
-from .create_func import arange, eye
 
 __all__ = [
     "addbmm", "addmm", "addmv", "addr", "baddbmm", "batch_dot", "bmm", "cdist", "cholesky",
@@ -128,41 +128,35 @@ def cross(input: Tensor, other: Tensor, dim: int | None = None) -> Tensor:
     return _parts.cross(input, other, axis - input.ndim)
 
 
-def _blend(addend: Tensor, product: Tensor, beta: float, alpha: float) -> Tensor:
-    """A `beta` of zero leaves `addend` out, with any NaN in it."""
-    scaled = alpha * product
-    return scaled if beta == 0 else beta * fn.broadcast_to(addend, product.shape) + scaled
-
-
 def addmm(
     input: Tensor, mat1: Tensor, mat2: Tensor, *, beta: float = 1, alpha: float = 1
 ) -> Tensor:
     """`beta * input + alpha * mm(mat1, mat2)`."""
-    return _blend(input, mm(mat1, mat2), beta, alpha)
+    return _parts.axpby(alpha, mm(mat1, mat2), beta, input)
 
 
 def addmv(input: Tensor, mat: Tensor, vec: Tensor, *, beta: float = 1, alpha: float = 1) -> Tensor:
     """`beta * input + alpha * mv(mat, vec)`."""
-    return _blend(input, mv(mat, vec), beta, alpha)
+    return _parts.axpby(alpha, mv(mat, vec), beta, input)
 
 
 def addr(x: Tensor, vec1: Tensor, vec2: Tensor, *, beta: float = 1, alpha: float = 1) -> Tensor:
     """`beta * x + alpha * outer(vec1, vec2)`."""
-    return _blend(x, outer(vec1, vec2), beta, alpha)
+    return _parts.axpby(alpha, outer(vec1, vec2), beta, x)
 
 
 def baddbmm(
     input: Tensor, batch1: Tensor, batch2: Tensor, beta: float = 1, alpha: float = 1
 ) -> Tensor:
     """`beta * input + alpha * bmm(batch1, batch2)`."""
-    return _blend(input, bmm(batch1, batch2), beta, alpha)
+    return _parts.axpby(alpha, bmm(batch1, batch2), beta, input)
 
 
 def addbmm(
     input: Tensor, batch1: Tensor, batch2: Tensor, *, beta: float = 1, alpha: float = 1
 ) -> Tensor:
     """`beta * input`, plus `alpha` times the sum of the batch's matrix products."""
-    return _blend(input, _parts.tensordot_pairs(batch1, batch2, (0, 2), (0, 1)), beta, alpha)
+    return _parts.axpby(alpha, _parts.tensordot_pairs(batch1, batch2, (0, 2), (0, 1)), beta, input)
 
 
 def trace(input: Tensor) -> Tensor:
@@ -172,8 +166,8 @@ def trace(input: Tensor) -> Tensor:
 
 def vander(x: Tensor, N: int | None = None) -> Tensor:  # noqa: N803
     """The powers of `x` from `N - 1` down to zero, along a new last axis."""
-    count = require_rank("vander", x, 1).shape[-1] if N is None else N
-    return x[..., None] ** arange(count - 1, -1, -1)
+    powers = fn.vander(require_tensor("vander", x), N)
+    return converted(powers, mstype.int64 if is_exact(x) else None)
 
 
 def vector_norm(
@@ -224,14 +218,12 @@ def dist(input: Tensor, other: Tensor, p: float = 2) -> Tensor:
 
 def cdist(x1: Tensor, x2: Tensor, p: float = 2.0) -> Tensor:
     """The `p`-norm distance from each row of `x1` to each of `x2`."""
-    return vector_norm(fn.expand_dims(x1, -2) - fn.expand_dims(x2, -3), p, -1)
+    return fn.cdist(x1, x2, ord=p)
 
 
 def pdist(input: Tensor, p: float = 2.0) -> Tensor:
     """The `p`-norm distance from each row to each later one."""
-    rows = arange(require_rank("pdist", input, 2).shape[-2])
-    earlier, later = fn.nonzero(rows[:, None] < rows)
-    return vector_norm(input[..., earlier, :] - input[..., later, :], p, -1)
+    return fn.pdist(require_tensor("pdist", input), ord=p)
 
 
 def cosine_similarity(x1: Tensor, x2: Tensor, dim: int = 1, eps: float = 1e-08) -> Tensor:
@@ -269,11 +261,8 @@ def pinv(
 
     With `hermitian`, only the lower triangle is read.
     """
-    if hermitian:
-        x = fn.tril(x) + adjoint(fn.tril(x, -1))
-    if atol is None:
-        return _parts.pinv(x, rtol)
-    return _parts.pinv(x, fn.maximum(atol / _parts.svdvals(x)[..., 0], 0 if rtol is None else rtol))
+    relative = 0 if rtol is None and atol is not None else rtol
+    return _parts.pinv(_parts.mirror_lower(x) if hermitian else x, relative, atol)
 
 
 def det(input: Tensor) -> Tensor:
@@ -294,8 +283,7 @@ log_matrix_determinant = slogdet
 
 def logdet(input: Tensor) -> Tensor:
     """The logarithm of each determinant."""
-    sign, magnitude = slogdet(input)
-    return fn.log(sign) + magnitude
+    return _parts.logdet(input)
 
 
 def matrix_power(input: Tensor, n: int) -> Tensor:
@@ -330,7 +318,7 @@ def cholesky_solve(input: Tensor, input2: Tensor, upper: bool = False) -> Tensor
 
 def cholesky_inverse(input_x: Tensor, upper: bool = False) -> Tensor:
     """The inverse of the matrix that has this Cholesky factor."""
-    return cholesky_solve(eye(input_x.shape[-1], dtype=input_x.dtype), input_x, upper)
+    return _parts.cholesky_inverse(input_x, upper)
 
 
 def qr(input: Tensor, mode: str = "reduced") -> Tensors:
@@ -358,7 +346,4 @@ def eigvals(A: Tensor) -> Tensor:  # noqa: N803
 
 def cond(A: Tensor, p: float | str | None = None) -> Tensor:  # noqa: N803
     """The condition number in the matrix norm `p`, by default the spectral one."""
-    if p not in (None, 2, -2):
-        return matrix_norm(A, p) * matrix_norm(inverse(A), p)
-    values = _parts.svdvals(A)
-    return values[..., -1] / values[..., 0] if p == -2 else values[..., 0] / values[..., -1]
+    return _parts.cond(A, 2 if p is None else p)

@@ -265,11 +265,10 @@ def Pad(x: Tensor, *, paddings: Sequence[tuple[int, int]]) -> Tensor:
 def MirrorPad(x: Tensor, paddings: Tensor, *, mode: str = "REFLECT") -> Tensor:
     """A border that mirrors `x`: about its outermost elements, or with 'SYMMETRIC' its edges."""
     skipped = int(choose("MirrorPad", "mode", mode, "REFLECT", "SYMMETRIC") == "REFLECT")
-    for axis, (before, after) in enumerate(map(as_ints, paddings)):
-        head = f.narrow(x, axis, skipped, before)
-        tail = f.narrow(fn.flip(x, axis), axis, skipped, after)
-        x = fn.concat((fn.flip(head, axis), x, tail), axis)
-    return x
+    widths = [(before, after) for before, after in map(as_ints, paddings)]
+    if any(max(pair) > length - skipped for pair, length in zip(widths, x.shape, strict=False)):
+        raise ValueError(f"MirrorPad: the widths {widths} reach beyond shape {x.shape}")
+    return fn.pad(x, widths + [(0, 0)] * (x.ndim - len(widths)), mode=mode.lower())
 
 
 @primitive

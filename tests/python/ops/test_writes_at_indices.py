@@ -1,0 +1,125 @@
+"""Writes in place at indices: their values, their gradients, and that they touch little else."""
+
+import ndloom as nl
+import numpy as np
+import pytest
+from derivatives import check_derivatives, draw
+from support import assert_close, assert_equal
+
+REDUCTIONS = {
+    None: lambda terms: terms[-1],
+    "sum": lambda terms: np.sum(terms, 0),
+    "prod": lambda terms: np.prod(terms, 0),
+    "mean": lambda terms: np.mean(terms, 0),
+    "amax": lambda terms: np.max(terms, 0),
+    "amin": lambda terms: np.min(terms, 0),
+    "divide": lambda terms: terms[0] / np.prod(terms[1:], 0),
+}
+MODES = [(name, True) for name in REDUCTIONS] + [(name, False) for name in [*REDUCTIONS][1:-1]]
+
+
+def reduced_rows(x, rows, values, reduce, include_self):
+    result = x.copy()
+    for row in set(rows):
+        result[row] = REDUCTIONS[reduce]([x[row]] * include_self + [*values[rows == row]])
+    return result
+
+
+# Many indices for the tensor's length, a few, and few but too many to compare in pairs.
+@pytest.mark.parametrize(("length", "count"), [(5, 12), (900, 12), (9000, 150), (5, 0)])
+@pytest.mark.parametrize("dtype", ["float64", "float16"])
+@pytest.mark.parametrize(("reduce", "include_self"), MODES)
+def test_values(reduce, include_self, dtype, length, count, device):
+    x, values = (each.astype(dtype) for each in draw([(length, 3), (count, 3)], "float64"))
+    rows = np.random.default_rng(0).integers(0, min(length, count // 3 + 1), count)
+    expected = reduced_rows(x.astype(float), rows, values.astype(float), reduce, include_self)
+    options = {"reduce": reduce, "include_self": include_self}
+    given, lines = nl.tensor(values, device=device), np.repeat(rows[:, None], 3, 1)
+    for write in (
+        lambda y: nl.put(y.T, rows - length, given.T, 1, **options),
+        lambda y: nl.put(y.T, lines + length * np.arange(3), given, **options),
+        lambda y: nl.scatter_into(y, 0, lines, given, **options),
+        lambda y: nl.scatter_nd_into(y, rows[:, None], given, **options),
+    ):
+        y = nl.tensor(x, device=device)
+        write(y)
+        assert_close(y, expected, ulps=0.51 if dtype == "float16" else 8)
+
+
+@pytest.mark.parametrize("order", [1, 2])
+@pytest.mark.parametrize("length", [3, 200])
+@pytest.mark.parametrize(("reduce", "include_self"), MODES)
+def test_derivatives(reduce, include_self, length, order):
+    def written(x, values):
+        whole = nl.pad(x, [(0, length - 3)])
+        nl.put(whole, [2, 0, 2], values, reduce=reduce, include_self=include_self)
+        nl.put(whole[1:], [0, 1], values[:2] * 1.1, reduce=reduce, include_self=include_self)
+        return whole[:3]
+
+    check_derivatives(written, draw([(3,), (3,)], "float64"), order=order)
+
+
+@pytest.mark.parametrize("length", [2, 200])
+def test_the_old_value_shares_the_gradient_of_a_tie(length):
+    x, values = nl.ones(length, requires_grad=True), nl.tensor([1.0, 0, 1], requires_grad=True)
+    result = nl.put(x.copy(), [1, 1, 1], values, reduce="amax")
+    of_x, of_values = nl.gradients(3 * result.sum(), [x, values])
+    assert (of_x[:2].tolist(), of_values.tolist()) == ([3, 1], [1, 0, 1])
+
+
+@pytest.mark.parametrize("length", [1, 10**6])
+@pytest.mark.parametrize("dtype", ["float16", "bfloat16"])
+def test_half_types_add_in_float32(dtype, length):
+    x = nl.full(length, 2048.0, dtype)
+    ones = nl.full(64, 0.5, dtype, requires_grad=True)
+    nl.put(x, nl.zeros(64, "int64"), ones, reduce="sum")
+    assert x[0].item() == 2080
+    assert_equal(nl.gradients(x[0], [ones])[0], np.ones(64))
+
+
+def test_integer_quotients_are_truncated():
+    x = nl.tensor([100, -7, 5], "int8")
+    divisors = nl.tensor([16, 16, 2], "int8")
+    assert nl.put(x, [0, 0, 1], divisors, reduce="divide").tolist() == [0, -3, 5]
+
+
+def test_values_and_indices_are_read_before_the_write():
+    x = nl.tensor([1, 2, 0])
+    assert nl.put(x, x, x, reduce="sum").tolist() == [1, 3, 2]
+
+
+@pytest.mark.parametrize("length", [3, 300])
+def test_a_failed_write_changes_nothing(length):
+    x, leaf = nl.ones(length, "int64"), nl.ones(length, requires_grad=True)
+    for error, write in [
+        (IndexError, lambda: nl.put(x, [0, length], 5)),
+        (ValueError, lambda: nl.put(x, [0, 1], x[:3] * 5, reduce="prod")),
+        (ValueError, lambda: nl.put(x, [0], 5, reduce="or")),
+        (ValueError, lambda: nl.put(x, [0], 5, reduce="divide", include_self=False)),
+        (ZeroDivisionError, lambda: nl.put(x, [0, 1], nl.tensor([5, 0]), reduce="divide")),
+        (ValueError, lambda: nl.put(nl.broadcast_to(x, (2, length)), [0], 5)),
+        (nl.AutogradError, lambda: nl.put(leaf, [0], 5, reduce="sum")),
+        (nl.AutogradError, lambda: nl.put(leaf, [0], 5, reduce="amax")),
+    ]:
+        with pytest.raises(error):
+            write()
+        assert_equal(x, np.ones(length))
+        assert_equal(leaf, np.ones(length))
+
+
+def test_a_recorded_write_is_noticed_by_what_saved_the_tensor():
+    x = nl.ones(3, requires_grad=True).exp()
+    total = x.sum()
+    nl.put(x, [0], 5.0, reduce="sum")
+    with pytest.raises(nl.AutogradError):
+        total.backward()
+
+
+def test_take_from_any_layout(device):
+    x = np.arange(240.0).reshape(4, 6, 10)
+    positions = np.array([[0, -1], [77, 77]])
+    for view in (lambda y: y.T, lambda y: y[::-1, 1:, ::2], lambda y: y[..., ::2]):
+        assert_equal(nl.take(view(nl.tensor(x, device=device)), positions), view(x).take(positions))
+    with pytest.raises(IndexError, match="take: 240 is out of range"):
+        nl.take(nl.tensor(x, device=device).T, [240])
+    check_derivatives(lambda y: nl.take(y.T, [7]), draw([(6, 6)], "float64"), device, 2)
