@@ -2,12 +2,14 @@
 
 #include "core/fail.h"
 #include "core/geometry.h"
+#include "core/promotion.h"
 #include "kernel/primitives/move.h"
 #include "ndloom/creation.h"
 #include "ndloom/manipulation.h"
 #include "ndloom/operators.h"
 #include "ndloom/reduction.h"
 #include "ops/support/primitive.h"
+#include "ops/support/regrouping.h"
 #include "ops/support/write.h"
 #include "tensor/node.h"
 
@@ -86,6 +88,22 @@ Tensor scatter_gradient(const Selection& selection, bool adds, std::size_t input
   return rest;
 }
 
+/// For a write that is done already.
+void record_scatter(const Tensor& x, const Selection& selection, const Tensor& packed, bool adds,
+                    std::string_view operation) {
+  const bool is_view = x.impl().base.defined();
+  const Tensor written = is_view ? x.detach() : x;
+  const NodePtr earlier = written.impl().node;
+  Node& node =
+      record(operation, written, {&x, &packed},
+             [kept = private_copy(selection), adds](Node&, std::size_t input, const Tensor& g) {
+               return scatter_gradient(kept, adds, input, g);
+             });
+  if (earlier != nullptr) node.take_final_hooks(*earlier);
+  // Assigning a view its own elements moves nothing, and tells its base.
+  if (is_view) assign(x, written, operation);
+}
+
 }  // namespace
 
 Shape Selection::result_shape(const Shape& shape) const {
@@ -145,26 +163,22 @@ Tensor gather_selected(const Tensor& x, const Selection& selection) {
 
 void scatter_selected(const Tensor& x, const Selection& selection, const Operand& values, bool adds,
                       std::string_view operation) {
-  if (adds && is_half(x.dtype())) {
-    const Tensor wide = astype(x, DType::Float32);
-    scatter_selected(wide, selection, values, true, operation);
-    assign(x, wide, operation);
-    return;
-  }
-  const Tensor packed =
-      new_tensor(selection.result_shape(x.shape()), x.dtype(), x.device(), operation);
+  const DType dtype = adds ? compute_dtype(x.dtype()) : x.dtype();
+  const Tensor packed = new_tensor(selection.result_shape(x.shape()), dtype, x.device(), operation);
   assign(packed, values, operation);
   const bool recorded = is_tracked(x) || is_tracked(packed);
   check_writable(x, recorded, operation);
-  const Tensor target = recorded ? copy(x.detach()) : x;
-  submit_move(adds ? Direction::ScatterAdd : Direction::Scatter, target, selection, packed);
-  advance_version(target);
-  if (!recorded) return;
-  record(operation, target, {&x, &packed},
-         [kept = private_copy(selection), adds](Node&, std::size_t input, const Tensor& g) {
-           return scatter_gradient(kept, adds, input, g);
-         });
-  assign(x, target, operation);
+  if (dtype == x.dtype()) {
+    submit_move(adds ? Direction::ScatterAdd : Direction::Scatter, x, selection, packed);
+    advance_version(x);
+  } else {
+    combine_selected(x.detach(), selection, packed.detach(), operation,
+                     [&](const Tensor& old, const Tensor& terms, const Tensor& places) {
+                       scatter_selected(old, {1, {places}}, terms, true, operation);
+                       return old;
+                     });
+  }
+  if (recorded) record_scatter(x, selection, packed, adds, operation);
 }
 
 }  // namespace ndloom::ops

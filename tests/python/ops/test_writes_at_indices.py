@@ -4,6 +4,7 @@ import ndloom as nl
 import numpy as np
 import pytest
 from derivatives import check_derivatives, draw
+from ndloom import torch
 from support import assert_close, assert_equal
 
 REDUCTIONS = {
@@ -123,3 +124,37 @@ def test_take_from_any_layout(device):
     with pytest.raises(IndexError, match="take: 240 is out of range"):
         nl.take(nl.tensor(x, device=device).T, [240])
     check_derivatives(lambda y: nl.take(y.T, [7]), draw([(6, 6)], "float64"), device, 2)
+def bytes_spent(action):
+    """What the kernels move, and the most memory that is added at once."""
+    nl.synchronize()
+    nl.reset_peak_memory()
+    before = nl.memory_stats()["in_use"]
+    with nl.profile() as profile:
+        kept = action()
+    assert kept is not None
+    moved = sum(run.bytes_read + run.bytes_written for run in profile.kernels)
+    return moved + nl.memory_stats()["peak"] - before
+
+
+TORCH_CALLS = {
+    "index_add_": lambda x, i, v: x.index_add_(0, i, v, alpha=2),
+    "index_copy_": lambda x, i, v: x.index_copy_(0, i, v),
+    "index_fill_": lambda x, i, v: x.index_fill_(0, i, v[0]),
+    "index_reduce_": lambda x, i, v: x.index_reduce_(0, i, v, "prod"),
+    "scatter_": lambda x, i, v: x.scatter_(0, i, v),
+    "scatter_add_": lambda x, i, v: x.scatter_add_(0, i, v),
+    "scatter_reduce_ mean": lambda x, i, v: x.scatter_reduce_(0, i, v, "mean", include_self=False),
+    "scatter_reduce_ amax": lambda x, i, v: x.scatter_reduce_(0, i, v, "amax"),
+    "put_": lambda x, i, v: x.view(1000, -1).T.put_(i, v, True),
+    "index_put_": lambda x, i, v: x.view(1000, -1).index_put_((i, i), v, True),
+    "take": lambda x, i, v: x.view(1000, -1).T.take(i),
+}
+
+
+@pytest.mark.parametrize("recorded", [False, True])
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+@pytest.mark.parametrize("name", TORCH_CALLS)
+def test_two_elements_of_a_million_cost_little(name, dtype, recorded):
+    x, index = torch.ones(10**6, dtype=dtype), torch.tensor([5, 5])
+    values = torch.tensor([2, 3], dtype=dtype, requires_grad=recorded)
+    assert bytes_spent(lambda: TORCH_CALLS[name](x, index, values)) < 20_000
