@@ -124,6 +124,8 @@ def test_take_from_any_layout(device):
     with pytest.raises(IndexError, match="take: 240 is out of range"):
         nl.take(nl.tensor(x, device=device).T, [240])
     check_derivatives(lambda y: nl.take(y.T, [7]), draw([(6, 6)], "float64"), device, 2)
+
+
 def bytes_spent(action):
     """What the kernels move, and the most memory that is added at once."""
     nl.synchronize()

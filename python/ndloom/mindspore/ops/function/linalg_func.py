@@ -228,8 +228,7 @@ def pdist(input: Tensor, p: float = 2.0) -> Tensor:
 
 def cosine_similarity(x1: Tensor, x2: Tensor, dim: int = 1, eps: float = 1e-08) -> Tensor:
     """The cosine of the angle between vectors along `dim`; `eps` bounds the divisor from below."""
-    a, b = _parts.broadcast_arrays((x1, x2))
-    return fn.sum(a * b, dim) / fn.maximum(fn.norm(a, dim) * fn.norm(b, dim), eps)
+    return fn.cosine_similarity(x1, x2, dim, eps=eps, guard="product")
 
 
 def renorm(input: Tensor, p: float, axis: int, maxnorm: float) -> Tensor:
