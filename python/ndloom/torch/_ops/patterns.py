@@ -1,15 +1,15 @@
 """Grids, combinations, tables of indices and window functions."""
 
-import math
+import operator
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, cast
 
 from ... import _functions as fn
 from ... import _parts
+from ..._foundation.device import Device
 from .. import _graph
-from .._creation import ones
+from .._creation import Options, create, ones
 from .._dtypes import bool as boolean
-from .._dtypes import float64, get_default_dtype
 from .._tensor import Tensor
 from ._arguments import (
     DType,
@@ -96,27 +96,12 @@ _offer_triangle_indices("triu_indices", _parts.triu_indices, "above")
 
 
 def _window(
-    curve: Callable[[Tensor], Tensor],
-    length: int,
-    periodic: bool,
-    *,
-    dtype: DType | None = None,
-    requires_grad: bool = False,
-    **placement: Any,
+    native: Callable[..., Tensor], length: int, periodic: bool, *shape: float, **options: Any
 ) -> Tensor:
-    """`curve` at evenly spaced points from zero to one; a periodic window leaves out the last."""
-    kind = dtype or get_default_dtype()
-    require(kind.is_floating_point, "expected a floating-point dtype, not {}", kind)
-    values: Tensor = ones(length, dtype=float64, **placement)
-    if length > 1:
-        values = curve((fn.cumulative_sum(values) - 1) / (length if periodic else length - 1))
-    result = fn.astype(values, kind)
-    result.requires_grad = requires_grad
-    return result
+    def make(kind: DType, device: Device) -> Tensor:
+        return native(Tensor, operator.index(length), bool(periodic), kind, device, *shape)
 
-
-def _wave(points: Tensor, cycles: int = 1) -> Tensor:
-    return fn.cos(2 * math.pi * cycles * points)
+    return create(native.__name__, make, None, cast(Options, options))
 
 
 @function
@@ -128,21 +113,19 @@ def hamming_window(
     **options: Any,
 ) -> Tensor:
     """The window `alpha - beta * cos` over one cycle. The options are those of `ones`."""
-    return _window(lambda x: alpha - beta * _wave(x), window_length, periodic, **options)
+    return _window(_parts.hamming_window, window_length, periodic, alpha, beta, **options)
 
 
 @function
 def hann_window(window_length: int, periodic: bool = True, **options: Any) -> Tensor:
     """The raised cosine window. The options are those of `ones`."""
-    return hamming_window(window_length, periodic, 0.5, 0.5, **options)
+    return _window(_parts.hann_window, window_length, periodic, **options)
 
 
 @function
 def blackman_window(window_length: int, periodic: bool = True, **options: Any) -> Tensor:
     """Blackman's window of three cosine terms. The options are those of `ones`."""
-    return _window(
-        lambda x: 0.42 - 0.5 * _wave(x) + 0.08 * _wave(x, 2), window_length, periodic, **options
-    )
+    return _window(_parts.blackman_window, window_length, periodic, **options)
 
 
 @function
@@ -150,16 +133,10 @@ def kaiser_window(
     window_length: int, periodic: bool = True, beta: float = 12.0, **options: Any
 ) -> Tensor:
     """Kaiser's window, which narrows as `beta` grows. The options are those of `ones`."""
-
-    def curve(points: Tensor) -> Tensor:
-        peak = filled(points, (), abs(beta))
-        heights = 2 * peak * fn.sqrt(points * (1 - points))
-        return fn.i0e(heights) / fn.i0e(peak) * fn.exp(heights - peak)
-
-    return _window(curve, window_length, periodic, **options)
+    return _window(_parts.kaiser_window, window_length, periodic, beta, **options)
 
 
 @function
 def bartlett_window(window_length: int, periodic: bool = True, **options: Any) -> Tensor:
     """The triangular window. The options are those of `ones`."""
-    return _window(lambda x: 1 - fn.abs(2 * x - 1), window_length, periodic, **options)
+    return _window(_parts.bartlett_window, window_length, periodic, **options)
