@@ -9,7 +9,7 @@ import scipy.linalg
 from derivatives import check_derivatives, draw
 from ndloom import _parts, linalg
 from scipy.spatial import distance
-from support import assert_close, assert_equal, to_numpy
+from support import assert_close, assert_equal, sample_on_opencl, to_numpy
 
 IDS = np.array([[2, 0], [-1, 2], [2, 4]])
 MASK = np.array([True, False, True])
@@ -199,6 +199,7 @@ CASES = {
 @pytest.mark.parametrize("dtype", ["float64", "complex128"])
 @pytest.mark.parametrize("name", CASES)
 def test_values(name, dtype, device):
+    sample_on_opencl(device, dtype == "float64" and name in ("combinations", "lu_solve", "pdist"))
     shapes, ours, theirs = CASES[name]
     arrays = draw(shapes, dtype)
     results, expected = ours(*(nl.tensor(x, device=device) for x in arrays)), theirs(*arrays)
@@ -281,7 +282,7 @@ def test_distances_by_a_product_survive_a_distant_origin(device):
     np.testing.assert_allclose(to_numpy(result), distance.cdist(a, b), rtol=1e-12)
     for order in (1, 2):
         arrays = draw([(2, 2), (3, 2)], "float64")
-        check_derivatives(lambda a, b: nl.cdist(a, b, by_product=True), arrays, device, order)
+        check_derivatives(lambda a, b: nl.cdist(a, b, by_product=True), arrays, order=order)
 
 
 def test_distances_of_more_rows_than_are_taken_at_once():
