@@ -7,7 +7,6 @@ from ..base import MXNetError
 from ._indexing import positions_of
 from ._operator import (
     cast_to,
-    counting,
     filled_like,
     operator,
     require_choice,
@@ -66,7 +65,4 @@ def SequenceReverse(
     """Each sequence backwards. The steps beyond its length stay where they are."""
     lengths = _lengths(data, sequence_length, use_sequence_length, axis, "SequenceReverse")
     positions_of(lengths, data.shape[axis] + 1, "raise", "SequenceReverse")
-    steps = _functions.expand_dims(counting(data, data.shape[axis]), 1 - axis)
-    mirrored = _functions.expand_dims(lengths, axis) - 1 - steps
-    sources = _functions.where(mirrored >= 0, mirrored, steps)
-    return _functions.take_along_axis(data, sources[(..., *[None] * (data.ndim - 2))], axis)
+    return _functions.reverse_sequence(data, lengths, axis, 1 - axis)

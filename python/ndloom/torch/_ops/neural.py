@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from ... import _core, _parts
 from ... import _functions as fn
 from .. import _graph
-from .._dtypes import bool as boolean
 from .._dtypes import finfo, promote_types, result_type
 from .._tensor import Tensor
 from ..random import stream_of
@@ -24,7 +23,6 @@ from ._arguments import (
 )
 from ._forms import both, function, in_place_form
 from .indexing import require_positions
-from .products import row_distances
 
 
 def require_floats(input: Tensor) -> None:
@@ -211,8 +209,7 @@ def pdist(input: Tensor, p: float = 2.0) -> Tensor:
     require_rank(input, 2)
     require_inexact(input)
     require(p >= 0, "p must not be negative, not {}", p)
-    distances = row_distances(input, input, p)
-    return distances[fn.triu(filled(input, distances.shape, True, boolean), 1)]
+    return fn.pdist(input, ord=p)
 
 
 @function

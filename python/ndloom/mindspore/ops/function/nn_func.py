@@ -230,30 +230,16 @@ def gumbel_softmax(logits: Tensor, tau: float = 1.0, hard: bool = False, dim: in
     return _parts.gumbel_softmax(logits, tau, bool(hard), dim, stream())
 
 
-def _regrouped(x: Tensor, split: Sequence[int], order: Sequence[int]) -> Tensor:
-    """The last three axes of `x` split into five, which are then put in `order`."""
-    parts = fn.reshape(x, (*x.shape[:-3], *split))
-    return fn.moveaxis(parts, [axis - 5 for axis in order], range(-5, 0))
-
-
 def pixel_shuffle(input: Tensor, upscale_factor: int) -> Tensor:
     """Channels moved into blocks of pixels, so that an image grows by the factor."""
-    *batch, _, height, width = require_rank("pixel_shuffle", input, 3).shape
-    side = upscale_factor
-    blocks = _regrouped(input, (-1, side, side, height, width), (0, 3, 1, 4, 2))
-    return fn.reshape(blocks, (*batch, -1, height * side, width * side))
+    return fn.pixel_shuffle(require_tensor("pixel_shuffle", input), upscale_factor)
 
 
 def pixel_unshuffle(input: Tensor, downscale_factor: int) -> Tensor:
     """The inverse of `pixel_shuffle`."""
-    *batch, channels, height, width = require_rank("pixel_unshuffle", input, 3).shape
-    side = downscale_factor
-    rows, columns = height // side, width // side
-    blocks = _regrouped(input, (channels, rows, side, columns, side), (0, 2, 4, 1, 3))
-    return fn.reshape(blocks, (*batch, -1, rows, columns))
+    return fn.pixel_unshuffle(require_tensor("pixel_unshuffle", input), downscale_factor)
 
 
 def channel_shuffle(x: Tensor, groups: int) -> Tensor:
     """The channels, which are the second axis, dealt out from `groups` piles in turn."""
-    piles = fn.reshape(require_rank("channel_shuffle", x, 3), (len(x), groups, -1, *x.shape[2:]))
-    return fn.reshape(fn.swapaxes(piles, 1, 2), x.shape)
+    return fn.channel_shuffle(require_rank("channel_shuffle", x, 3), groups)
