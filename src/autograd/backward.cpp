@@ -4,31 +4,20 @@
 #include <unordered_map>
 #include <vector>
 
+#include "autograd/gradient_sum.h"
 #include "core/fail.h"
 #include "ndloom/autograd.h"
 #include "ndloom/creation.h"
 #include "ndloom/elementwise.h"
-#include "ndloom/manipulation.h"
-#include "ndloom/reduction.h"
+#include "ops/support/part_nodes.h"
 #include "tensor/node.h"
 
 namespace ndloom {
 namespace {
 
-/// Undoes the broadcasting, promotion and copying that stood between a value and its use.
-Tensor fit_to(const Node& node, Tensor g) {
-  if (is_complex(g.dtype()) && !is_complex(node.dtype())) g = real(g);
-  if (const Shape& shape = node.shape(); g.shape() != shape) {
-    const std::int64_t added = g.ndim() - std::ssize(shape);
-    Dims axes;
-    for (std::int64_t axis = 0; axis < g.ndim(); ++axis) {
-      if (axis < added || shape[axis - added] != g.shape()[axis]) axes.push_back(axis);
-    }
-    g = sum(g, axes, std::ssize(axes) > added);
-    if (g.shape() != shape) g = reshape(g, shape);
-  }
-  return astype(g, node.dtype(), false).to(node.device());
-}
+/// The gradient of a view of a view goes straight into that of the tensor under them, through at
+/// most this many views.
+constexpr int kMostNestedViews = 8;
 
 Tensor seed_for(const Tensor& output, const Tensor& given, std::string_view operation) {
   if (!output.requires_grad()) {
@@ -52,27 +41,17 @@ Tensor seed_for(const Tensor& output, const Tensor& given, std::string_view oper
   return given;
 }
 
-/// A gradient may be the caller's seed, a broadcast, or another input's too. The caller gets one
-/// that can be written without surprises.
-Tensor owned(Tensor gradient) {
-  const TensorImpl& impl = gradient.impl();
-  const Storage& storage = *impl.array.storage;
-  const bool sole = impl.references.load() == 1 && storage.handles() == 1 && !storage.is_shared() &&
-                    !impl.base.defined() && !may_overlap_itself(impl.array);
-  return sole ? std::move(gradient) : copy(gradient);
-}
-
 /// One run over the part of the tape that leads from some outputs to some targets.
 class BackwardPass {
  public:
   struct Entry {
     Node* node = nullptr;
-    Tensor gradient;
+    GradientSum gradient;
     /// For a joint node, the gradient of each result.
     Tensors parts;
     bool is_target = false;
-    /// It is a target, or leads to one.
-    bool matters = false;
+    /// It leads to a target.
+    bool propagates = false;
   };
 
   BackwardPass(const std::vector<Tensor>& outputs, const std::vector<Tensor>& seeds,
@@ -106,10 +85,9 @@ class BackwardPass {
   /// Leaves each target's gradient in its entry. Whatever is wrong with the tape is found first.
   void run() {
     for (Entry* entry : order_) {
-      const bool propagates = std::ranges::any_of(
+      entry->propagates = std::ranges::any_of(
           entry->node->inputs(), [&](const NodePtr& input) { return wanted(input) != nullptr; });
-      if (propagates) entry->node->check_saved(options_.check_versions);
-      entry->matters = propagates || entry->is_target;
+      if (entry->propagates) entry->node->check_saved(options_.check_versions);
     }
     for (std::size_t i = order_.size(); i-- > 0;) propagate(*order_[i]);
     if (!options_.forgets_graph || options_.retain_graph || options_.create_graph) return;
@@ -126,12 +104,44 @@ class BackwardPass {
 
   Entry* wanted(const NodePtr& input) {
     Entry* entry = input == nullptr ? nullptr : find(input.get());
-    return entry != nullptr && entry->matters ? entry : nullptr;
+    return entry != nullptr && (entry->propagates || entry->is_target) ? entry : nullptr;
   }
 
   static void accumulate(Entry& entry, Tensor gradient) {
-    gradient = fit_to(*entry.node, std::move(gradient));
-    entry.gradient = entry.gradient.defined() ? add(entry.gradient, gradient) : gradient;
+    entry.gradient.add(*entry.node, GradientSum(std::move(gradient)));
+  }
+
+  struct Room {
+    Tensor elements;
+    bool is_zero;
+  };
+  /// Memory in which to add to the gradient of the input of `part`. If that input is a view whose
+  /// own gradient nobody will see, this lies within the gradient of what it is a view of.
+  Room room_under(const ops::PartNode& part, int depth = 0) {
+    Entry& entry = *find(part.inputs()[0].get());
+    const Node& node = *entry.node;
+    const bool is_view =
+        node.role() == Node::Role::View || node.role() == Node::Role::Rearrangement;
+    if (is_view && depth < kMostNestedViews && part.placement() == nullptr && !entry.is_target &&
+        node.hooks().empty() && !entry.gradient.is_private()) {
+      const auto& outer = static_cast<const ops::PartNode&>(node);
+      Room room = room_under(outer, depth + 1);
+      room.elements = outer.view_in(room.elements);
+      if (room.elements.defined()) return room;
+    }
+    const bool is_zero = !entry.gradient.value().defined();
+    return {entry.gradient.writable(node, part.placement()), is_zero};
+  }
+
+  /// The tensor's gradient changes in place into that of its earlier contents.
+  void pass_through_write(const ops::WriteNode& write, GradientSum gradient) {
+    Entry* value = wanted(write.inputs()[0]);
+    Entry* earlier = wanted(write.inputs()[1]);
+    const Tensor part = write.placement.part_of(gradient.writable(write, &write.placement));
+    if (value != nullptr) accumulate(*value, write.rule.of_value(part));
+    if (earlier == nullptr) return;
+    write.rule.undo(part);
+    earlier->gradient.add(*earlier->node, std::move(gradient));
   }
 
   static void pass_to_joint(Entry& joint, std::size_t index, const Tensor& g) {
@@ -142,26 +152,39 @@ class BackwardPass {
 
   void propagate(Entry& entry) {
     Node& node = *entry.node;
-    if (node.has_hooks() && entry.gradient.defined()) {
-      entry.gradient = node.run_hooks(owned(std::move(entry.gradient)));
+    if (!node.hooks().empty() && entry.gradient.value().defined()) {
+      entry.gradient = GradientSum(node.run_hooks(entry.gradient.for_user()));
     }
-    const Tensor g = entry.is_target ? entry.gradient : std::exchange(entry.gradient, Tensor());
+    GradientSum gradient = entry.is_target ? GradientSum(entry.gradient.value())
+                                           : std::exchange(entry.gradient, GradientSum());
+    const Tensor& g = gradient.value();
+    if (!entry.propagates || (!g.defined() && entry.parts.empty())) return;
+    if (node.role() == Node::Role::Write) {
+      pass_through_write(static_cast<const ops::WriteNode&>(node), std::move(gradient));
+    } else if (node.role() == Node::Role::View || node.role() == Node::Role::Gather) {
+      const auto& part = static_cast<const ops::PartNode&>(node);
+      const Room room = room_under(part);
+      part.add_to(room.elements, g, room.is_zero);
+    } else {
+      pass_to_inputs(entry, g);
+    }
+    if (!options_.retain_graph && !options_.create_graph) node.release_saved();
+  }
+
+  void pass_to_inputs(Entry& entry, const Tensor& g) {
+    Node& node = *entry.node;
     Tensors joint;
     if (!entry.parts.empty())
       joint = static_cast<JointNode&>(node).gradients(std::move(entry.parts));
-    if (!g.defined() && joint.empty()) return;
-    bool used = false;
     for (std::size_t i = 0; i < node.inputs().size(); ++i) {
       Entry* input = wanted(node.inputs()[i]);
       if (input == nullptr) continue;
-      used = true;
       if (const auto index = node.result_index()) {
         pass_to_joint(*input, *index, g);
       } else if (g.defined() || joint[i].defined()) {
         accumulate(*input, g.defined() ? node.gradient(i, g) : joint[i]);
       }
     }
-    if (used && !options_.retain_graph && !options_.create_graph) node.release_saved();
   }
 
   const BackwardOptions& options_;
@@ -193,11 +216,10 @@ void backward(const std::vector<Tensor>& outputs, const std::vector<Tensor>& see
   for (BackwardPass::Entry* entry : pass.entries()) entry->is_target = entry->node->is_leaf();
   pass.run();
   // A gradient may be a view of some leaf's old one, so none is written until all are copied.
-  for (BackwardPass::Entry* entry : pass.entries()) {
-    if (entry->gradient.defined()) entry->gradient = owned(std::move(entry->gradient));
-  }
+  for (BackwardPass::Entry* entry : pass.entries()) entry->gradient.for_user();
   for (const BackwardPass::Entry* entry : pass.entries()) {
-    if (entry->gradient.defined()) deliver(static_cast<LeafNode&>(*entry->node), entry->gradient);
+    const Tensor& gradient = entry->gradient.value();
+    if (gradient.defined()) deliver(static_cast<LeafNode&>(*entry->node), gradient);
   }
 }
 
@@ -216,11 +238,8 @@ std::vector<Tensor> gradients(const std::vector<Tensor>& outputs, const std::vec
   pass.run();
   std::vector<Tensor> results;
   for (std::size_t i = 0; i < inputs.size(); ++i) {
-    BackwardPass::Entry* target = targets[i];
-    const bool reached = target != nullptr && target->gradient.defined();
-    if (reached) target->gradient = owned(std::move(target->gradient));
-    results.push_back(reached ? target->gradient : Tensor());
-    if (!reached && options.zeros_for_unused) results.back() = zeros_like(inputs[i]);
+    results.push_back(targets[i] == nullptr ? Tensor() : targets[i]->gradient.for_user());
+    if (!results[i].defined() && options.zeros_for_unused) results[i] = zeros_like(inputs[i]);
   }
   return results;
 }

@@ -1,25 +1,25 @@
-// Functions of functions, and operations whose gradient the user writes.
+// Functions of functions, and operations whose gradient the user supplies.
+
+#include "autograd/transforms.h"
 
 #include <algorithm>
 #include <unordered_set>
 
 #include "core/fail.h"
-#include "ndloom/autograd.h"
 #include "ndloom/creation.h"
 #include "ndloom/manipulation.h"
 #include "tensor/node.h"
 
 namespace ndloom {
-namespace {
 
-/// Whether `value` depends on a leaf that is not among `variables`. The function may have captured
-/// one, an outer transform's for instance, and then its gradient must stay differentiable.
-bool has_other_leaves(const Tensor& value, const Tensors& variables) {
+bool has_other_leaves(const Tensors& values, const Tensors& variables) {
   std::unordered_set<const Node*> seen;
   for (const Tensor& variable : variables) {
     if (variable.is_leaf()) seen.insert(node_of(variable).get());
   }
-  for (std::vector<const Node*> open{node_of(value).get()}; !open.empty();) {
+  std::vector<const Node*> open;
+  for (const Tensor& value : values) open.push_back(node_of(value).get());
+  while (!open.empty()) {
     const Node* node = open.back();
     open.pop_back();
     if (node == nullptr || !seen.insert(node).second) continue;
@@ -28,8 +28,6 @@ bool has_other_leaves(const Tensor& value, const Tensors& variables) {
   }
   return false;
 }
-
-}  // namespace
 
 ValueAndGrad value_and_grad(const std::function<Tensor(const Tensors&)>& function,
                             const Tensors& arguments, bool create_graph) {
@@ -46,7 +44,7 @@ ValueAndGrad value_and_grad(const std::function<Tensor(const Tensors&)>& functio
     fail(ErrorKind::Autograd, "grad: the function must return one number, not shape {}",
          value.shape());
   }
-  create_graph = create_graph || (recording_outside && has_other_leaves(value, variables));
+  create_graph = create_graph || (recording_outside && has_other_leaves({value}, variables));
   ValueAndGrad result{create_graph ? value : value.detach(), {}};
   if (value.requires_grad()) {
     result.gradients = gradients({value}, variables, {}, {.create_graph = create_graph});
@@ -63,38 +61,39 @@ std::function<Tensor(const Tensor&)> grad(std::function<Tensor(const Tensor&)> f
   };
 }
 
+Tensors UserBackward::operator()(const Tensors& saved, Tensors parts) const {
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    if (parts[i].defined()) {
+      parts[i] = copy(parts[i]);  // Other gradients may be the same tensor, and it may be written.
+    } else if (!kinds.empty()) {
+      parts[i] = zeros(kinds[i].shape, kinds[i].dtype, kinds[i].device);
+    }
+  }
+  return backward(saved, parts);
+}
+
 Tensors with_gradient(std::string name, const Tensors& inputs, const Tensors& outputs,
                       const Tensors& saved, Backward backward) {
-  struct Kind {
-    Shape shape;
-    DType dtype;
-    Device device;
-  };
+  return with_gradient(std::move(name), inputs, outputs, saved, std::move(backward), true);
+}
+
+Tensors with_gradient(std::string name, const Tensors& inputs, const Tensors& outputs,
+                      const Tensors& saved, Backward backward, bool zeros_for_unused) {
   Tensors results;
-  std::vector<Kind> kinds;
+  UserBackward user{std::move(backward)};
   Tensors kept = saved;
   for (const Tensor& output : outputs) {
     const auto is_output = [&](const Tensor& x) {
       return x.defined() && &x.impl() == &output.impl();
     };
     results.push_back(output.detach());
-    kinds.push_back({output.shape(), output.dtype(), output.device()});
+    if (zeros_for_unused) user.kinds.push_back({output.shape(), output.dtype(), output.device()});
     if (std::ranges::any_of(inputs, is_output)) continue;
     for (Tensor& value : kept) {
       if (is_output(value)) value = results.back();
     }
   }
-  JointNode::record(std::move(name), inputs, results, kept,
-                    [kinds, backward = std::move(backward)](const Tensors& values, Tensors parts) {
-                      for (std::size_t i = 0; i < parts.size(); ++i) {
-                        // A copy, as other gradients may be the same tensor and `backward` may
-                        // write it.
-                        parts[i] = parts[i].defined()
-                                       ? copy(parts[i])
-                                       : zeros(kinds[i].shape, kinds[i].dtype, kinds[i].device);
-                      }
-                      return backward(values, parts);
-                    });
+  JointNode::record(std::move(name), inputs, results, kept, std::move(user));
   return results;
 }
 

@@ -20,7 +20,7 @@ Tensor Node::run_hooks(Tensor gradient) const {
     const std::shared_ptr<GradientHook> function = hook->function;
     Tensor changed = function == nullptr ? Tensor() : (*function)(gradient);
     if (!changed.defined()) continue;
-    if (changed.shape() != shape_ || changed.dtype() != dtype_ || changed.device() != device_) {
+    if (!describes(changed)) {
       fail(ErrorKind::Autograd, "backward: a hook turned a gradient ({} {} on {}) into {} {} on {}",
            dtype_, shape_, device_, changed.dtype(), changed.shape(), changed.device());
     }

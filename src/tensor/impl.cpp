@@ -80,7 +80,7 @@ Tensor new_tensor(const Shape& shape, DType dtype, Device device, std::string_vi
 Tensor new_view(const Tensor& x, std::int64_t offset, const Shape& shape, const Strides& strides,
                 RenewNode renew_node) {
   const TensorImpl& source = x.impl();
-  const Tensor& base = source.base.defined() ? source.base : x;
+  const Tensor& base = base_of(x);
   auto* impl = new (allocate_block(sizeof(TensorImpl))) TensorImpl;
   Tensor view(impl);
   set_layout(impl->array, source.array.storage, offset, shape, strides, source.array.dtype);

@@ -26,6 +26,8 @@ struct TensorImpl {
   Tensor base;
   /// Null for a constant. Read it through `node_of`, since a view's may be out of date.
   std::shared_ptr<Node> node;
+  /// The node of a leaf that has become a constant, with its hooks, for when it is a leaf again.
+  std::shared_ptr<Node> frozen_leaf;
   /// The sequence number that the base's node had when a view's was made; zero for none.
   std::atomic<std::uint64_t> base_sequence{0};
   RenewNode renew_node = nullptr;
@@ -34,6 +36,10 @@ struct TensorImpl {
 };
 
 inline const Array& array_of(const Tensor& x) { return x.impl().array; }
+/// `x` itself, unless it is a view.
+inline const Tensor& base_of(const Tensor& x) {
+  return x.impl().base.defined() ? x.impl().base : x;
+}
 
 /// A tensor over new storage, for the engine to fill. `strides` must leave no gaps.
 Tensor new_tensor(const Shape& shape, const Strides& strides, DType dtype, Device device,

@@ -10,7 +10,6 @@ namespace {
 class ResultNode final : public Node {
  public:
   ResultNode(std::size_t index, const Tensor& result) : Node("result", result), index_(index) {}
-  Tensor gradient(std::size_t /*input*/, const Tensor& g) override { return g; }
   std::optional<std::size_t> result_index() const override { return index_; }
 
  private:

@@ -29,7 +29,11 @@ class Node : public std::enable_shared_from_this<Node> {
 
   /// The gradient with respect to one input, given that with respect to the result. It may have
   /// the result's dtype and a shape that the input broadcasts to.
-  virtual Tensor gradient(std::size_t input, const Tensor& g) = 0;
+  virtual Tensor gradient(std::size_t /*input*/, const Tensor& g) { return g; }
+  /// All but the first are those of `ops/support/part_nodes.h`. The last three change their
+  /// input's gradient in place, and `gradient` is not for them.
+  enum class Role : std::uint8_t { Plain, Rearrangement, View, Gather, Write };
+  virtual Role role() const { return Role::Plain; }
   virtual bool is_leaf() const { return false; }
   /// Set if this stands for one result of the `JointNode` that is its only input.
   virtual std::optional<std::size_t> result_index() const { return std::nullopt; }
@@ -40,6 +44,11 @@ class Node : public std::enable_shared_from_this<Node> {
   const Shape& shape() const { return shape_; }
   DType dtype() const { return dtype_; }
   Device device() const { return device_; }
+  /// Whether `x` has the result's shape, dtype and device.
+  bool describes(const Tensor& x) const {
+    const Array& array = array_of(x);
+    return array.dtype == dtype_ && array.device() == device_ && array.shape == shape_;
+  }
 
   /// What the user called, where that took several operations and this was the last.
   std::string_view label() const { return label_.empty() ? name_ : label_; }
@@ -51,7 +60,7 @@ class Node : public std::enable_shared_from_this<Node> {
     bool observes_final;
   };
   void add_hook(const std::shared_ptr<Hook>& hook);
-  bool has_hooks() const { return !hooks_.empty(); }
+  const std::vector<std::shared_ptr<Hook>>& hooks() const { return hooks_; }
   /// The gradient as the hooks leave it.
   Tensor run_hooks(Tensor gradient) const;
   /// Takes the hooks that stay with a tensor from the node of its earlier value.
@@ -60,6 +69,12 @@ class Node : public std::enable_shared_from_this<Node> {
   /// Null for an input that needs no gradient.
   const SmallVector<NodePtr, 2>& inputs() const { return inputs_; }
   void add_input(NodePtr input) { inputs_.push_back(std::move(input)); }
+  /// Visits each reference, null or not, that this node holds to another.
+  template <class Visitor>
+  void for_each_source(const Visitor& visitor) const {
+    for (const NodePtr& input : inputs_) visitor(input);
+    for (const Saved& saved : saved_) visitor(saved.node);
+  }
 
   /// Saved values are numbered in the order of these calls. An undefined one holds a place.
   void save(const Tensor& value);
@@ -104,7 +119,6 @@ class Node : public std::enable_shared_from_this<Node> {
 class LeafNode final : public Node {
  public:
   explicit LeafNode(const Tensor& leaf) : Node("leaf", leaf) {}
-  Tensor gradient(std::size_t /*input*/, const Tensor& g) override { return g; }
   bool is_leaf() const override { return true; }
 
   Tensor grad;
@@ -123,6 +137,7 @@ class JointNode final : public Node {
   /// One for each input.
   Tensors gradients(Tensors parts);
   Tensor gradient(std::size_t input, const Tensor& g) override { return gradients({g})[input]; }
+  const Backward& backward() const { return backward_; }
 
  private:
   NodePtr node_for_result(std::size_t index, const Tensor& result) override;
@@ -140,6 +155,9 @@ inline bool is_tracked(const Tensor& x) { return requires_grad(x.impl()) && is_g
 
 /// Null for a constant.
 NodePtr node_of(const Tensor& x);
+
+/// The elements of `data`, as a tensor to take the place of `x`: in the graph, and with its hooks.
+Tensor in_place_of(const Tensor& x, const Tensor& data);
 
 /// A node whose gradient is `rule(node, input, g)`.
 template <class Rule>

@@ -23,6 +23,24 @@ LeafNode& required_leaf(const Tensor& x, std::string_view operation) {
   return *leaf;
 }
 
+/// The node that `x` had before it was frozen, or else a new one with the hooks of that.
+NodePtr thawed_leaf(const Tensor& x) {
+  NodePtr earlier = std::exchange(x.impl().frozen_leaf, nullptr);
+  if (earlier != nullptr && earlier->describes(x)) {
+    auto& leaf = static_cast<LeafNode&>(*earlier);
+    leaf.grad = Tensor();
+    leaf.update = GradUpdate::Add;
+    return earlier;
+  }
+  NodePtr leaf = std::make_shared<LeafNode>(x);
+  if (earlier == nullptr) return leaf;
+  for (const auto& hook : earlier->hooks()) {
+    // One that kept the gradient of a result would now add it a second time.
+    if (earlier->is_leaf() || !hook->observes_final) leaf->add_hook(hook);
+  }
+  return leaf;
+}
+
 }  // namespace
 
 const Shape& Tensor::shape() const { return impl().array.shape; }
@@ -52,8 +70,31 @@ Tensor Tensor::set_requires_grad(bool required) const {
          dtype());
   }
   leave_base(*this);
-  impl().node = required ? std::make_shared<LeafNode>(*this) : nullptr;
+  if (required) {
+    impl().node = thawed_leaf(*this);
+  } else {
+    set_grad({});
+    impl().frozen_leaf = std::exchange(impl().node, nullptr);
+  }
   return *this;
+}
+
+Tensor in_place_of(const Tensor& x, const Tensor& data) {
+  Tensor next = data.detach();
+  const NodePtr node = node_of(x);
+  if (node == nullptr || node->describes(next)) {
+    next.impl().node = node;
+    next.impl().frozen_leaf = x.impl().frozen_leaf;
+  } else if (!node->is_leaf() && is_inexact(next.dtype()) && next.shape() == x.shape()) {
+    // The backward pass converts the gradient to the earlier dtype and device.
+    Node& converted =
+        record("astype", next, {&x}, [](Node&, std::size_t, const Tensor& g) { return g; });
+    converted.take_final_hooks(*node);
+  } else {
+    next.impl().frozen_leaf = node;  // It describes another tensor, so only its hooks are used.
+    next.set_requires_grad();
+  }
+  return next;
 }
 
 Tensor Tensor::grad() const {

@@ -8,7 +8,7 @@
 #include "ndloom/indexing.h"
 #include "ndloom/manipulation.h"
 #include "ndloom/operators.h"
-#include "ops/support/placement.h"
+#include "ops/support/part_nodes.h"
 #include "tensor/node.h"
 
 namespace ndloom {
@@ -48,6 +48,18 @@ Tensor strided_gradient(const Layout& source, const Layout& view, const Tensor& 
   const Tensor counts = zeros({span}, DType::Int32, g.device());
   index_put(counts, {places}, 1, true);
   return take(sums, places) / take(counts, places);
+}
+
+/// Whether each element of `view` is another element of `source`.
+bool is_part_of(const Array& view, const Array& source) {
+  if (view.size == 0 || source.size == 0 || may_overlap_itself(view) ||
+      may_overlap_itself(source)) {
+    return false;
+  }
+  const Layout part(view);
+  const Layout whole(source);
+  return whole.highest() - whole.lowest() + 1 == source.size && part.lowest() >= whole.lowest() &&
+         part.highest() <= whole.highest();
 }
 
 void check_within_storage(const Array& source, const Shape& shape, const Strides& strides,
@@ -111,7 +123,9 @@ Tensor as_strided(const Tensor& x, const Shape& shape, const Strides& strides,
       leave_base(view);
     }
   }
-  if (is_tracked(x)) {
+  if (is_tracked(x) && is_part_of(array_of(view), array_of(x))) {
+    ops::record_placed_view("as_strided", view, x);
+  } else if (is_tracked(x)) {
     record("as_strided", view, {&x},
            [source = Layout(array_of(x)), layout](Node&, std::size_t, const Tensor& g) {
              return strided_gradient(source, layout, g);

@@ -5,9 +5,8 @@
 
 #include "core/fail.h"
 #include "core/geometry.h"
-#include "ndloom/creation.h"
 #include "ndloom/manipulation.h"
-#include "ops/support/placement.h"
+#include "ops/support/part_nodes.h"
 #include "tensor/node.h"
 
 namespace ndloom {
@@ -18,9 +17,14 @@ Tensor regrouped(const Tensor& x, const Shape& shape, const Strides& strides,
                  std::string_view operation) {
   Tensor view = ops::view_of(x, array_of(x).offset, shape, strides);
   if (is_tracked(x)) {
-    record(operation, view, {&x}, [](Node& node, std::size_t, const Tensor& g) {
-      return reshape(g, node.inputs()[0]->shape());
-    });
+    ops::record_view(
+        operation, view, x,
+        [](const Node& node, const Tensor& whole) {
+          const bool is_view =
+              reshaped_strides(whole.shape(), whole.strides(), node.shape()).has_value();
+          return is_view ? reshape(whole, node.shape()) : Tensor();
+        },
+        [](const Node& node, const Tensor& g) { return reshape(g, node.inputs()[0]->shape()); });
   }
   return view;
 }
@@ -116,13 +120,9 @@ Tensor Tensor::index(std::span<const Index> indices) const {
   if (lengths.size() > kMaxRank) checked_size(lengths, "index");
   Tensor view = ops::view_of(*this, offset, lengths, steps);
   if (is_tracked(*this)) {
-    record("index", view, {this},
-           [kept = std::vector(indices.begin(), indices.end())](Node& node, std::size_t,
-                                                                const Tensor& g) {
-             Tensor whole = zeros(node.inputs()[0]->shape(), g.dtype(), g.device());
-             whole.index(kept).assign(g);
-             return whole;
-           });
+    ops::record_view("index", view, *this,
+                     [kept = std::vector(indices.begin(), indices.end())](
+                         const Node&, const Tensor& whole) { return whole.index(kept); });
   }
   return view;
 }
@@ -159,8 +159,10 @@ Tensor permute_dims(const Tensor& x, const Dims& axes) {
   if (is_tracked(x)) {
     Dims inverse = order;
     for (std::int64_t i = 0; i < x.ndim(); ++i) inverse[order[i]] = i;
-    record("permute_dims", view, {&x},
-           [inverse](Node&, std::size_t, const Tensor& g) { return permute_dims(g, inverse); });
+    ops::record_view(
+        "permute_dims", view, x,
+        [order](const Node&, const Tensor& whole) { return permute_dims(whole, order); },
+        [inverse](const Node&, const Tensor& g) { return permute_dims(g, inverse); });
   }
   return view;
 }
@@ -274,10 +276,8 @@ Tensor diagonal(const Tensor& x, std::int64_t offset) {
   strides.back() += column_stride;
   Tensor view = ops::view_of(x, source.offset + skipped, shape, strides);
   if (is_tracked(x)) {
-    record("diagonal", view, {&x}, [offset](Node& node, std::size_t, const Tensor& g) {
-      Tensor whole = zeros(node.inputs()[0]->shape(), g.dtype(), g.device());
-      diagonal(whole, offset).assign(g);
-      return whole;
+    ops::record_view("diagonal", view, x, [offset](const Node&, const Tensor& whole) {
+      return diagonal(whole, offset);
     });
   }
   return view;

@@ -3,8 +3,6 @@
 #include "core/fail.h"
 #include "core/geometry.h"
 #include "ndloom/creation.h"
-#include "ndloom/operators.h"
-#include "ndloom/reduction.h"
 #include "tensor/node.h"
 
 namespace ndloom::ops {
@@ -14,10 +12,17 @@ Placement::Placement(const Array& view, const Array& base)
       strides_(view.strides),
       offset_(view.offset - base.offset),
       base_shape_(base.shape),
-      base_strides_(base.strides) {}
+      base_strides_(base.strides),
+      base_overlaps_itself_(may_overlap_itself(base)) {}
 
 Tensor Placement::new_base(DType dtype, Device device) const {
-  if (product(base_shape_) == 0) return zeros(base_shape_, dtype, device);
+  if (base_overlaps_itself_) {
+    fail(ErrorKind::Autograd,
+         "backward: a view of a broadcast tensor was made before that required a gradient");
+  }
+  if (product(base_shape_) == 0 || base_strides_ == row_major_strides(base_shape_)) {
+    return zeros(base_shape_, dtype, device);
+  }
   const Reach reach = reach_of(base_shape_, base_strides_);
   const Tensor buffer = zeros({reach.highest - reach.lowest + 1}, dtype, device);
   return view_of(buffer, -reach.lowest, base_shape_, base_strides_).detach();
@@ -37,25 +42,6 @@ Dims Placement::repeating_axes() const {
     if (strides_[axis] == 0 && shape_[axis] > 1) axes.push_back(axis);
   }
   return axes;
-}
-
-NodePtr make_view_node(const Tensor& view) {
-  const Tensor& base = view.impl().base;
-  NodePtr node = make_node(
-      "view", view,
-      [placement = Placement(array_of(view), array_of(base)),
-       ambiguous = may_overlap_itself(array_of(base))](Node&, std::size_t, const Tensor& g) {
-        if (ambiguous) {
-          fail(ErrorKind::Autograd,
-               "backward: a view of a broadcast tensor was made before that required a gradient");
-        }
-        Tensor whole = placement.new_base(g.dtype(), g.device());
-        const Dims repeating = placement.repeating_axes();
-        placement.part_of(whole).assign(repeating.empty() ? g : sum(g, repeating, true));
-        return whole;
-      });
-  node->add_input(base.impl().node);
-  return node;
 }
 
 }  // namespace ndloom::ops

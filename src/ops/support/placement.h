@@ -20,6 +20,8 @@ class Placement {
 
   /// Zeros with the base's layout.
   Tensor new_base(DType dtype, Device device) const;
+  /// Whether a tensor of the base's shape has its layout too.
+  bool matches_base(const Tensor& x) const { return x.strides() == base_strides_; }
   /// The view's part of a tensor from `new_base`. Axes that repeat have length one.
   Tensor part_of(const Tensor& base) const;
   Dims repeating_axes() const;
@@ -30,6 +32,7 @@ class Placement {
   std::int64_t offset_;
   Shape base_shape_;
   Strides base_strides_;
+  bool base_overlaps_itself_;
 };
 
 }  // namespace ndloom::ops

@@ -8,6 +8,7 @@
 #include "ndloom/manipulation.h"
 #include "ndloom/operators.h"
 #include "ndloom/reduction.h"
+#include "ops/support/part_nodes.h"
 #include "ops/support/primitive.h"
 #include "ops/support/regrouping.h"
 #include "ops/support/write.h"
@@ -76,32 +77,15 @@ Tensor survivors(const Selection& selection, const Shape& shape, Device device) 
   return gather_selected(last, selection) == numbers;
 }
 
-Tensor scatter_gradient(const Selection& selection, bool adds, std::size_t input, const Tensor& g) {
-  if (input == 1) {
-    const Tensor part = gather_selected(g, selection);
-    return adds || selection.distinct ? part
-                                      : where(survivors(selection, g.shape(), g.device()), part, 0);
-  }
-  if (adds) return g;
-  Tensor rest = copy(g);
-  scatter_selected(rest, selection, 0, false, "scatter");
-  return rest;
-}
-
-/// For a write that is done already.
-void record_scatter(const Tensor& x, const Selection& selection, const Tensor& packed, bool adds,
-                    std::string_view operation) {
-  const bool is_view = x.impl().base.defined();
-  const Tensor written = is_view ? x.detach() : x;
-  const NodePtr earlier = written.impl().node;
-  Node& node =
-      record(operation, written, {&x, &packed},
-             [kept = private_copy(selection), adds](Node&, std::size_t input, const Tensor& g) {
-               return scatter_gradient(kept, adds, input, g);
-             });
-  if (earlier != nullptr) node.take_final_hooks(*earlier);
-  // Assigning a view its own elements moves nothing, and tells its base.
-  if (is_view) assign(x, written, operation);
+WriteRule scatter_rule(const Selection& kept, bool adds) {
+  const auto of_value = [kept, adds](const Tensor& g) {
+    const Tensor part = gather_selected(g, kept);
+    return adds || kept.distinct ? part : where(survivors(kept, g.shape(), g.device()), part, 0);
+  };
+  const auto undo = [kept, adds](const Tensor& g) {
+    if (!adds) scatter_selected(g, kept, 0, false, "scatter");
+  };
+  return {of_value, undo};
 }
 
 }  // namespace
@@ -151,12 +135,10 @@ Tensor gather_selected(const Tensor& x, const Selection& selection) {
   Tensor result = new_tensor(selection.result_shape(x.shape()), x.dtype(), x.device(), "index");
   submit_move(Direction::Gather, x, selection, result);
   if (is_tracked(x)) {
-    record("gather", result, {&x},
-           [kept = private_copy(selection)](Node& node, std::size_t, const Tensor& g) {
-             Tensor whole = zeros(node.inputs()[0]->shape(), g.dtype(), g.device());
-             scatter_selected(whole, kept, g, true, "gather");
-             return whole;
-           });
+    record_gather("gather", result, x,
+                  [kept = private_copy(selection)](const Tensor& whole, const Tensor& g) {
+                    scatter_selected(whole, kept, g, true, "gather");
+                  });
   }
   return result;
 }
@@ -178,7 +160,7 @@ void scatter_selected(const Tensor& x, const Selection& selection, const Operand
                        return old;
                      });
   }
-  if (recorded) record_scatter(x, selection, packed, adds, operation);
+  if (recorded) record_write(operation, x, &packed, scatter_rule(private_copy(selection), adds));
 }
 
 }  // namespace ndloom::ops

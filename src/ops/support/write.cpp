@@ -6,34 +6,27 @@
 #include "core/geometry.h"
 #include "ndloom/creation.h"
 #include "ndloom/manipulation.h"
-#include "ops/support/placement.h"
+#include "ops/support/part_nodes.h"
 #include "ops/support/submit.h"
 #include "tensor/node.h"
 
 namespace ndloom {
 namespace {
 
-const Tensor& base_of(const Tensor& x) { return x.impl().base.defined() ? x.impl().base : x; }
-
-/// Gives the base of `out` a node for its contents after the write. Its views follow lazily.
-void record_write(const Tensor& out, const Tensor* value, std::string_view operation) {
-  const Tensor& base = base_of(out);
-  if (&base == &out) {
-    // The old contents are gone, but their sources still get a gradient: zero.
-    record(operation, out, {value, &out}, [](Node&, std::size_t input, const Tensor& g) {
-      return input == 0 ? g : zeros_like(g);
-    });
+/// Gives the base of `out` a node for its contents after the write.
+void record_assignment(const Tensor& out, const Tensor* value, std::string_view operation) {
+  if (out.impl().base.defined()) {
+    ops::record_write(operation, out, value,
+                      {.of_value = [](const Tensor& g) { return copy(g); },
+                       .undo = [](const Tensor& g) { g.assign(0); }});
     return;
   }
-  record(operation, base, {value, &base},
-         [placement = ops::Placement(array_of(out), array_of(base))](Node&, std::size_t input,
-                                                                     const Tensor& g) {
-           Tensor whole = placement.new_base(g.dtype(), g.device());
-           whole.assign(g);
-           if (input == 0) return copy(placement.part_of(whole));
-           placement.part_of(whole).assign(0);
-           return whole;
-         });
+  const NodePtr earlier = out.impl().node;
+  // The old contents are gone, but their sources still get a gradient: zero.
+  Node& node = record(operation, out, {value, &out}, [](Node&, std::size_t input, const Tensor& g) {
+    return input == 0 ? g : zeros_like(g);
+  });
+  if (earlier != nullptr) node.take_final_hooks(*earlier);
 }
 
 /// As in NumPy, a value may have more axes than its destination if the extra ones have length one.
@@ -117,10 +110,7 @@ void assign(const Tensor& out, const Operand& value, std::string_view operation)
     submit_fill(encode(value.scalar(), target.dtype, operation), target);
   }
   advance_version(out);
-  if (!recorded) return;
-  const NodePtr earlier = base_of(out).impl().node;
-  record_write(out, source.defined() ? &source : nullptr, operation);
-  if (earlier != nullptr) base_of(out).impl().node->take_final_hooks(*earlier);
+  if (recorded) record_assignment(out, source.defined() ? &source : nullptr, operation);
 }
 
 }  // namespace ops
