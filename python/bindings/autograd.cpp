@@ -4,6 +4,8 @@
 #include <vector>
 
 #include "arguments.h"
+#include "autograd/transforms.h"
+#include "callables.h"
 #include "module.h"
 #include "ndloom/creation.h"
 #include "tensor/impl.h"
@@ -12,6 +14,7 @@ namespace ndloom::python {
 namespace {
 
 using namespace nb::literals;
+using python::unwrap;
 using Arguments = std::vector<TensorArgument>;
 using Seeds = std::vector<std::optional<TensorArgument>>;
 
@@ -22,21 +25,8 @@ std::vector<Tensor> unwrap(const Arguments& arguments) {
   return tensors;
 }
 
-std::vector<Tensor> unwrap(const Seeds& seeds) {
-  std::vector<Tensor> tensors;
-  tensors.reserve(seeds.size());
-  for (const auto& seed : seeds) tensors.push_back(seed ? seed->tensor() : Tensor());
-  return tensors;
-}
-
 const Dialect& first_dialect(const Arguments& arguments) {
   return arguments.empty() ? native_dialect() : arguments[0].dialect();
-}
-
-nb::list wrap_all(const Dialect& dialect, const Tensors& tensors) {
-  nb::list objects;
-  for (const Tensor& x : tensors) objects.append(nb::steal(wrap(dialect, x)));
-  return objects;
 }
 
 void bind_transforms(nb::module_& module) {
@@ -52,23 +42,26 @@ void bind_transforms(nb::module_& module) {
       return nb::make_tuple(nb::steal(wrap(dialect, value)), wrap_all(dialect, gradients));
     });
   });
-  module.def("with_gradient", [](const std::string& name, const Arguments& inputs,
-                                 const Arguments& outputs, const Seeds& saved,
-                                 const nb::callable& rule) {
-    const Dialect& dialect = first_dialect(outputs);
-    const auto backward = [&dialect, rule](const Tensors& values, const Tensors& gradients) {
-      const nb::object results = rule(wrap_all(dialect, values), wrap_all(dialect, gradients));
-      return unwrap(nb::cast<Seeds>(results));
-    };
-    return call(dialect, [&] {
-      return wrap_all(
-          dialect, with_gradient(name, unwrap(inputs), unwrap(outputs), unwrap(saved), backward));
-    });
+  module.def("has_other_leaves", [](const Arguments& values, const Arguments& variables) {
+    return has_other_leaves(unwrap(values), unwrap(variables));
   });
+  module.def(
+      "with_gradient",
+      [](const std::string& name, const Arguments& inputs, const Arguments& outputs,
+         const Seeds& saved, const nb::callable& backward, bool zeros_for_unused) {
+        const Dialect& dialect = first_dialect(outputs);
+        return call(dialect, [&] {
+          return wrap_all(dialect,
+                          with_gradient(name, unwrap(inputs), unwrap(outputs), unwrap(saved),
+                                        Callable(dialect, backward), zeros_for_unused));
+        });
+      },
+      "name"_a, "inputs"_a, "outputs"_a, "saved"_a, "backward"_a, "zeros_for_unused"_a = true);
 }
 
 /// Cuts `x` off from its past. With `update`, it becomes a leaf whose gradient starts as zeros.
 void restart_as_leaf(const Tensor& x, std::optional<GradUpdate> update) {
+  if (x.is_leaf()) x.set_requires_grad(false);  // This keeps its hooks for later.
   const Tensor leaf = x.detach().set_requires_grad(update.has_value());
   if (update) {
     leaf.set_grad(zeros_like(x));

@@ -7,6 +7,8 @@
 #include <set>
 
 #include "arguments.h"
+#include "callables.h"
+#include "instances.h"
 #include "module.h"
 #include "tensor/node.h"
 
@@ -33,26 +35,8 @@ nb::list inputs_of(const NodeHandle& self) {
 }
 
 std::function<void()> add_hook(TensorArgument x, const nb::callable& hook, bool observes_final) {
-  const auto adapted = [&dialect = x.dialect(), hook](const Tensor& gradient) {
-    const nb::object result = hook(nb::steal(wrap(dialect, gradient)));
-    if (result.is_none()) return Tensor();
-    const TensorObject* changed = as_tensor_object(result.ptr());
-    if (changed == nullptr) throw nb::type_error("backward: a hook must return a tensor or None");
-    return changed->tensor;
-  };
-  return add_gradient_hook(x.tensor(), adapted, observes_final);
-}
-
-/// `x` takes the elements of `data`, and keeps its place in the graph if their kind allows.
-void replace_data(TensorArgument x, TensorArgument data) {
-  const Tensor& old = x.tensor();
-  const Tensor next = data.tensor().detach();
-  if (next.shape() == old.shape() && next.dtype() == old.dtype() && next.device() == old.device()) {
-    next.impl().node = node_of(old);
-  } else {
-    next.set_requires_grad(old.requires_grad());
-  }
-  x.object->tensor = next;
+  track_instance(&x.object->ob_base);
+  return add_gradient_hook(x.tensor(), Callable(x.dialect(), hook), observes_final);
 }
 
 void bind_tape(nb::module_& module) {
@@ -111,7 +95,7 @@ void bind_internals(nb::module_& module) {
   module.def("rebind",
              [](TensorArgument x, TensorArgument other) { x.object->tensor = other.tensor(); });
   module.def("replace_data", [](TensorArgument x, TensorArgument data) {
-    return call(x.dialect(), [&] { replace_data(x, data); });
+    return call(x.dialect(), [&] { x.object->tensor = in_place_of(x.tensor(), data.tensor()); });
   });
 }
 

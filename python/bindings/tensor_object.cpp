@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "arguments.h"
+#include "callables.h"
 #include "core/fail.h"
 #include "data.h"
 #include "instances.h"
@@ -28,7 +29,7 @@ using kernel::Op;
 TensorObject& self_of(PyObject* self) { return *reinterpret_cast<TensorObject*>(self); }
 
 PyObject* instantiate(PyTypeObject* type, const Dialect& dialect, Tensor tensor) {
-  PyObject* object = allocate_instance(type, dialect);
+  PyObject* object = allocate_instance(type, dialect, ndloom::requires_grad(tensor.impl()));
   new (&self_of(object).tensor) Tensor(std::move(tensor));
   self_of(object).dialect = &dialect;
   return object;
@@ -45,9 +46,28 @@ PyObject* construct(PyTypeObject* type, PyObject* arguments, PyObject* /*keyword
 
 void destroy(PyObject* self) {
   PyTypeObject* type = Py_TYPE(self);
+  PyObject_GC_UnTrack(self);
   self_of(self).tensor.~Tensor();
   type->tp_free(self);
   Py_DECREF(type);
+}
+
+int traverse(PyObject* self, visitproc visit, void* argument) {
+  const int status = visit(reinterpret_cast<PyObject*>(Py_TYPE(self)), argument);
+  return status != 0 ? status : visit_tape(self_of(self).tensor, visit, argument);
+}
+
+/// Breaks a cycle by letting go of the graph, which stays whole for anyone else who holds it.
+int leave_graph(PyObject* self) {
+  Tensor& x = self_of(self).tensor;
+  if (!x.defined()) return 0;
+  try {
+    x = x.detach();
+  } catch (const std::bad_alloc&) {
+    PyErr_NoMemory();
+    return -1;
+  }
+  return 0;
 }
 
 template <std::size_t kArity>
@@ -233,6 +253,8 @@ void bind_tensor_type(nb::module_& module) {
   std::vector slots{
       slot(Py_tp_new, construct),
       slot(Py_tp_dealloc, destroy),
+      slot(Py_tp_traverse, traverse),
+      slot(Py_tp_clear, leave_graph),
       slot(Py_tp_getset, properties.data()),
       slot(Py_tp_richcompare, compare),
       slot(Py_tp_hash, hash_by_identity),
@@ -267,7 +289,7 @@ void bind_tensor_type(nb::module_& module) {
   add_operator<Op::RightShift>(slots, Py_nb_rshift, Py_nb_inplace_rshift);
   slots.push_back({});
   PyType_Spec spec{"ndloom._core.TensorBase", sizeof(TensorObject), 0,
-                   Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE, slots.data()};
+                   Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_HAVE_GC, slots.data()};
   PyObject* type = PyType_FromSpec(&spec);
   if (type == nullptr) throw nb::python_error();
   tensor_base_type = reinterpret_cast<PyTypeObject*>(type);
