@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from .. import _core
@@ -11,20 +11,8 @@ from .._foundation.base import AnyTensor
 from .._foundation.errors import AutogradError
 from .autograd import no_grad
 from .tensor import Tensor
-
-
-def map_leaves(function: Callable[[Any], Any], tree: Any) -> Any:
-    """Nested lists, tuples and dictionaries like `tree`, with `function` applied to the rest."""
-    if isinstance(tree, dict):
-        return {key: map_leaves(function, branch) for key, branch in tree.items()}
-    if not isinstance(tree, list | tuple):
-        return function(tree)
-    branches = (map_leaves(function, branch) for branch in tree)
-    return getattr(tree, "_make", type(tree))(branches)
-
-
-def _with_leaves(tree: Any, leaves: Iterator[Tensor]) -> Any:
-    return map_leaves(lambda _: next(leaves), tree)
+from .trees import leaves_of, with_leaves
+from .trees import map_leaves as map_leaves
 
 
 def value_and_grad(
@@ -43,13 +31,12 @@ def value_and_grad(
         if len({range(len(args))[i] for i in positions}) < len(positions):
             raise ValueError(f"grad: argnums {argnums} names an argument twice")
         chosen = tuple(args[i] for i in positions)
-        leaves: list[Tensor] = []
-        map_leaves(lambda x: leaves.append(x if isinstance(x, Tensor) else Tensor(x)), chosen)
+        leaves = [x if isinstance(x, Tensor) else Tensor(x) for x in leaves_of(chosen)]
         extras = []
 
         def evaluate(variables: list[Tensor]) -> Tensor:
             arguments = list(args)
-            for i, argument in zip(positions, _with_leaves(chosen, iter(variables)), strict=True):
+            for i, argument in zip(positions, with_leaves(chosen, variables), strict=True):
                 arguments[i] = argument
             value = function(*arguments, **kwargs)
             if has_aux:
@@ -60,7 +47,7 @@ def value_and_grad(
             return value
 
         value, gradients = _core.value_and_grad(evaluate, leaves, False)
-        shaped = _with_leaves(chosen, iter(gradients))
+        shaped = with_leaves(chosen, gradients)
         return (value, *extras) if has_aux else value, shaped if isinstance(
             argnums, Sequence
         ) else shaped[0]
@@ -81,6 +68,9 @@ def grad(function: Callable[..., Any], argnums: int | Sequence[int] = 0) -> Call
 
 class FunctionContext:
     """What `Function.forward` leaves for `backward`: saved tensors, and any other attributes."""
+
+    # Whether `backward` gets zeros, rather than None, for a result that no gradient reached.
+    _zeros_for_unused = True
 
     def __init__(self, needs_input_grad: tuple[bool, ...]) -> None:
         self.needs_input_grad = needs_input_grad
@@ -139,8 +129,7 @@ def apply_function(
 
     saved, context.saved_tensors = context.saved_tensors, ()
     inputs, outputs = [args[i] for i in positions], [results[i] for i in places]
-    for i, output in zip(
-        places, _core.with_gradient(name, inputs, outputs, saved, rule), strict=True
-    ):
+    recorded = _core.with_gradient(name, inputs, outputs, saved, rule, context._zeros_for_unused)
+    for i, output in zip(places, recorded, strict=True):
         results[i] = output
     return tuple(results) if isinstance(result, tuple) else results[0]

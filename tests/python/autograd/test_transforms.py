@@ -1,4 +1,5 @@
 import gc
+import importlib
 import weakref
 
 import ndloom as nl
@@ -127,3 +128,13 @@ def test_a_functions_context_is_freed():
     Watched.apply(nl.ones(1, requires_grad=True))
     gc.collect()
     assert contexts[0]() is None
+
+
+@pytest.mark.parametrize("dialect", ["torch", "mindspore"])
+def test_the_dialects_share_one_vmap(dialect):
+    vmap = importlib.import_module(f"ndloom.{dialect}").vmap
+    empty, full = (nl.to_dialect(x, dialect) for x in (nl.zeros((0, 3)), nl.eye(2)))
+    assert vmap(lambda row: row * 2)(empty).shape == (0, 3)
+    assert vmap(lambda row, m: row[:2] @ m, (0, None), -1)(empty, full).shape == (2, 0)
+    with pytest.raises(ValueError, match="differs between slices"):
+        vmap(lambda row: row, 0, None)(full)

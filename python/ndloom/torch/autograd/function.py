@@ -32,7 +32,10 @@ class FunctionCtx(FunctionContext):
         self._dirty = inputs
 
     def set_materialize_grads(self, value: bool) -> None:
-        """Only a hint: a result that no gradient reached always gets zeros, never None."""
+        """Says whether `backward` gets zeros, or None, for a result that no gradient reached."""
+        if not isinstance(value, bool):
+            raise TypeError(f"set_materialize_grads: expected a bool, not {type(value).__name__}")
+        self._zeros_for_unused = value
 
 
 class Function:

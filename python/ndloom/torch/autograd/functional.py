@@ -9,11 +9,12 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from ... import _core, _functions
+from ... import _core
 from ..._api.autograd import enable_grad
-from .._creation import ones_like, zeros_like
+from ..._dialect.derivatives import jacobians, pull_back, push_forward, variable
+from .._creation import ones_like
 from .._tensor import Tensor
-from ._passes import grad, listed
+from ._passes import listed
 
 __all__ = ["hessian", "hvp", "jacobian", "jvp", "vhp", "vjp"]
 
@@ -23,14 +24,7 @@ _recording = enable_grad()
 
 
 def _variables(inputs: Any, create_graph: bool) -> list[Tensor]:
-    def variable(x: Tensor) -> Tensor:
-        if create_graph and x.requires_grad:
-            return _functions.reshape(x, x.shape)  # Its own node, in case it is passed twice.
-        leaf = _core.detach(x)
-        leaf.requires_grad = True
-        return leaf
-
-    return [*map(variable, listed(inputs))]
+    return [variable(x, attached=create_graph) for x in listed(inputs)]
 
 
 def _like(model: Any, parts: Sequence[Any]) -> Any:
@@ -39,16 +33,6 @@ def _like(model: Any, parts: Sequence[Any]) -> Any:
 
 def _finished(model: Any, parts: Sequence[Tensor], create_graph: bool) -> Any:
     return _like(model, parts if create_graph else [*map(_core.detach, parts)])
-
-
-def _pull_back(outputs: Any, inputs: Any, seeds: Any, create_graph: bool, strict: bool) -> Any:
-    pairs = [pair for pair in zip(outputs, seeds, strict=True) if pair[0].requires_grad]
-    if strict and len(pairs) < len(outputs):
-        raise RuntimeError("an output does not depend on the inputs, which strict forbids")
-    if not pairs:
-        return [*map(zeros_like, inputs)]
-    ends, weights = zip(*pairs, strict=True)
-    return grad(ends, inputs, weights, True, create_graph, materialize_grads=not strict)
 
 
 def _vectors(v: Any, models: Sequence[Tensor]) -> list[Tensor]:
@@ -65,7 +49,7 @@ def vjp(
     variables = _variables(inputs, create_graph)
     output = func(*variables)
     outputs = listed(output)
-    products = _pull_back(outputs, variables, _vectors(v, outputs), create_graph, strict)
+    products = pull_back(outputs, variables, _vectors(v, outputs), create_graph, strict=strict)
     return _finished(output, outputs, create_graph), _like(inputs, products)
 
 
@@ -77,20 +61,8 @@ def jvp(
     variables = _variables(inputs, create_graph)
     output = func(*variables)
     outputs = listed(output)
-    # A backward pass is linear in its seeds, so a second one over it transposes it.
-    seeds = [zeros_like(x, requires_grad=True) for x in outputs]
-    pulled = _pull_back(outputs, variables, seeds, True, strict)
-    products = _pull_back(pulled, seeds, _vectors(v, variables), create_graph, strict)
+    products = push_forward(outputs, variables, _vectors(v, variables), create_graph, strict=strict)
     return _finished(output, outputs, create_graph), _like(output, products)
-
-
-def _blocks(output: Tensor, variables: list[Tensor], create_graph: bool, strict: bool) -> Any:
-    flat = _functions.reshape(output, -1)
-    rows = [_pull_back([x], variables, [ones_like(x)], create_graph, strict) for x in flat]
-    return [
-        _functions.reshape(_functions.stack(column), (*output.shape, *variable.shape))
-        for column, variable in zip(zip(*rows, strict=True), variables, strict=True)
-    ]
 
 
 @_recording
@@ -104,8 +76,8 @@ def jacobian(
     """For each output and input, the derivative of each element by each element."""
     variables = _variables(inputs, create_graph)
     output = func(*variables)
-    blocks = [_like(inputs, _blocks(x, variables, create_graph, strict)) for x in listed(output)]
-    return _like(output, blocks)
+    blocks = (jacobians(x, variables, create_graph, strict=strict) for x in listed(output))
+    return _like(output, [_like(inputs, each) for each in blocks])
 
 
 def _gradient_of(func: Function, inputs: Any, strict: bool, values: list[Tensor]) -> Function:
@@ -114,7 +86,7 @@ def _gradient_of(func: Function, inputs: Any, strict: bool, values: list[Tensor]
         if not isinstance(value, Tensor) or value.numel() != 1:
             raise RuntimeError("the function must return a tensor of one element")
         values.append(value)
-        return _like(inputs, _pull_back([value], variables, [ones_like(value)], True, strict))
+        return _like(inputs, pull_back([value], variables, [ones_like(value)], True, strict=strict))
 
     return gradient
 

@@ -8,13 +8,14 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from .... import _core, _functions
+from .... import _core
 from ...._api.autograd import enable_grad
-from ...._api.transforms import map_leaves
+from ...._api.trees import leaves_of, map_leaves
+from ...._dialect.derivatives import is_recorded, jacobians, pull_back, push_forward, variable
 from ..._arguments import is_exact, require_tensor
 from ...common.parameter import Parameter
 from ...common.tensor import Tensor
-from .create_func import eye, ones_like, zeros_like
+from .create_func import ones_like
 from .parameter_func import stop_gradient
 
 __all__ = ["get_grad", "grad", "jacfwd", "jacrev", "jvp", "value_and_grad", "vjp"]
@@ -22,9 +23,6 @@ __all__ = ["get_grad", "grad", "jacfwd", "jacrev", "jvp", "value_and_grad", "vjp
 Function = Callable[..., Any]
 Positions = int | tuple[int, ...] | None
 Weights = Tensor | Sequence[Tensor] | None
-
-# A parameter hides the core's flag behind its own.
-_is_recorded = vars(_core.TensorBase)["requires_grad"].__get__
 
 
 class _Nesting(threading.local):
@@ -35,9 +33,7 @@ _nesting = _Nesting()
 
 
 def _tensors_in(tree: Any) -> list[Tensor]:
-    leaves: list[Any] = []
-    map_leaves(leaves.append, tree)
-    return [leaf for leaf in leaves if isinstance(leaf, Tensor)]
+    return [leaf for leaf in leaves_of(tree) if isinstance(leaf, Tensor)]
 
 
 def _as_tuple(value: Any) -> tuple[Any, ...]:
@@ -55,36 +51,32 @@ class _Trace:
         weights: Weights = None,
         has_aux: bool = False,
     ) -> None:
-        self._is_nested = _nesting.depth > 0
+        self.is_nested = _nesting.depth > 0
         self._weights = weights
-        self._variables: list[Tensor] = []
+        self.variables: list[Tensor] = []
         arguments = list(args)
         with contextlib.ExitStack() as scopes:
             scopes.enter_context(enable_grad())
             scopes.enter_context(_one_level_deeper())
             for weight in () if weights is None else _as_tuple(weights):
-                self._variables.append(scopes.enter_context(self._tracking(weight)))
-            self._weight_count = len(self._variables)
+                self.variables.append(scopes.enter_context(self._tracking(weight)))
+            self._weight_count = len(self.variables)
             for position in positions:
                 arguments[position] = self._variable(arguments[position])
-                self._variables.append(arguments[position])
+                self.variables.append(arguments[position])
             # A weight that is returned as it is will soon stand for an untracked tensor again.
             result = map_leaves(_snapshot, function(*arguments))
         if has_aux and not (isinstance(result, tuple) and len(result) > 1):
             raise ValueError("grad: with has_aux, the function must return a tuple of two or more")
         self.outputs = _tensors_in(result[0] if has_aux else result)
-        self.result = result if self._is_nested else stop_gradient(result)
+        self.result = result if self.is_nested else stop_gradient(result)
 
     def _variable(self, x: Tensor) -> Tensor:
         """A tensor for the elements of `x`, whose gradient is apart from that of its other uses."""
         if is_exact(x):
             return x
         is_weight = any(x is weight for weight in _as_tuple(self._weights))
-        if (self._is_nested or is_weight) and _is_recorded(x):
-            return _functions.reshape(x, x.shape)
-        variable = _core.detach(x)
-        variable.requires_grad = True
-        return variable
+        return variable(x, attached=self.is_nested or is_weight)
 
     @contextlib.contextmanager
     def _tracking(self, weight: Tensor) -> Iterator[Tensor]:
@@ -93,40 +85,31 @@ class _Trace:
         if not isinstance(weight, Parameter) or not weight.requires_grad:
             yield _core.detach(weight)
             return
-        before, variable = _snapshot(weight), self._variable(weight)
-        _core.rebind(weight, variable)
+        before, tracked = _snapshot(weight), self._variable(weight)
+        _core.rebind(weight, tracked)
         try:
-            yield variable
+            yield tracked
         finally:
-            _core.rebind(weight, before if _is_recorded(before) else _core.detach(weight))
+            _core.rebind(weight, before if is_recorded(before) else _core.detach(weight))
 
-    def pull_back(
-        self, sens: Any = None, *, keep: bool = False, differentiable: bool = False
-    ) -> tuple[list[Tensor], Any]:
+    def gradients(self, sens: Any = None, *, keep: bool = False) -> tuple[list[Tensor], Any]:
         """The gradients of the arguments, and of the weights in the form that those came in."""
-        given = [None] * len(self.outputs) if sens is None else _as_tuple(sens)
-        if len(given) != len(self.outputs):
-            raise ValueError(f"grad: {len(self.outputs)} outputs were given {len(given)} gradients")
-        seeds = {
-            index: ones_like(output) if seed is None else Tensor(seed, output.dtype)
-            for index, (output, seed) in enumerate(zip(self.outputs, given, strict=True))
-            if output.requires_grad
-        }
-        outputs = [self.outputs[index] for index in seeds]
-        tracked = [x for x in self._variables if _is_recorded(x)] if outputs else []
-        record = differentiable or self._is_nested
-        found = (
-            _core.gradients(outputs, tracked, [*seeds.values()], keep or record, record, True)
-            if tracked
-            else []
-        )
-        by_variable = dict(zip(map(id, tracked), found, strict=True))
-        gradients = [
-            by_variable[id(x)] if id(x) in by_variable else zeros_like(x) for x in self._variables
-        ]
-        of_weights = tuple(gradients[: self._weight_count])
+        seeds = _vectors(sens, self.outputs)
+        found = pull_back(self.outputs, self.variables, seeds, self.is_nested, keep_graph=keep)
+        of_weights = tuple(found[: self._weight_count])
         is_single = isinstance(self._weights, Tensor)
-        return gradients[self._weight_count :], of_weights[0] if is_single else of_weights
+        return found[self._weight_count :], of_weights[0] if is_single else of_weights
+
+
+def _vectors(given: Any, models: Sequence[Tensor]) -> list[Tensor]:
+    """For each of `models` that is in the graph, a tensor of its dtype; by default ones."""
+    listed = [None] * len(models) if given is None else _as_tuple(given)
+    if len(listed) != len(models):
+        raise ValueError(f"grad: {len(models)} tensors were given {len(listed)} gradients")
+    return [
+        x if not is_recorded(x) else ones_like(x) if vector is None else Tensor(vector, x.dtype)
+        for x, vector in zip(models, listed, strict=True)
+    ]
 
 
 def _snapshot(x: Any) -> Any:
@@ -173,7 +156,7 @@ def differentiate(
     """What `function` returns, its gradients by argument position, and those of its weights."""
     chosen = _differentiable(positions, args, weights)
     trace = _Trace(functools.partial(function, **kwargs), args, chosen, weights, has_aux)
-    of_arguments, of_weights = trace.pull_back(sens)
+    of_arguments, of_weights = trace.gradients(sens)
     return trace.result, dict(zip(chosen, of_arguments, strict=True)), of_weights
 
 
@@ -272,40 +255,21 @@ def vjp(fn: Function, *inputs: Any, weights: Weights = None, has_aux: bool = Fal
     """The result of `fn`, and a function from a gradient of that to those of the inputs."""
     trace = _traced(fn, inputs, weights, has_aux)
 
-    def pull_back(*sens: Any) -> Any:
-        of_inputs, of_weights = trace.pull_back(_tensors_in(sens), keep=True)
+    def products(*sens: Any) -> Any:
+        of_inputs, of_weights = trace.gradients(_tensors_in(sens), keep=True)
         return tuple(of_inputs) if weights is None else (tuple(of_inputs), of_weights)
 
     primal, aux = _primal_and_aux(trace, has_aux)
-    return primal, pull_back, *aux
+    return primal, products, *aux
 
 
 def jvp(fn: Function, inputs: Any, v: Any, has_aux: bool = False) -> Any:
     """The result of `fn`, and its derivative in the direction `v` of the inputs."""
     trace = _traced(fn, _as_tuple(inputs), None, has_aux)
-
-    # Pulling back is linear in the seeds, and its transpose is the derivative that is wanted.
-    def pull_back(*seeds: Tensor) -> list[Tensor]:
-        return trace.pull_back(seeds, differentiable=True)[0]
-
-    seeds = [zeros_like(output) for output in trace.outputs]
-    tangents = _Trace(pull_back, seeds, range(len(seeds))).pull_back(v)[0]
+    directions = _vectors(v, trace.variables)
+    tangents = push_forward(trace.outputs, trace.variables, directions, trace.is_nested)
     primal, aux = _primal_and_aux(trace, has_aux)
     return primal, _alone(tangents), *aux
-
-
-def _jacobians(trace: _Trace, index: int) -> list[Tensor]:
-    """The derivatives of one output with respect to each argument."""
-    output = trace.outputs[index]
-    seeds = [zeros_like(each) for each in trace.outputs]
-    rows = []
-    for unit in eye(output.size, dtype=output.dtype):
-        seeds[index] = _functions.reshape(unit, output.shape)
-        rows.append(trace.pull_back(seeds, keep=True)[0])
-    return [
-        _functions.reshape(_functions.stack(column), (*output.shape, *column[0].shape))
-        for column in zip(*rows, strict=True)
-    ]
 
 
 def jacrev(fn: Function, grad_position: Positions = 0, has_aux: bool = False) -> Function:
@@ -314,7 +278,8 @@ def jacrev(fn: Function, grad_position: Positions = 0, has_aux: bool = False) ->
 
     def transformed(*args: Any) -> Any:
         trace = _Trace(fn, args, _differentiable(positions, args, None), None, has_aux)
-        found = _alone([_alone(_jacobians(trace, index)) for index in range(len(trace.outputs))])
+        blocks = (jacobians(output, trace.variables, trace.is_nested) for output in trace.outputs)
+        found = _alone([*map(_alone, blocks)])
         return _alone([found, *_primal_and_aux(trace, has_aux)[1]])
 
     return transformed
