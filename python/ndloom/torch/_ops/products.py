@@ -208,11 +208,6 @@ def trace(input: Tensor) -> Tensor:
     return fn.trace(input, dtype=total_dtype(input, None))
 
 
-def row_distances(first: Tensor, second: Tensor, p: float) -> Tensor:
-    """`cdist`, without its checks."""
-    return fn.cdist(first, second, ord=p)
-
-
 @function
 def cdist(x1: Tensor, x2: Tensor, p: float = 2.0, compute_mode: str = _USUAL_MODE) -> Tensor:
     """The `p`-distance from each row of `x1` to each of `x2`.
