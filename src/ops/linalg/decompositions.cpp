@@ -1,6 +1,7 @@
 // QR, singular values and eigenvalues.
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/fail.h"
 #include "ndloom/autograd.h"
@@ -9,6 +10,7 @@
 #include "ndloom/manipulation.h"
 #include "ndloom/operators.h"
 #include "ndloom/reduction.h"
+#include "ops/linalg/gaps.h"
 #include "ops/linalg/matrices.h"
 #include "tensor/node.h"
 
@@ -17,31 +19,25 @@ namespace {
 
 namespace lapack = cpu::lapack;
 using ops::adjoint;
+using ops::as_column;
+using ops::as_row;
 using ops::batch_shape;
+using ops::diagonal_matrices;
 using ops::HostMatrices;
+using ops::scaled_divide;
 
 void check_converged(bool converged, std::string_view operation) {
   if (!converged) fail(ErrorKind::LinAlg, "{}: the iteration did not converge", operation);
 }
 
-Tensor as_row(const Tensor& vectors) { return expand_dims(vectors, -2); }
-Tensor as_column(const Tensor& vectors) { return expand_dims(vectors, -1); }
 Tensor columns(const Tensor& x, const Slice& slice) { return x(ellipsis, slice); }
 Tensor rows(const Tensor& x, const Slice& slice) { return x(ellipsis, slice, Slice{}); }
 Tensor or_zeros(const Tensor& g, const Tensor& like) { return g.defined() ? g : zeros_like(like); }
 
-Tensor on_diagonal(const Tensor& vectors) {
-  return eye(vectors.shape(-1), vectors.shape(-1), 0, DType::Bool, vectors.device());
-}
-Tensor diagonal_matrices(const Tensor& vectors) {
-  return where(on_diagonal(vectors), as_row(vectors), 0);
-}
-
-/// Element (i, j) over `values[j] - values[i]`, with zeros on the diagonal.
-Tensor over_gaps(const Tensor& x, const Tensor& values) {
-  const Tensor gaps = as_row(values) - as_column(values);
-  const Tensor idle = on_diagonal(values) | ((gaps == 0) & (x == 0));
-  return where(idle, 0, x / where(idle, 1, gaps));
+/// The size of elements (i, j) and (j, i) together.
+Tensor both_ways(const Tensor& x) {
+  const Tensor sizes = abs(x.detach());
+  return sizes + matrix_transpose(sizes);
 }
 
 /// Columns that only complete a basis are arbitrary, so nothing can depend on them smoothly.
@@ -58,7 +54,7 @@ Tensor square_qr_gradient(const Tensor& q, const Tensor& r, const Tensor& of_q,
   const Tensor inner = matmul(r, adjoint(triu(of_r))) - matmul(adjoint(of_q), q);
   const Tensor below = tril(inner, -1);
   const Tensor mirrored = below + adjoint(below) + diagonal_matrices(real(diagonal(inner)));
-  return adjoint(solve(r, adjoint(of_q + matmul(q, mirrored))));
+  return ops::over_factor(of_q + matmul(q, mirrored), r, norm(r.detach(), -2), "qr");
 }
 
 Tensors qr_gradient(const Tensors& saved, const Tensors& g) {
@@ -87,14 +83,21 @@ Tensors svd_gradient(const Tensors& saved, const Tensors& g) {
   const Tensor within_v = matmul(adjoint(v), of_v);
   const Tensor turn_u = within_u - adjoint(within_u);
   const Tensor turn_v = within_v - adjoint(within_v);
+  const ops::Gaps gaps("svd", s, g[1],
+                       {g[0].defined() ? of_u : g[0], g[2].defined() ? of_v : g[2]});
+  const Tensor mixing = (both_ways(within_u) + both_ways(within_v)) / 2;
   Tensor stretch = or_zeros(g[1], s);
-  if (is_complex(u.dtype())) stretch = stretch + diagonal(turn_u) / (2 * s);
-  Tensor left = matmul(u, over_gaps(turn_u * as_row(s) + as_column(s) * turn_v, square(s)) +
-                              diagonal_matrices(stretch));
-  if (u.shape(-2) > k) left = left + (of_u - matmul(u, within_u)) / as_row(s);
+  if (is_complex(u.dtype()) && g[0].defined())
+    stretch = stretch + scaled_divide(diagonal(turn_u) / 2, s);
+  // Turning both sets the same way divides by gaps, but turning them apart divides by sums.
+  Tensor left =
+      matmul(u, gaps.over_differences((turn_u + turn_v) / 2, mixing) +
+                    gaps.over_sums((turn_u - turn_v) / 2, mixing) + diagonal_matrices(stretch));
+  if (u.shape(-2) > k && g[0].defined())
+    left = left + scaled_divide(of_u - matmul(u, within_u), as_row(s));
   const Tensor result = matmul(left, adjoint(v));
-  if (v.shape(-2) == k) return {result};
-  return {result + matmul(u / as_row(s), adjoint(of_v - matmul(v, within_v)))};
+  if (v.shape(-2) == k || !g[2].defined()) return {result};
+  return {result + matmul(u, adjoint(scaled_divide(of_v - matmul(v, within_v), as_row(s))))};
 }
 
 Tensors eigh_gradient(const Tensors& saved, const Tensors& g) {
@@ -102,19 +105,49 @@ Tensors eigh_gradient(const Tensors& saved, const Tensors& g) {
   Tensor inner = diagonal_matrices(or_zeros(g[0], saved[0]));
   if (g[1].defined()) {
     const Tensor within = matmul(adjoint(vectors), g[1]);
-    inner = inner + over_gaps((within - adjoint(within)) / 2, saved[0]);
+    const ops::Gaps gaps("eigh", saved[0], g[0], {g[1]});
+    inner = inner + gaps.over_differences((within - adjoint(within)) / 2, both_ways(within) / 2);
   }
   return {matmul(matmul(vectors, inner), adjoint(vectors))};
 }
 
+/// A repeated eigenvalue that lacks some of its vectors has no derivative.
+void check_diagonalizable(const Tensor& values, const Tensor& vectors, const Tensors& g) {
+  if (values.size() == 0) return;
+  const double epsilon = ops::epsilon_of(values.dtype());
+  const double root = std::sqrt(epsilon);
+  const Tensor largest = norm(values, -1, true, HUGE_VAL);
+  const Tensor gaps = abs(as_row(values) - as_column(values));
+  const Tensor nearest = min(where(ops::on_diagonal(values), HUGE_VAL, gaps), -1);
+  // Rounding splits such a value by a root of itself. The gradient of the values survives that.
+  const bool turns = g[1].defined();
+  const double slack = ops::kRoundings * epsilon;
+  const Tensor suspects = nearest <= largest * (turns ? std::sqrt(root) : slack);
+  if (!any(suspects).item<bool>()) return;
+  // The rows of the vectors' inverse are as long as their values are sensitive.
+  const Svd parts = svd(vectors);
+  const Tensor sensitivity = norm(parts.vh / as_column(maximum(parts.s, epsilon)), -2);
+  const Tensor defective =
+      suspects & (sensitivity * std::sqrt(root) > 1) & (nearest <= largest * slack * sensitivity);
+  Tensor used = or_zeros(g[0], values) != 0;
+  if (turns) used = used | any(g[1], -2);
+  if (any(defective & (used | ~any(used))).item<bool>()) {
+    fail(ErrorKind::Autograd,
+         "backward: eig found repeated values with too few vectors, which have no gradient");
+  }
+}
+
 Tensors eig_gradient(const Tensors& saved, const Tensors& g) {
+  check_diagonalizable(saved[0].detach(), saved[1].detach(), g);
   const Tensor back = adjoint(saved[1]);
   Tensor inner = diagonal_matrices(or_zeros(g[0], saved[0]));
   if (g[1].defined()) {
     const Tensor within = matmul(back, g[1]);
     // The vectors are normalised, so stretching one changes nothing.
-    inner = inner + over_gaps(within - matmul(back, saved[1]) * as_row(real(diagonal(within))),
-                              conj(saved[0]));
+    const Tensor turns = within - matmul(back, saved[1]) * as_row(real(diagonal(within)));
+    ops::Gaps gaps("eig", conj(saved[0]), g[0], {g[1]});
+    gaps.expect_cancellation();
+    inner = inner + gaps.over_differences(turns, both_ways(within));
   }
   return {solve(back, matmul(inner, back))};
 }
@@ -170,22 +203,39 @@ Eigensystem general_eigensystem(const Tensor& x, bool vectors, std::string_view 
 
 /// Which of the singular values `s` of `x` count.
 Tensor significant(const Tensor& s, const Tensor& x, const std::optional<Operand>& rtol) {
-  const double precision = s.dtype() == DType::Float32 ? 0x1p-23 : 0x1p-52;
+  const double precision = ops::epsilon_of(s.dtype());
   const Tensor largest = columns(s, {.stop = 1});
   if (rtol && rtol->is_tensor()) return s > largest * as_column(rtol->tensor());
   return s > largest * (rtol ? rtol->scalar()
                              : static_cast<double>(std::max(x.shape(-1), x.shape(-2))) * precision);
 }
 
+/// The gradient of the pseudo-inverse of a matrix that is not wide, while its rank stays the same.
 /// Unlike the gradient through `svd`, this holds for equal singular values too.
-Tensors pinv_gradient(const Tensors& saved, const Tensors& g) {
-  const Tensor& a = saved[0];
-  const Tensor& inverse = saved[1];
+Tensor tall_pinv_gradient(const Tensor& a, const Tensor& inverse, const Tensor& g) {
   const Tensor back = adjoint(inverse);
-  const Tensor left = matmul(adjoint(g[0]), matmul(inverse, back));
-  const Tensor right = matmul(matmul(back, inverse), adjoint(g[0]));
-  return {left - matmul(a, matmul(inverse, left)) + right - matmul(matmul(right, inverse), a) -
-          matmul(matmul(back, g[0]), back)};
+  const Tensor left = matmul(adjoint(g), matmul(inverse, back));
+  const Tensor right = matmul(back, matmul(inverse, adjoint(g)));
+  return left - matmul(a, matmul(inverse, left)) + right - matmul(right, matmul(inverse, a)) -
+         matmul(back, matmul(g, back));
+}
+
+Tensors pinv_gradient(const Tensors& saved, const Tensors& g) {
+  // The inverse is multiplied by itself, so it is brought to size one first.
+  const Tensor size = norm(saved[1].detach(), {-2, -1}, true, HUGE_VAL);
+  const Tensor unit = where(size == 0, 1, size);
+  const bool wide = saved[0].shape(-2) < saved[0].shape(-1);
+  const auto tall = [&](const Tensor& x) { return wide ? adjoint(x) : x; };
+  return {
+      tall(tall_pinv_gradient(tall(saved[0] * unit), tall(saved[1] / unit), tall(g[0] * unit))) *
+      unit};
+}
+
+/// `a` without the singular values that are not `kept`.
+Tensor truncated(const Tensor& a, const Tensor& kept) {
+  if (a.shape(-2) < a.shape(-1)) return adjoint(truncated(adjoint(a), kept));
+  const Tensor vh = where(as_column(kept), singular_values(a, true, false, "pinv").vh, 0);
+  return matmul(a, matmul(adjoint(vh), vh));
 }
 
 }  // namespace
@@ -219,9 +269,12 @@ Tensor eigvals(const Tensor& x) {
 Tensor pinv(const Tensor& x, const std::optional<Operand>& rtol) {
   const Tensor a = ops::lapack_input(x, false, "pinv");
   const auto [u, s, vh] = singular_values(a.detach(), true, false, "pinv");
-  Tensor result =
-      matmul(adjoint(vh) * as_row(where(significant(s, a, rtol), 1 / s, 0)), adjoint(u));
-  JointNode::record("pinv", {a}, {result}, {a, result}, pinv_gradient);
+  const Tensor kept = significant(s, a, rtol);
+  Tensor result = matmul(adjoint(vh) * as_row(where(kept, 1 / s, 0)), adjoint(u));
+  // Values that are dropped without being zero still steer the vectors that stay.
+  const bool cuts = rtol && is_tracked(a) && any(~kept & significant(s, a, {})).item<bool>();
+  const Tensor inverted = cuts ? truncated(a, kept) : a;
+  JointNode::record("pinv", {inverted}, {result}, {inverted, result}, pinv_gradient);
   return result;
 }
 

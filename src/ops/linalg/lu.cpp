@@ -8,6 +8,7 @@
 #include "ndloom/linalg.h"
 #include "ndloom/manipulation.h"
 #include "ndloom/operators.h"
+#include "ndloom/reduction.h"
 #include "ndloom/sorting.h"
 #include "ops/linalg/matrices.h"
 #include "tensor/node.h"
@@ -22,11 +23,6 @@ Tensor block(const Tensor& x, const Slice& rows, const Slice& columns) {
   return x(ellipsis, rows, columns);
 }
 
-/// `b` times the inverse of the adjoint of the upper triangle `u`.
-Tensor over_adjoint(const Tensor& b, const Tensor& u) {
-  return adjoint(solve_triangular(u, adjoint(b), true));
-}
-
 /// The gradient with respect to the matrix with its rows already exchanged. What lies to the right
 /// of the leading square, or below it, is a triangular solve with that square's factors.
 Tensor unpivoted_gradient(const Tensor& packed, const Tensor& g) {
@@ -37,15 +33,18 @@ Tensor unpivoted_gradient(const Tensor& packed, const Tensor& g) {
   const auto under_lower = [&](const Tensor& b) {
     return solve_triangular(adjoint(square), b, true, true);
   };
+  const Tensor factors = abs(square.detach());
+  const Tensor terms = sum(tril(factors, -1) * matrix_transpose(factors), -1);
+  const auto over_upper = [&](const Tensor& b) { return ops::over_factor(b, square, terms, "lu"); };
   const Tensor of_right = under_lower(block(g, head, rest));
-  const Tensor of_below = over_adjoint(block(g, rest, head), square);
+  const Tensor of_below = over_upper(block(g, rest, head));
   const Tensor of_l =
       tril(block(g, head, head) - matmul(of_right, adjoint(block(packed, head, rest))), -1);
   const Tensor of_u =
       triu(block(g, head, head) - matmul(adjoint(block(packed, rest, head)), of_below));
   const Tensor inner = tril(of_l + matmul(adjoint(tril(square, -1)), of_l), -1) +
                        triu(matmul(of_u, adjoint(triu(square))));
-  const Tensor of_square = over_adjoint(under_lower(inner), square);
+  const Tensor of_square = over_upper(under_lower(inner));
   return packed.shape(-2) > k ? concat({of_square, of_below}, -2)
                               : concat({of_square, of_right}, -1);
 }

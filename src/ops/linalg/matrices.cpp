@@ -1,5 +1,6 @@
 #include "ops/linalg/matrices.h"
 
+#include <cmath>
 #include <limits>
 
 #include "core/fail.h"
@@ -9,15 +10,24 @@
 #include "engine/blocking.h"
 #include "engine/profiler.h"
 #include "ndloom/creation.h"
+#include "ndloom/linalg.h"
 #include "ndloom/manipulation.h"
 #include "ndloom/operators.h"
 #include "ndloom/reduction.h"
+#include "tensor/node.h"
 
 namespace ndloom::ops {
 namespace {
 
 /// Matrix elements that are worth handing to another thread.
 constexpr std::int64_t kGrain = 4096;
+
+[[noreturn]] void fail_as_singular(std::string_view operation) {
+  fail(ErrorKind::LinAlg,
+       "backward: the matrix is singular to working precision, where this gradient of {} is not "
+       "determined",
+       operation);
+}
 
 }  // namespace
 
@@ -40,6 +50,44 @@ void require_finite(const Tensor& x, std::string_view operation) {
 Shape batch_shape(const Tensor& x) { return {x.shape().begin(), x.shape().end() - 2}; }
 
 Tensor adjoint(const Tensor& x) { return matrix_transpose(is_complex(x.dtype()) ? conj(x) : x); }
+
+Tensor as_row(const Tensor& vectors) { return expand_dims(vectors, -2); }
+Tensor as_column(const Tensor& vectors) { return expand_dims(vectors, -1); }
+
+Tensor on_diagonal(const Tensor& vectors) {
+  return eye(vectors.shape(-1), vectors.shape(-1), 0, DType::Bool, vectors.device());
+}
+Tensor diagonal_matrices(const Tensor& vectors) {
+  return where(on_diagonal(vectors), as_row(vectors), 0);
+}
+
+double epsilon_of(DType dtype) { return real_dtype(dtype) == DType::Float32 ? 0x1p-23 : 0x1p-52; }
+
+Tensor scaled_divide(const Tensor& a, const Tensor& b) {
+  if (!is_tracked(b)) return a / b;
+  const Tensor size = abs(b.detach());
+  return a / (b / size) / size;
+}
+
+Tensor over_factor(const Tensor& b, const Tensor& u, const Tensor& terms,
+                   std::string_view operation) {
+  const double epsilon = epsilon_of(u.dtype());
+  const Tensor pivots = abs(diagonal(u.detach()));
+  const Tensor lost = (pivots <= terms * (kRoundings * epsilon)) & isfinite(pivots);
+  const auto solved = [&] { return adjoint(linalg::solve_triangular(u, adjoint(b), true)); };
+  if (!any(lost).item<bool>()) return solved();
+  // A column of `b` that is as small as its pivot has lost no digits, though its derivative has.
+  const Tensor lengths = norm(b.detach(), -2);
+  const Tensor needed = lengths > norm(lengths, -1, true) * std::sqrt(epsilon);
+  if (any((lost & needed) | (pivots == 0)).item<bool>()) fail_as_singular(operation);
+  const Tensor result = solved();
+  const Tensor unsafe = any(lost & (lengths > 0));
+  return with_gradient(std::string(operation), {result}, {result.detach()}, {unsafe},
+                       [operation](const Tensors& saved, const Tensors& g) {
+                         if (saved[0].item<bool>()) fail_as_singular(operation);
+                         return g;
+                       })[0];
+}
 
 HostMatrices::HostMatrices(const Tensor& x)
     : transposed_(copy(matrix_transpose(x.detach())).to(Device::cpu())),

@@ -18,6 +18,25 @@ void require_finite(const Tensor& x, std::string_view operation);
 Shape batch_shape(const Tensor& x);
 /// The conjugate transpose.
 Tensor adjoint(const Tensor& x);
+/// Vectors as matrices of one row, or of one column.
+Tensor as_row(const Tensor& vectors);
+Tensor as_column(const Tensor& vectors);
+/// The mask of a diagonal as long as the vectors, and the matrices that hold them there.
+Tensor on_diagonal(const Tensor& vectors);
+Tensor diagonal_matrices(const Tensor& vectors);
+
+/// The spacing, at one, of a dtype that LAPACK has.
+double epsilon_of(DType dtype);
+/// How many such steps a decomposition's rounding errors may come to.
+inline constexpr double kRoundings = 16;
+
+/// `a / b`, but its derivative does not square `b`, which could leave the range.
+Tensor scaled_divide(const Tensor& a, const Tensor& b);
+/// `b` times the inverse of the adjoint of the upper triangle `u`, for the gradient of `operation`.
+/// `terms` is the size of what each diagonal element was computed from. Throws if the result would
+/// depend on one that is nothing but rounding error.
+Tensor over_factor(const Tensor& b, const Tensor& u, const Tensor& terms,
+                   std::string_view operation);
 
 /// A batch of column-major matrices on the host, for LAPACK to work in.
 class HostMatrices {

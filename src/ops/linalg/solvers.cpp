@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <utility>
 #include <vector>
 
 #include "core/fail.h"
@@ -36,7 +37,7 @@ void check_condition(const std::vector<double>& reciprocals, const Tensor& a,
   if (worst == reciprocals.end()) return;
   const std::string matrix = which_matrix(ops::batch_shape(a), worst - reciprocals.begin());
   if (*worst < 0) fail(ErrorKind::LinAlg, "{}: {} is singular", operation, matrix);
-  if (*worst < (real_dtype(a.dtype()) == DType::Float32 ? 0x1p-23 : 0x1p-52)) {
+  if (*worst < ops::epsilon_of(a.dtype())) {
     warn(
         text("{}: {} is singular to working precision (reciprocal condition number {:.2g}), so the "
              "result may be inaccurate",
@@ -44,16 +45,36 @@ void check_condition(const std::vector<double>& reciprocals, const Tensor& a,
   }
 }
 
-/// `a` and `b` have one dtype and one batch.
-Tensor solve_batch(const Tensor& a, const Tensor& b, std::string_view operation) {
+struct Solutions {
+  Tensor values;
+  /// Of each matrix's condition number; negative for one that is singular.
+  std::vector<double> reciprocals;
+
+  bool conditioned(double least) const {
+    return std::ranges::none_of(reciprocals, [&](double each) { return each < least; });
+  }
+};
+
+/// `a` and `b` have one dtype and one batch. Nothing is recorded.
+Solutions solve_unchecked(const Tensor& a, const Tensor& b) {
   const HostMatrices factors(a);
   HostMatrices solutions(b);
   std::vector<double> reciprocals(a.size() == 0 ? 0 : product(ops::batch_shape(a)));
   factors.for_each([&](std::int64_t i) {
     reciprocals[i] = lapack::solve(factors.at(i), solutions.at(i).columns, solutions.at(i).a);
   });
-  check_condition(reciprocals, a, operation);
-  Tensor result = solutions.matrices(a.device());
+  return {solutions.matrices(a.device()), std::move(reciprocals)};
+}
+
+Tensor identities(const Tensor& like) {
+  return broadcast_to(eye(like.shape(-1), like.shape(-1), 0, like.dtype(), like.device()),
+                      like.shape());
+}
+
+Tensor solve_batch(const Tensor& a, const Tensor& b, std::string_view operation) {
+  const Solutions solutions = solve_unchecked(a, b);
+  check_condition(solutions.reciprocals, a, operation);
+  Tensor result = solutions.values;
   JointNode::record(std::string(operation), {a, b}, {result}, {a, result},
                     [](const Tensors& saved, const Tensors& g) -> Tensors {
                       const Tensor of_b = solve_batch(adjoint(saved[0]), g[0], "backward");
@@ -123,6 +144,8 @@ Tensor as_matrices(const Tensor& numbers) { return numbers(ellipsis, newaxis, ne
 
 /// The determinant as `mantissa * 2^exponent`, in 64 bits, so that no partial product overflows.
 struct Determinant {
+  Determinant(Tensor known_mantissa, Tensor known_exponent)
+      : mantissa(std::move(known_mantissa)), exponent(std::move(known_exponent)) {}
   explicit Determinant(const Tensor& a) {
     const HostMatrices factors(a);
     HostMatrices mantissas(ops::batch_shape(a), 1, 1, DType::Complex128);
@@ -140,20 +163,69 @@ struct Determinant {
   Tensor exponent;
 };
 
-/// The conjugated cofactors, which a singular matrix has too.
-Tensor det_slope(const Tensor& a, const Tensor& determinant) {
-  if (all(determinant != 0).item<bool>()) return as_matrices(conj(determinant)) * adjoint(inv(a));
-  const auto [u, s, vh] = svd(a);
-  return as_matrices(conj(det(u) * det(vh))) *
-         matmul(u * expand_dims(ops::product_of_others(s), -2), vh);
+/// `u @ inner @ vh`, with the phase that the conjugated cofactors have.
+Tensor from_singular_basis(const Svd& parts, const Tensor& inner) {
+  return as_matrices(conj(det(parts.u) * det(parts.vh))) * matmul(matmul(parts.u, inner), parts.vh);
 }
 
-Tensors cholesky_gradient(const Tensors& saved, const Tensors& g) {
-  const Tensor upper = adjoint(saved[0]);
-  const Tensor inner = matmul(upper, tril(g[0]));
+/// The second derivative of the determinant.
+Tensors cofactors_gradient(const Tensors& saved, const Tensors& g) {
+  const Tensor& a = saved[0];
+  if (solve_unchecked(a, a(ellipsis, Slice{.stop = 0}))
+          .conditioned(std::sqrt(ops::epsilon_of(a.dtype())))) {
+    const Tensor back = adjoint(inv(a));
+    return {sum(conj(g[0]) * saved[1], {-2, -1}, true) * back -
+            matmul(matmul(back, adjoint(g[0])), saved[1])};
+  }
+  // Those two terms cancel near a singular matrix. These products neither cancel nor divide.
+  const Svd parts = svd(a);
+  const Tensor own = ops::on_diagonal(parts.s);
+  const Tensor without_pairs =
+      where(own, 0, ops::product_of_others(where(own, 1, ops::as_row(parts.s))));
+  const Tensor turned = matmul(matmul(parts.vh, adjoint(g[0])), parts.u);
+  const Tensor stretch = sum(without_pairs * ops::as_row(diagonal(turned)), -1);
+  return {from_singular_basis(parts, ops::diagonal_matrices(stretch) - without_pairs * turned)};
+}
+
+/// The conjugated cofactors, from the inverse if there is one and it stays in range.
+Tensor cofactor_values(const Tensor& a, const Determinant& determinant) {
+  if (const Solutions inverse = solve_unchecked(a, identities(a));
+      inverse.conditioned(0) && (all(isfinite(inverse.values)) | ~all(isfinite(a))).item<bool>()) {
+    // They may fit where the determinant does not, so its exponent is applied last, in two steps.
+    const Tensor half = as_matrices(floor(determinant.exponent / 2));
+    const Tensor scaled = adjoint(inverse.values) * as_matrices(conj(determinant.mantissa));
+    const Tensor whole = scaled * pow(2, half) * pow(2, as_matrices(determinant.exponent) - half);
+    return where(scaled == 0, 0, whole).astype(a.dtype());
+  }
+  const Svd parts = svd(a);
+  return from_singular_basis(parts, ops::diagonal_matrices(ops::product_of_others(parts.s)));
+}
+
+Tensors det_gradient(const Tensors& saved, const Tensors& g) {
+  const Tensor& a = saved[0];
+  const Tensor cofactors = cofactor_values(a.detach(), {saved[1], saved[2]});
+  JointNode::record("det", {a}, {cofactors}, {a, cofactors}, cofactors_gradient);
+  return {as_matrices(g[0]) * cofactors};
+}
+
+Tensor definite_gradient(const Tensor& lower, const Tensor& g) {
+  const Tensor upper = adjoint(lower);
+  const Tensor inner = matmul(upper, tril(g));
   const Tensor hermitian = (tril(inner) + adjoint(tril(inner, -1))) / 2;
   const Tensor result = solve(upper, adjoint(solve(upper, hermitian)));
-  return {(result + adjoint(result)) / 2};
+  return (result + adjoint(result)) / 2;
+}
+
+/// The rows that the factorisation did not finish have no gradient.
+Tensors cholesky_gradient(const Tensors& saved, const Tensors& g) {
+  const Tensor& lower = saved[0];
+  const Tensor& minor = saved[1];
+  if (!any(minor).item<bool>()) return {definite_gradient(lower, g[0])};
+  const Tensor row =
+      ops::as_column(arange(1, lower.shape(-1) + 1, 1, DType::Int32, lower.device()));
+  const Tensor unfinished = (minor > 0) & (row >= minor);
+  const Tensor result = definite_gradient(where(unfinished, identities(lower), lower), g[0]);
+  return {where(any(unfinished & (tril(g[0]) != 0), {-2, -1}, true), std::nan(""), result)};
 }
 
 CholeskyAndInfo factor_definite(const Tensor& x, bool throws, std::string_view operation) {
@@ -167,8 +239,9 @@ CholeskyAndInfo factor_definite(const Tensor& x, bool throws, std::string_view o
          which_matrix(ops::batch_shape(a), i));
   });
   const Tensor lower = tril(factors.matrices(a.device()));
-  JointNode::record("cholesky", {a}, {lower}, {lower}, cholesky_gradient);
-  return {lower, throws ? Tensor() : squeeze(failures.vectors(a.device()), -1)};
+  const Tensor minors = failures.matrices(a.device());
+  JointNode::record("cholesky", {a}, {lower}, {lower, copy(minors)}, cholesky_gradient);
+  return {lower, throws ? Tensor() : squeeze(minors, {-2, -1}).detach()};
 }
 
 }  // namespace
@@ -203,18 +276,14 @@ LeastSquares lstsq(const Tensor& a, const Tensor& b, const std::optional<Operand
 
 Tensor inv(const Tensor& x) {
   const Tensor a = ops::lapack_input(x, true, "inv");
-  return solve_batch(
-      a, broadcast_to(eye(a.shape(-1), a.shape(-1), 0, a.dtype(), a.device()), a.shape()), "inv");
+  return solve_batch(a, identities(a), "inv");
 }
 
 Tensor det(const Tensor& x) {
   const Tensor a = ops::lapack_input(x, true, "det");
   const Determinant parts(a);
   Tensor result = (parts.mantissa * pow(2, parts.exponent)).astype(a.dtype());
-  JointNode::record("det", {a}, {result}, {a, result},
-                    [](const Tensors& saved, const Tensors& g) -> Tensors {
-                      return {as_matrices(g[0]) * det_slope(saved[0], saved[1])};
-                    });
+  JointNode::record("det", {a}, {result}, {a, parts.mantissa, parts.exponent}, det_gradient);
   return result;
 }
 
