@@ -1,6 +1,10 @@
 // Functions that make tensors. Each takes the class to make first; Python supplies the defaults.
 
 #include "ndloom/creation.h"
+
+#include <algorithm>
+#include <array>
+
 #include "adapter.h"
 #include "module.h"
 #include "ndloom/linalg.h"
@@ -32,6 +36,36 @@ void define_creation(nb::module_& module, const char* name, Result (*function)(A
   module.def(name, adapted, nb::arg("cls"), nb::arg(names).none()...);
 }
 
+bool is_beyond_64_bits(nb::handle number) {
+  return PyLong_Check(number.ptr()) && !as_number(number.ptr(), true).value_or(0).is_exact();
+}
+
+/// `arange`. Integers beyond 64 bits would be rounded before the core could count the steps between
+/// them, so Python's `range` does that.
+Typed<Tensor> any_range(ClassArgument cls, const Typed<Scalar>& start, const Typed<Scalar>& stop,
+                        const Typed<Scalar>& step, const Typed<std::optional<DType>>& dtype,
+                        const Typed<Device>& device) {
+  Invocation invocation("arange");
+  invocation.notice(cls);
+  const auto make = [&] {
+    const std::array<nb::handle, 3> numbers{start.object, stop.object, step.object};
+    const std::optional<DType> chosen = invocation.convert(dtype);
+    const Device place = invocation.convert(device);
+    if (std::ranges::none_of(numbers, is_beyond_64_bits) ||
+        !std::ranges::all_of(numbers, [](nb::handle x) { return PyLong_Check(x.ptr()); })) {
+      return arange(invocation.convert(start), invocation.convert(stop), invocation.convert(step),
+                    chosen, place);
+    }
+    const nb::object values = nb::handle(&PyRange_Type)(numbers[0], numbers[1], numbers[2]);
+    const auto count = static_cast<std::int64_t>(nb::len(values));
+    const auto end = [&](int index) {
+      return count == 0 ? Scalar() : to_scalar(values[nb::int_(index)], true, "arange");
+    };
+    return linspace(end(0), end(-1), count, true, chosen, place);
+  };
+  return {call(invocation.dialect(), [&] { return invocation.result(make()); })};
+}
+
 }  // namespace
 
 void bind_creation(nb::module_& module) {
@@ -42,11 +76,8 @@ void bind_creation(nb::module_& module) {
   define_creation(module, "eye", eye, "rows", "columns", "k", "dtype", "device");
   define_creation(module, "linspace", linspace, "start", "stop", "count", "endpoint", "dtype",
                   "device");
-  define_creation(
-      module, "arange",
-      +[](const Scalar& start, const Scalar& stop, const Scalar& step, std::optional<DType> dtype,
-          Device device) { return arange(start, stop, step, dtype, device); },
-      "start", "stop", "step", "dtype", "device");
+  module.def("arange", any_range, nb::arg("cls"), nb::arg("start").none(), nb::arg("stop").none(),
+             nb::arg("step").none(), nb::arg("dtype").none(), nb::arg("device").none());
   define_creation(module, "uniform", random::uniform, "shape", "low", "high", "dtype", "device",
                   "generator");
   define_creation(module, "normal", random::normal, "shape", "mean", "std", "dtype", "device",

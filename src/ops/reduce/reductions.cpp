@@ -12,6 +12,7 @@
 #include "ops/reduce/wide_mean.h"
 #include "ops/support/axes.h"
 #include "ops/support/submit.h"
+#include "ops/support/widening.h"
 #include "tensor/node.h"
 
 namespace ndloom {
@@ -99,25 +100,90 @@ Tensor ordered(const Tensor& x, const Axes& axes, bool keepdims, ReduceOp op) {
   return result;
 }
 
+/// What brings the largest of `sizes`, or for a negative order the smallest, to one.
+Tensor unit_of(const Tensor& sizes, const Axes& axes, double ord) {
+  const Tensor extreme = ord > 0 ? max(sizes, axes, true) : min(sizes, axes, true);
+  return where(isfinite(extreme) & (extreme > 0), extreme, 1);
+}
+
+/// Nothing is recorded.
+Tensor root_of_squares(const Tensor& sizes, const Geometry& geometry, bool keepdims) {
+  const bool floats = is_float(sizes.dtype());
+  const Method method{ReduceOp::Norm, floats ? sizes.dtype() : DType::Float64,
+                      floats ? sizes.dtype() : DType::Float32, 0};
+  // Totals are float64, which holds the squares of every other dtype.
+  if (sizes.dtype() != DType::Float64 || sizes.size() == 0)
+    return reduce(sizes, geometry, keepdims, method);
+  constexpr double kSafe = 0x1p400;
+  if (sizes.device().is_cpu()) {  // There, a look at the result costs less than a second pass.
+    Tensor plain = reduce(sizes, geometry, keepdims, method);
+    if (all((plain > 1 / kSafe) & (plain < HUGE_VAL)).item<bool>()) return plain;
+  }
+  // Powers of two change no digits.
+  constexpr double kShift = 0x1p600;
+  const Tensor largest = max(abs(sizes.detach()), geometry.listed(), true);
+  const Tensor scale =
+      where(largest > kSafe, 1 / kShift, where(largest < 1 / kSafe, kShift, ones_like(largest)));
+  return reduce(sizes.detach() * scale, geometry, keepdims, method) /
+         reshape(scale, geometry.result_shape(keepdims));
+}
+
 Tensor euclidean_norm(const Tensor& x, const Geometry& geometry, bool keepdims) {
-  const DType dtype = is_inexact(x.dtype()) ? real_dtype(x.dtype()) : DType::Float32;
-  const Tensor sizes = is_complex(x.dtype()) ? abs(x.detach()) : x;
-  Tensor result =
-      reduce(sizes, geometry, keepdims,
-             {ReduceOp::Norm, is_float(sizes.dtype()) ? dtype : DType::Float64, dtype, 0});
-  record_with_values(x, geometry, result,
-                     [](const Tensor& g, const Tensor& values, const Tensor& norm) {
-                       return values / where(norm == 0, 1, norm) * g;
-                     });
+  Tensor result = root_of_squares(is_complex(x.dtype()) ? abs(x.detach()) : x, geometry, keepdims);
+  if (!is_tracked(x)) return result;
+  record_with_values(
+      x, geometry, result,
+      [axes = geometry.listed()](const Tensor& g, const Tensor& values, const Tensor& length) {
+        // A half type's own norm soon leaves the range. Dividing by one that has would give zeros.
+        const Tensor divisor =
+            is_half(values.dtype()) ? norm(astype(values, DType::Float32), axes, true) : length;
+        return values / where(divisor == 0, 1, where(isinf(divisor), std::nan(""), divisor)) * g;
+      });
   return result;
 }
 
-/// In float64, where powers of single-precision values neither overflow nor lose digits.
-Tensor general_norm(const Tensor& sizes, const Axes& axes, bool keepdims, double ord) {
-  const Tensor powers = sum(pow(astype(sizes, DType::Float64, false), ord), axes, keepdims);
-  const Tensor zero = powers == 0;
-  const Tensor root = pow(ord > 0 ? where(zero, 1, powers) : powers, 1 / ord);
-  return astype(ord > 0 ? where(zero, 0, root) : root, sizes.dtype(), false);
+/// The norm is `unit * total^(1 / ord)`, where `total` adds up `ratios^ord`. All are float64.
+struct Powers {
+  Powers(const Tensor& x, const Axes& axes, double ord) : ratios(abs(ops::widest(x))) {
+    const bool is_double = real_dtype(x.dtype()) == DType::Float64;
+    const bool stays_in_range = is_double ? ord >= -0.5 && ord < 1 : std::abs(ord) <= 4;
+    if (!stays_in_range && x.size() > 0) {
+      unit = unit_of(ratios.detach(), axes, ord);
+      ratios = ratios / unit;
+    }
+    total = sum(pow(ratios, ord), axes, true);
+  }
+
+  Tensor ratios;
+  /// Undefined where it is one.
+  Tensor unit;
+  Tensor total;
+};
+
+/// The slope of the norm with respect to the size of each element.
+Tensor norm_slopes(const Tensor& x, const Axes& axes, double ord) {
+  const Powers powers(x, axes, ord);
+  const Tensor total = where(powers.total == 0, 1, powers.total);
+  // As for `abs`, the slope at a corner counts as zero.
+  const Tensor corner = ord < 1 ? powers.ratios == 0 : powers.total == 0;
+  const Tensor ratios = where(corner, 1, powers.ratios);
+  return where(corner, 0,
+               std::abs(ord) > 1 ? pow(ratios, ord - 1) * pow(total, 1 / ord - 1)
+                                 : pow(ratios / pow(total, 1 / ord), ord - 1));
+}
+
+Tensor general_norm(const Tensor& x, const Geometry& geometry, bool keepdims, double ord) {
+  const Axes axes = geometry.listed();
+  const Powers powers(x.detach(), axes, ord);
+  Tensor root = pow(powers.total, 1 / ord);
+  if (powers.unit.defined()) root = root * powers.unit;
+  Tensor result = astype(reshape(root, geometry.result_shape(keepdims)),
+                         real_dtype(ops::float_dtype(x.dtype())), true);
+  record_with_values(x, geometry, result,
+                     [axes, ord](const Tensor& g, const Tensor& values, const Tensor& /*norm*/) {
+                       return norm_slopes(values, axes, ord) * g * sign(values);
+                     });
+  return result;
 }
 
 }  // namespace
@@ -167,11 +233,11 @@ Tensor norm(const Tensor& x, const Axes& axes, bool keepdims, double ord) {
   const Geometry geometry(x, axes, "norm");
   if (std::isnan(ord)) fail(ErrorKind::Value, "norm: the order cannot be nan");
   if (ord == 2) return euclidean_norm(x, geometry, keepdims);
+  if (ord != 0 && ord != 1 && !std::isinf(ord)) return general_norm(x, geometry, keepdims, ord);
   const Tensor sizes = abs(is_inexact(x.dtype()) ? x : astype(x, DType::Float32));
   if (ord == 1 || (ord > 0 && geometry.length == 0)) return sum(sizes, axes, keepdims);
   if (ord == 0) return sum(sizes != 0, axes, keepdims, sizes.dtype());
-  if (std::isinf(ord)) return ord > 0 ? max(sizes, axes, keepdims) : min(sizes, axes, keepdims);
-  return general_norm(sizes, axes, keepdims, ord);
+  return ord > 0 ? max(sizes, axes, keepdims) : min(sizes, axes, keepdims);
 }
 
 Tensor max(const Tensor& x, const Axes& axes, bool keepdims) {

@@ -1,5 +1,6 @@
 #include "ndloom/creation.h"
 
+#include <algorithm>
 #include <cmath>
 #include <cstring>
 
@@ -45,42 +46,116 @@ void check_in_range(const Scalar& value, DType dtype) {
   if (!value.fits(dtype)) fail(ErrorKind::Overflow, "arange: {} does not fit in {}", value, dtype);
 }
 
-Tensor integer_range(const Scalar& start, const Scalar& stop, const Scalar& step, DType dtype,
-                     Device device) {
-  __extension__ using Wide = __int128;
-  const auto widened = [](const Scalar& x) {
+__extension__ using Wide = __int128;
+
+/// The number as an integer, if it is one that 64 bits come to.
+std::optional<Wide> whole(const Scalar& x) {
+  if (x.is_exact())
     return x.is_negative() ? Wide{x.to<std::int64_t>()} : Wide{x.to<std::uint64_t>()};
-  };
-  const Wide stride = widened(step);
-  const Wide count =
-      std::max<Wide>(0, (widened(stop) - widened(start) + stride - (stride > 0 ? 1 : -1)) / stride);
-  if (count == 0) return new_tensor({0}, dtype, device, "arange");
-  if (count >> 62 != 0) {
-    fail(ErrorKind::OutOfMemory, "arange: too many elements from {} to {}", start, stop);
-  }
-  const Wide last = widened(start) + (count - 1) * stride;
-  for (const Scalar& end : {start, last < 0 ? Scalar(static_cast<std::int64_t>(last))
-                                            : Scalar(static_cast<std::uint64_t>(last))}) {
-    check_in_range(end, is_integer(dtype) ? dtype : DType::Int64);
-  }
-  // Wrapping is harmless: the ends fit, so every value comes out right modulo 2^64.
-  return progression(static_cast<std::int64_t>(widened(start)), static_cast<std::int64_t>(stride),
-                     static_cast<std::int64_t>(count), dtype, device);
+  const auto value = x.to<double>();
+  if (x.kind() != DTypeKind::Float || std::abs(value) > 0x1p64 || std::trunc(value) != value)
+    return std::nullopt;
+  return static_cast<Wide>(value);
 }
 
-Tensor real_range(double start, double stop, double step, DType dtype, Device device) {
-  const double count = std::max(std::ceil((stop - start) / step), 0.0);
-  if (!(count < 0x1p62)) {
-    fail(ErrorKind::Value, "arange: the values from {} to {} in steps of {} cannot be counted",
-         start, stop, step);
+/// Exact if 64 bits hold it.
+Scalar to_scalar(Wide value) {
+  if (value >> 63 == -1) return static_cast<std::int64_t>(value);
+  if (value >> 64 == 0) return static_cast<std::uint64_t>(value);
+  return static_cast<double>(value);
+}
+
+bool fits(Wide value, DType dtype) {
+  const Scalar number = to_scalar(value);
+  return number.is_exact() && number.fits(dtype);
+}
+
+void check_ends(Wide first, Wide last, DType dtype, std::string_view operation) {
+  for (const Wide end : {first, last}) {
+    if (!fits(end, dtype))
+      fail(ErrorKind::Overflow, "{}: {} does not fit in {}", operation, to_scalar(end), dtype);
   }
+}
+
+/// `count` values from `start`, none of which leaves the range on its way.
+Tensor real_progression(double start, double step, std::int64_t count, DType dtype, Device device) {
+  if (count <= 1) step = 0;  // It may be infinite.
+  const double scale = std::isinf(static_cast<double>(count) * step) ? 2 : 1;
   if (count > 0) {
     check_in_range(start, dtype);
-    check_in_range(start + (count - 1) * step, dtype);
+    check_in_range((static_cast<double>(count - 1) * (step / scale) + start / scale) * scale,
+                   dtype);
   }
-  const Tensor positions =
-      progression(0, 1, static_cast<std::int64_t>(count), DType::Float64, device);
-  return astype(positions * step + start, dtype, false);
+  const Tensor values =
+      progression(0, 1, count, DType::Float64, device) * (step / scale) + start / scale;
+  return astype(scale == 1 ? values : values * scale, dtype, false);
+}
+
+Tensor integer_range(Wide start, Wide stop, Wide step, DType dtype, Device device) {
+  const Wide count = std::max<Wide>(0, (stop - start + step - (step > 0 ? 1 : -1)) / step);
+  if (count == 0) return new_tensor({0}, dtype, device, "arange");
+  if (count >> 62 != 0) {
+    fail(ErrorKind::OutOfMemory, "arange: too many elements from {} to {}", to_scalar(start),
+         to_scalar(stop));
+  }
+  const auto length = static_cast<std::int64_t>(count);
+  const Wide last = start + (count - 1) * step;
+  if (is_integer(dtype)) {
+    check_ends(start, last, dtype, "arange");
+  } else if (!fits(start, DType::Int64) || !fits(last, DType::Int64)) {
+    return real_progression(static_cast<double>(start), static_cast<double>(step), length, dtype,
+                            device);
+  }
+  // Wrapping is harmless: the ends fit, so every value comes out right modulo 2^64.
+  return progression(static_cast<std::int64_t>(start), static_cast<std::int64_t>(step), length,
+                     dtype, device);
+}
+
+std::int64_t count_steps(const Scalar& start, const Scalar& stop, double step) {
+  const auto first = start.to<double>();
+  const auto end = stop.to<double>();
+  const auto exact_first = whole(start);
+  const auto exact_end = whole(stop);
+  const double distance =
+      exact_first && exact_end ? static_cast<double>(*exact_end - *exact_first) : end - first;
+  const double steps = std::isinf(distance) ? (end / 2 - first / 2) / step * 2 : distance / step;
+  // A quotient that underflows still has the start in it.
+  const bool has_start = step > 0 ? distance > 0 : distance < 0;
+  const double count = std::max(std::ceil(steps), has_start ? 1.0 : 0.0);
+  if (!(count < 0x1p62)) {
+    fail(ErrorKind::Value, "arange: the values from {} to {} in steps of {} cannot be counted",
+         first, end, step);
+  }
+  return static_cast<std::int64_t>(count);
+}
+
+Tensor real_range(const Scalar& start, const Scalar& stop, double step, DType dtype,
+                  Device device) {
+  const std::int64_t count = count_steps(start, stop, step);
+  const Wide first = whole(start).value_or(0);
+  const double span = count > 1 ? static_cast<double>(count - 1) * step : 0;
+  if (!is_integer(dtype) || count == 0 || std::max(first, -first) >> 52 == 0 ||
+      std::abs(span) >= 0x1p52) {
+    return real_progression(start.to<double>(), step, count, dtype, device);
+  }
+  // A float has no room for fractions beside such a start, so only the offsets are floats.
+  check_ends(first, first + static_cast<Wide>(first > 0 ? std::floor(span) : std::ceil(span)),
+             dtype, "arange");
+  const Tensor offsets = real_progression(0, step, count, DType::Float64, device);
+  const Tensor rounded = astype(first > 0 ? floor(offsets) : ceil(offsets), DType::Int64);
+  return astype(rounded + static_cast<std::int64_t>(first), dtype, false);
+}
+
+/// `first + distance * position / steps`, exactly, then rounded toward zero.
+Tensor integer_linspace(Wide first, Wide distance, std::int64_t steps, std::int64_t count,
+                        DType dtype, Device device) {
+  check_ends(first, (first * steps + distance * (count - 1)) / steps, dtype, "linspace");
+  const Tensor positions = progression(0, 1, count, DType::Int64, device);
+  const Tensor leftover = positions * static_cast<std::int64_t>(distance % steps);
+  const Tensor below = positions * static_cast<std::int64_t>(distance / steps) +
+                       static_cast<std::int64_t>(first) + floor_divide(leftover, steps);
+  if (is_unsigned(dtype) && first >= 0 && first + distance >= 0) return astype(below, dtype);
+  return astype(below + ((below < 0) & (remainder(leftover, steps) != 0)), dtype, false);
 }
 
 }  // namespace
@@ -115,8 +190,11 @@ Tensor arange(const Scalar& start, const Scalar& stop, const Scalar& step,
   }
   if (!step.to<bool>()) fail(ErrorKind::Value, "arange: the step cannot be zero");
   const DType chosen = dtype.value_or(default_dtype(kind));
-  if (kind == DTypeKind::Integer) return integer_range(start, stop, step, chosen, device);
-  return real_range(start.to<double>(), stop.to<double>(), step.to<double>(), chosen, device);
+  const auto first = whole(start);
+  const auto end = whole(stop);
+  const auto stride = whole(step);
+  if (first && end && stride) return integer_range(*first, *end, *stride, chosen, device);
+  return real_range(start, stop, step.to<double>(), chosen, device);
 }
 
 Tensor arange(const Scalar& stop) { return arange(0, stop); }
@@ -175,8 +253,22 @@ Tensor linspace(const Scalar& start, const Scalar& stop, std::int64_t count, boo
   if (count < 0) fail(ErrorKind::Value, "linspace: the count {} is negative", count);
   const DType chosen =
       dtype.value_or(default_dtype(std::max({start.kind(), stop.kind(), DTypeKind::Float})));
-  for (const Scalar& end : {start, stop}) encode(end, chosen, "linspace");
-  const auto steps = static_cast<double>(std::max<std::int64_t>(endpoint ? count - 1 : count, 1));
+  const std::int64_t intervals = std::max<std::int64_t>(endpoint ? count - 1 : count, 1);
+  const auto steps = static_cast<double>(intervals);
+  // Smaller ends round as they do in NumPy and the frameworks.
+  const auto is_large = [](Wide end) { return std::max(end, -end) >> 32 != 0; };
+  if (const auto first = whole(start), last = whole(stop); is_integer(chosen) && first && last &&
+                                                           (is_large(*first) || is_large(*last)) &&
+                                                           count > 0 && intervals >> 31 == 0) {
+    return integer_linspace(*first, *last - *first, intervals, count, chosen, device);
+  }
+  encode(start, chosen, "linspace");
+  // An integer dtype need not hold a stop that is never reached.
+  const bool stops_short =
+      is_integer(chosen) && count <= intervals && stop.kind() != DTypeKind::Complex;
+  const double share = std::max(static_cast<double>(count - 1), 0.0) / steps;
+  encode(stops_short ? std::lerp(start.to<double>(), stop.to<double>(), share) : stop, chosen,
+         "linspace");
   const Tensor positions = progression(0, 1, count, DType::Float64, device);
   const auto spread = [&](auto first, auto last) {
     // Halves keep the distance finite, and each value is measured from its nearer end.

@@ -1,3 +1,5 @@
+from fractions import Fraction
+
 import ndloom as nl
 import numpy as np
 import pytest
@@ -106,3 +108,50 @@ def test_linspace(arguments, endpoint):
 @pytest.mark.parametrize("k", [0, 2, -1, 2**63])
 def test_eye(k, device):
     assert_equal(nl.eye(3, 4, k, device=device), np.eye(3, 4, k))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "dtype", "expected"),
+    [
+        ((-1.5e308, 1.6e308, 1e308), "float64", [-1.5e308, -0.5e308, 0.5e308, 1.5e308]),
+        ((0, 1e-300, 1e300), "float64", [0]),
+        ((2, 3, np.inf), "float64", [2]),
+        ((2**53 + 1, 2**53 + 4, 1.0), "int64", [2**53 + 1, 2**53 + 2, 2**53 + 3]),
+        ((2**60 + 1, 2**60 + 3, 0.75), "int64", [2**60 + 1, 2**60 + 1, 2**60 + 2]),
+        ((-(2**60) - 1, -(2**60), 0.75), "int64", [-(2**60) - 1, -(2**60)]),
+        ((2**64 - 2, 2**64, 1), "uint64", [2**64 - 2, 2**64 - 1]),
+        ((2**63, 2**63 + 2**62 + 1, 2**62), "float32", [2.0**63, 1.5 * 2.0**63]),
+        ((2**70, 2**70 + 2, 1), "float64", [2.0**70] * 2),
+        ((0, 2**70 + 1, 2**69), "float64", [0, 2.0**69, 2.0**70]),
+    ],
+)
+def test_ranges_with_huge_bounds(arguments, dtype, expected, device):
+    found = nl.arange(*arguments, dtype, device=device).tolist()
+    assert found == (expected if "int" in dtype else pytest.approx(expected, rel=1e-15))
+
+
+@pytest.mark.parametrize("endpoint", [True, False])
+@pytest.mark.parametrize("count", [1, 2, 5, 12])
+@pytest.mark.parametrize(
+    ("start", "stop", "dtype"),
+    [
+        (2**53 + 1, 2**53 + 5, "int64"),
+        (-(2**63), 2**63 - 1, "int64"),
+        (2**63 - 1, -(2**63), "int64"),
+        (-(2**60), -(2**60) - 7, "int64"),
+        (2**64 - 1, 3, "uint64"),
+    ],
+)
+def test_linspace_keeps_large_integers(start, stop, dtype, count, endpoint, device):
+    steps = max(count - endpoint, 1)
+    expected = [int(start + Fraction((stop - start) * i, steps)) for i in range(count)]
+    found = nl.linspace(start, stop, count, dtype, endpoint=endpoint, device=device)
+    assert found.tolist() == expected
+
+
+def test_only_the_values_of_a_range_must_fit():
+    assert nl.linspace(0, 256, 4, "uint8", endpoint=False).tolist() == [0, 64, 128, 192]
+    with pytest.raises(OverflowError, match="256"):
+        nl.linspace(0, 256, 4, "uint8")
+    with pytest.raises(OverflowError, match="linspace"):
+        nl.linspace(0, 2**63, 4, "int64")

@@ -129,3 +129,47 @@ def test_norms(order):
 def test_long_sums_with_an_offset_stay_accurate(axis, device):
     x = nl.random.uniform((2_000_000, 4), 1000, 1001).to(device)
     assert_close(x.sum(axis), to_numpy(x).sum(axis, float), ulps=1)
+
+
+@pytest.mark.parametrize("order", [2, 3, 1.5, 0.5, 300, 1e20, -0.25, -1, -2, -300])
+@pytest.mark.parametrize(
+    ("dtype", "exponents"),
+    [
+        ("float16", 10),
+        ("float32", 120),
+        ("complex64", 120),
+        ("float64", 1000),
+        ("complex128", 1000),
+    ],
+)
+def test_norms_and_their_gradients_stay_in_range(dtype, exponents, order, device):
+    row = np.array([5, -1, 5])
+    extreme = 5 if order > 0 else 1
+    length = extreme * ((abs(row) / extreme) ** order).sum() ** (1 / order)
+    share = (abs(row) / extreme) ** order / ((abs(row) / extreme) ** order).sum()
+    scales = 2.0 ** np.array([-exponents, 0, exponents])
+    x = nl.tensor(scales[:, None] * row, dtype, device=device, requires_grad=True)
+    result = x.norm(1, ord=order)
+    assert_close(result, scales * length, ulps=16)
+    result.sum().backward()
+    assert_close(x.grad, np.tile(share * length / row, (3, 1)), ulps=300, scale=1)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("order", [2, 3, 0.5, 300, -2])
+def test_norms_of_zeros_and_infinities(order, dtype):
+    rows = np.array([[0, 0], [0, 2], [np.inf, 2], [np.nan, 2]])
+    expected = [0, 2, np.inf, np.nan] if order > 0 else [0, 0, 2, np.nan]
+    x = nl.tensor(rows, dtype, requires_grad=True)
+    assert_close(x.norm(1, ord=order), expected)
+    x[:2].norm(1, ord=order).sum().backward()
+    assert_close(x.grad[:2], [[0, 0], [0, order > 0]])
+
+
+def test_the_gradient_of_a_norm_that_overflows():
+    x = nl.full(4, 6e4, "float16", requires_grad=True)
+    x.norm().backward()
+    assert x.grad.tolist() == [0.5] * 4
+    x = nl.full(4, 3e38, requires_grad=True)
+    x.norm().backward()
+    assert nl.isnan(x.grad).all()
