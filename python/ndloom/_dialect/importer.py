@@ -26,6 +26,8 @@ class _Alias:
         sys.modules[module.__name__] = import_module(target) if isinstance(target, str) else target
         if _finder.stands_in:
             _use_original_names()
+        _add_finder()
+        _alias_loaded_children(module.__name__)
 
 
 class _Finder:
@@ -62,6 +64,14 @@ def _alias(name: str, target: ModuleType | str) -> ModuleSpec:
     return ModuleSpec(name, loader, is_package=True)
 
 
+def _alias_loaded_children(name: str) -> None:
+    """Spares them the search, in which a later finder could load them a second time."""
+    parent = sys.modules[name]
+    for child, value in list(vars(parent).items()):
+        if isinstance(value, ModuleType) and value.__name__ == f"{parent.__name__}.{child}":
+            sys.modules.setdefault(f"{name}.{child}", value)
+
+
 def _is_in_dialect(name: str) -> bool:
     return name.startswith(PREFIX) and name.split(".")[1] in DIALECTS
 
@@ -77,9 +87,9 @@ def _use_original_names() -> None:
 
 
 def _add_finder() -> None:
+    """Puts it first: pytest's hook, for one, would load `mxnet.test_utils` as a file of tests."""
     finders: list[Any] = sys.meta_path
-    if _finder not in finders:
-        finders.insert(0, _finder)
+    finders[:] = [_finder, *(other for other in finders if other is not _finder)]
 
 
 def finish_dialect(package: str) -> None:

@@ -164,3 +164,15 @@ def test_gradients_cross_too():
     assert x.grad.tolist() == [3, 3]
     with pytest.raises(ValueError, match="'jax' is not one of"):
         nl.to_dialect(x, "jax")
+
+
+@pytest.mark.parametrize(
+    "launcher",
+    [["-m", "pytest"], ["-c", "import mxnet, pytest, sys; sys.exit(pytest.main(sys.argv[1:]))"]],
+)
+def test_pytest_leaves_a_dialects_test_utils_alone(tmp_path, launcher):
+    source = "from mxnet.test_utils import same\ndef test_same():\n    assert same([1], [1])"
+    (tmp_path / "test_program.py").write_text(source)
+    options = ["-q", "--disable-plugin-autoload"]
+    command = [sys.executable, "-m", "ndloom", "run", *launcher, *options]
+    assert "1 passed" in subprocess.check_output(command, cwd=tmp_path, text=True, timeout=120)
