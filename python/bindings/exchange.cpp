@@ -9,6 +9,7 @@
 #include "core/fail.h"
 #include "data.h"
 #include "module.h"
+#include "ndloom/autograd.h"
 #include "ndloom/creation.h"
 #include "ndloom/manipulation.h"
 
@@ -67,16 +68,17 @@ Tensor from_capsule(nb::handle capsule) {
   fail(ErrorKind::Value, "from_dlpack: expected an unused DLPack capsule");
 }
 
-Tensor asarray(nb::handle data, std::optional<DType> dtype, std::optional<Device> device,
-               std::optional<bool> copy) {
+Tensor asarray(nb::object data, std::optional<DType> dtype, std::optional<Device> device,
+               std::optional<bool> copy, bool records_parts) {
   const bool is_number = PyFloat_CheckExact(data.ptr()) || PyLong_Check(data.ptr());
   const Tensor source =
-      is_number ? Tensor() : as_array(data.ptr(), copy == false ? copy : std::nullopt);
+      is_number ? Tensor() : as_array_like(data, copy == false ? copy : std::nullopt);
   if (!source.defined()) {
     if (copy == false) {
       fail(ErrorKind::Value, "asarray: a {} cannot be shared without a copy",
            Py_TYPE(data.ptr())->tp_name);
     }
+    const GradMode mode(records_parts && is_grad_enabled());
     return from_nested(data.ptr(), {dtype}).to(device.value_or(Device::cpu()));
   }
   const DType wanted = dtype.value_or(source.dtype());
@@ -97,16 +99,18 @@ void bind_exchange(nb::module_& module) {
   module.def(
       "asarray",
       [](ClassArgument cls, nb::handle data, nb::handle dtype, nb::handle device,
-         std::optional<bool> copy) {
+         std::optional<bool> copy, bool records_parts) {
         return call(*cls.dialect, [&] {
-          Tensor result = asarray(data, to_dtype(dtype), to_device(device), copy);
+          Tensor result =
+              asarray(nb::borrow(data), to_dtype(dtype), to_device(device), copy, records_parts);
           TensorObject* given = as_tensor_object(data.ptr());
           const bool unchanged = given != nullptr && given->dialect == cls.dialect &&
                                  &given->tensor.impl() == &result.impl();
           return unchanged ? given->new_reference() : wrap(*cls.dialect, std::move(result));
         });
       },
-      "cls"_a, "data"_a.none(), "dtype"_a.none(), "device"_a.none(), "copy"_a.none());
+      "cls"_a, "data"_a.none(), "dtype"_a.none(), "device"_a.none(), "copy"_a.none(),
+      "records_parts"_a = false);
   module.def("to_string", [](TensorArgument x) {
     return call(x.dialect(), [&] { return to_string(x.tensor()); });
   });
@@ -116,7 +120,12 @@ void bind_exchange(nb::module_& module) {
   module.def("from_capsule", [](ClassArgument cls, nb::handle capsule) {
     return call(*cls.dialect, [&] { return from_capsule(capsule); });
   });
-  module.def("dlpack_exporter", [](TensorArgument x) {
+  module.def("dlpack_exporter", [](TensorArgument x, bool versioned) {
+    if (!versioned && !x.tensor().is_writable()) {
+      throw nb::buffer_error(
+          "__dlpack__: the memory is read-only, which DLPack cannot say before version 1.0; ask "
+          "for max_version=(1, 0), or export a copy");
+    }
     return call(x.dialect(), [&] {
       return exports_writable(x.tensor()) ? dlpack_exporter<>(x.tensor())
                                           : dlpack_exporter<nb::ro>(x.tensor());

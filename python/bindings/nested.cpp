@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 #include "arguments.h"
@@ -8,6 +9,7 @@
 #include "data.h"
 #include "ndloom/creation.h"
 #include "ndloom/manipulation.h"
+#include "tensor/node.h"
 
 namespace ndloom::python {
 namespace {
@@ -31,16 +33,8 @@ class Flattener {
       end_at(depth);
       kind_ = std::max(kind_, number->kind());
       values_.push_back(*number);
-    } else if (const Tensor array = as_array(object, std::nullopt); array.defined()) {
-      add_array(array, depth);
-    } else if (PySequence_Check(object) != 0 && !PyUnicode_Check(object)) {
-      const nb::tuple items{nb::handle(object)};
-      expect_length(depth, static_cast<std::int64_t>(items.size()));
-      if (items.empty()) end_at(depth + 1);
-      for (const nb::handle item : items) add(item.ptr(), depth + 1);
     } else {
-      fail(ErrorKind::DType, "tensor: a {} is not a number or a sequence of numbers",
-           Py_TYPE(object)->tp_name);
+      add_container(nb::borrow(object), depth);
     }
   }
 
@@ -49,10 +43,37 @@ class Flattener {
     if (of_arrays_) found = promote_with_number(*of_arrays_, kind_);
     const bool given =
         choice.dtype && (!choice.is_hint || kind_of(found) <= kind_of(*choice.dtype));
-    return from_scalars(values_, shape_, given ? *choice.dtype : found);
+    Tensor result = from_scalars(values_, shape_, given ? *choice.dtype : found);
+    if (!tracked_.empty() && is_inexact(result.dtype())) record_parts(result);
+    return result;
   }
 
  private:
+  void record_parts(const Tensor& result) const {
+    JointNode::record("asarray", tracked_, {result}, {},
+                      [places = places_](const Tensors& /*saved*/, const Tensors& g) {
+                        const Tensor flat = g[0].reshape({-1});
+                        Tensors parts;
+                        for (const auto& [run, shape] : places)
+                          parts.push_back(flat(run).reshape(shape));
+                        return parts;
+                      });
+  }
+
+  void add_container(nb::object object, std::size_t depth) {
+    if (const Tensor array = as_array_like(object, std::nullopt); array.defined()) {
+      add_array(array, depth);
+    } else if (PySequence_Check(object.ptr()) != 0 && !PyUnicode_Check(object.ptr())) {
+      const nb::tuple items{nb::handle(object)};
+      expect_length(depth, static_cast<std::int64_t>(items.size()));
+      if (items.empty()) end_at(depth + 1);
+      for (const nb::handle item : items) add(item.ptr(), depth + 1);
+    } else {
+      fail(ErrorKind::DType, "tensor: a {} is not a number or a sequence of numbers",
+           Py_TYPE(object.ptr())->tp_name);
+    }
+  }
+
   void note_dtype(DType dtype) {
     of_arrays_ = promote(of_arrays_.value_or(dtype), dtype, "tensor");
   }
@@ -61,6 +82,11 @@ class Flattener {
     for (const std::int64_t length : array.shape()) expect_length(depth++, length);
     end_at(depth);
     note_dtype(array.dtype());
+    if (is_tracked(array)) {
+      tracked_.push_back(array);
+      const std::int64_t start = std::ssize(values_);
+      places_.emplace_back(Slice{start, start + array.size()}, array.shape());
+    }
     const std::vector<std::byte> bytes = bytes_of(array);
     for (std::size_t at = 0; at < bytes.size(); at += itemsize(array.dtype())) {
       values_.push_back(decode(&bytes[at], array.dtype()));
@@ -92,6 +118,9 @@ class Flattener {
   DTypeKind kind_ = DTypeKind::Bool;
   std::optional<DType> of_arrays_;
   std::vector<Scalar> values_;
+  /// The tensors that need gradients, and where each lies among the values.
+  Tensors tracked_;
+  std::vector<std::pair<Slice, Shape>> places_;
 };
 
 nb::object nest(const Tensor& x, std::size_t axis, const std::byte*& next) {
@@ -113,6 +142,27 @@ Tensor as_array(PyObject* object, std::optional<bool> copy) {
     return copy == true ? ndloom::copy(tensor->tensor) : tensor->tensor;
   }
   return PyObject_CheckBuffer(object) != 0 ? import_buffer(object, copy) : Tensor();
+}
+
+Tensor as_array_like(nb::object& data, std::optional<bool> copy) {
+  if (PyList_CheckExact(data.ptr()) || PyTuple_CheckExact(data.ptr())) return {};
+  if (Tensor array = as_array(data.ptr(), copy); array.defined()) return array;
+  // The class is asked first, since a property may build the whole array.
+  const auto offers = [&](nb::handle holder) {
+    return nb::hasattr(holder, "__array__") || nb::hasattr(holder, "__array_interface__") ||
+           nb::hasattr(holder, "__array_struct__");
+  };
+  if (!offers(data.type()) && !offers(data)) return {};
+  // These protocols are NumPy's own, so it reads them.
+  const nb::object read = nb::module_::import_("numpy").attr("asarray");
+  const nb::object array = copy == false ? read(data, nb::arg("copy") = false) : read(data);
+  if (nb::cast<bool>(array.attr("dtype").attr("hasobject"))) {
+    if (nb::cast<int>(array.attr("ndim")) > 0) data = array.attr("tolist")();
+    return {};
+  }
+  // Whether the object lends its memory read-only is its own affair; the result is writable.
+  const bool lent_read_only = !nb::cast<bool>(array.attr("flags").attr("writeable"));
+  return import_buffer(array.ptr(), copy.has_value() || !lent_read_only ? copy : true);
 }
 
 Tensor from_nested(PyObject* object, DTypeChoice choice) {

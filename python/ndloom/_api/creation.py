@@ -28,7 +28,7 @@ def tensor(
     device: DeviceLike | None = None,
     requires_grad: bool = False,
 ) -> Tensor:
-    """A copy of a number, nested sequences or an array.
+    """A copy of a number, nested sequences or an array, which gradients do not flow back from.
 
     Python numbers give bool, int64, float32 or complex64; an array keeps its dtype.
     """
@@ -42,8 +42,11 @@ def asarray(
     device: DeviceLike | None = None,
     copy: bool | None = None,
 ) -> Tensor:
-    """`data` as a tensor, sharing its memory if possible. `copy` insists on a copy or on none."""
-    return _core.asarray(Tensor, data, dtype, device, copy)
+    """`data` as a tensor, sharing its memory if possible. `copy` insists on a copy or on none.
+
+    Gradients flow back to `data`, or to the tensors in it.
+    """
+    return _core.asarray(Tensor, data, dtype, device, copy, records_parts=True)
 
 
 def from_numpy(array: Any) -> Tensor:

@@ -63,7 +63,8 @@ class AnyTensor(_core.TensorBase):
             if copy is False or dl_device[0] != _DLPACK_CPU:
                 raise BufferError(f"__dlpack__: cannot export from {self.device} to {dl_device}")
             source = _functions.to_device(_core.detach(self), "cpu")
-        return _core.dlpack_exporter(source).__dlpack__(max_version=max_version)
+        versioned = max_version is not None and max_version[0] >= 1
+        return _core.dlpack_exporter(source, versioned).__dlpack__(max_version=max_version)
 
 
 T = TypeVar("T", bound=AnyTensor)

@@ -10,6 +10,7 @@ from .. import _core, _functions, _parts
 from .._foundation.base import import_dlpack
 from .._foundation.device import Device
 from . import _dtypes, _layout
+from ._data import read_data
 from ._device import DeviceLike, to_native
 from ._size import Size, given_size
 from ._tensor import Tensor, also_method, deliver
@@ -99,8 +100,8 @@ def _convert(data: Any, dtype: Any, device: DeviceLike | None, copy: bool | None
     is_tensor = isinstance(data, _core.TensorBase)
     place = None if is_tensor and device is None else to_native(device)
     if dtype is not None:
-        return _core.asarray(Tensor, data, _dtypes.checked(dtype, "tensor"), place, copy)
-    result = _core.asarray(Tensor, data, None, place, copy)
+        return read_data(data, _dtypes.checked(dtype, "tensor"), place, copy)
+    result = read_data(data, None, place, copy)
     if _dtypes.get_default_dtype() is _dtypes.float32 or _holds_arrays(data):
         return result
     if result.dtype in (_dtypes.float32, _dtypes.complex64):

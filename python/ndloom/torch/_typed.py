@@ -7,6 +7,7 @@ from typing import Any
 
 from .. import _core, _parts
 from . import _dtypes
+from ._data import read_data
 from ._device import DeviceLike, device, set_default_device, to_native
 from ._size import Size
 from ._tensor import Tensor, also_method
@@ -39,7 +40,7 @@ def construct(args: tuple[Any, ...], dtype: _dtypes.dtype | None, place: DeviceL
         return shared[...]
     dtype = dtype or _dtypes.get_default_dtype()
     if getattr(first, "ndim", 1) > 0 and hasattr(first, "__len__") and not isinstance(first, Size):
-        return _core.asarray(Tensor, first, dtype, to_native(place), None)
+        return read_data(first, dtype, to_native(place), None)
     lengths = first if isinstance(first, Size) else [*map(operator.index, args)] or [0]
     return _parts.empty(Tensor, lengths, dtype, to_native(place))
 

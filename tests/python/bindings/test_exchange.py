@@ -116,3 +116,12 @@ def test_numpy_operands_give_tensors():
     for result in (np.ones(2) + x, x + np.ones(2), np.float32(2) * x, np.ones((2, 2)) @ x):
         assert isinstance(result, nl.Tensor)
         assert result.tolist() == [2, 2]
+
+
+@pytest.mark.parametrize("version", [None, (0, 8)])
+def test_read_only_memory_needs_versioned_dlpack(version):
+    x = nl.asarray(b"abcd")
+    with pytest.raises(BufferError, match="read-only"):
+        x.__dlpack__(max_version=version)
+    assert not np.from_dlpack(x).flags.writeable
+    assert type(x.__dlpack__(max_version=version, copy=True)).__name__ == "PyCapsule"

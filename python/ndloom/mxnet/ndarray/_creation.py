@@ -29,6 +29,12 @@ def _create(
     return delivered
 
 
+def _holds_recorded(data: Any) -> bool:
+    if isinstance(data, list | tuple):
+        return any(map(_holds_recorded, data))
+    return isinstance(data, _core.TensorBase) and data.requires_grad
+
+
 def array(source_array: Any, ctx: Context | None = None, dtype: Any = None) -> NDArray:
     """A copy of nested lists or of an array, in `ctx` or else the current context.
 
@@ -39,6 +45,11 @@ def array(source_array: Any, ctx: Context | None = None, dtype: Any = None) -> N
         dtype = source_array.dtype if dtype is None else dtype
     dtype = scalar_type(dtype)
     if not isinstance(source_array, _core.TensorBase):
+        if _core.is_scoped_recording() and _holds_recorded(source_array):
+            raise TypeError(
+                "source_array must be array like object: a list of NDArrays would lose their "
+                "gradients; use nd.stack"
+            )
         # NumPy reads whatever MXNet's users pass: ranges, data frames, images, strings of digits.
         try:
             source_array = numpy.asarray(source_array)

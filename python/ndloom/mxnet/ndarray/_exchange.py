@@ -1,6 +1,9 @@
 """Arrays that share memory with other libraries."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
+from weakref import WeakValueDictionary
 
 import numpy
 
@@ -10,6 +13,24 @@ from ._operator import also_method
 from .ndarray import NDArray, scalar_type
 
 __all__ = ["from_dlpack", "from_numpy", "to_dlpack_for_read", "to_dlpack_for_write"]
+
+# The NumPy arrays that `from_numpy` made read-only, by their ids. Their memory is still writable.
+_frozen: WeakValueDictionary[int, Any] = WeakValueDictionary()
+
+
+@contextmanager
+def _thawed(array: Any) -> Iterator[None]:
+    """Undoes for a while what `from_numpy` did to an array, or to the one that it is a view of."""
+    chain = [array.base, array] if id(array.base) in _frozen else [array] * (id(array) in _frozen)
+    locked = [each for each in chain if not each.flags.writeable]
+    try:
+        with suppress(ValueError):  # Its owner has since locked the memory.
+            for each in locked:
+                each.flags.writeable = True
+        yield
+    finally:
+        for each in locked:
+            each.flags.writeable = False
 
 
 def from_numpy(ndarray: Any, zero_copy: bool = True, array_cls: type[NDArray] = NDArray) -> NDArray:
@@ -21,9 +42,12 @@ def from_numpy(ndarray: Any, zero_copy: bool = True, array_cls: type[NDArray] = 
         raise TypeError(f"from_numpy: expected a NumPy array, not {type(ndarray).__name__}")
     if zero_copy and not ndarray.flags.c_contiguous:
         raise ValueError("from_numpy: only a C-contiguous array can be shared; use zero_copy=False")
-    result = _core.asarray(array_cls, ndarray, scalar_type(ndarray.dtype), "cpu", not zero_copy)
-    if zero_copy:
-        ndarray.flags.writeable = False
+    dtype = scalar_type(ndarray.dtype)
+    with _thawed(ndarray):
+        result = _core.asarray(array_cls, ndarray, dtype, "cpu", not zero_copy)
+        if zero_copy and ndarray.flags.writeable:
+            _frozen[id(ndarray)] = ndarray
+            ndarray.flags.writeable = False
     return result if type(result) is array_cls else array_cls(result)
 
 
