@@ -1,4 +1,4 @@
-// Products, powers and norms of vectors and matrices, built from other operations.
+// Products and powers of vectors and matrices, built from other operations.
 
 #include <cmath>
 #include <span>
@@ -242,24 +242,6 @@ Tensor matrix_exp(const Tensor& x) {
     result = where(steps > step, matmul(unfinished, unfinished), result);
   }
   return result.astype(given.dtype());
-}
-
-Tensor matrix_norm(const Tensor& x, bool keepdims, const std::variant<double, std::string>& ord) {
-  if (x.ndim() < 2) fail(ErrorKind::Shape, "matrix_norm: shape {} is no matrix", x.shape());
-  const std::string* name = std::get_if<std::string>(&ord);
-  const double order = name == nullptr ? std::get<double>(ord) : 0;
-  const double size = std::abs(order);
-  if (name != nullptr ? *name != "fro" && *name != "nuc"
-                      : size != 1 && size != 2 && !std::isinf(size)) {
-    fail(ErrorKind::Value,
-         "matrix_norm: the order {} is not 'fro', 'nuc', or plus or minus 1, 2 or inf",
-         name != nullptr ? *name : text("{}", order));
-  }
-  if (name != nullptr && *name == "fro") return norm(x, {-2, -1}, keepdims);
-  const Tensor parts =
-      name != nullptr || size == 2 ? svdvals(x) : norm(x, size == 1 ? -2 : -1, false, 1);
-  const Tensor result = norm(parts, -1, false, name != nullptr ? 1 : order * HUGE_VAL);
-  return keepdims ? result(ellipsis, newaxis, newaxis) : result;
 }
 
 }  // namespace linalg

@@ -143,6 +143,18 @@ def test_repeated_values_that_leave_a_gradient(function, array, dtype):
     check_derivatives(function, [array.astype(dtype)])
 
 
+@pytest.mark.parametrize("matrix", ["identity", "pair", "rotated pair"])
+def test_the_nuclear_norm_has_a_second_derivative_at_repeated_values(matrix):
+    check_derivatives(lambda a: linalg.matrix_norm(a, ord="nuc"), [SPECIAL[matrix]], order=2)
+
+
+@pytest.mark.parametrize("array", [np.zeros((2, 2)), np.diag([2.0, 0])])
+def test_the_nuclear_norm_takes_no_slope_from_a_zero_value(array):
+    np.testing.assert_array_equal(
+        gradient(lambda a: linalg.matrix_norm(a, ord="nuc"), array) != 0, array != 0
+    )
+
+
 def test_a_rotation_in_single_precision():
     rotation = np.linalg.qr(np.random.default_rng(0).normal(size=(40, 40)))[0]
     found = gradient(polar, rotation.astype("float32"))
