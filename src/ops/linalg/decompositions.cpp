@@ -130,7 +130,11 @@ void check_diagonalizable(const Tensor& values, const Tensor& vectors, const Ten
   const Tensor defective =
       suspects & (sensitivity * std::sqrt(root) > 1) & (nearest <= largest * slack * sensitivity);
   Tensor used = or_zeros(g[0], values) != 0;
-  if (turns) used = used | any(g[1], -2);
+  if (turns) {
+    // Every vector turns toward the missing ones, which only values that were split can stand for.
+    const Tensor columns_used = any(g[1], -2);
+    used = used | columns_used | (any(columns_used, -1, true) & (nearest <= largest * slack));
+  }
   if (any(defective & (used | ~any(used))).item<bool>()) {
     fail(ErrorKind::Autograd,
          "backward: eig found repeated values with too few vectors, which have no gradient");

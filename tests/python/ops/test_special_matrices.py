@@ -176,6 +176,7 @@ def test_a_large_spectrum_is_not_taken_for_a_repeated_one():
         (lambda a: rebuilt_from_eig(a)[0, 1], np.eye(2)),
         (hermitian(lambda w, v: ((v * nl.log(w)) @ v.T).sum()), np.eye(2)),
         (lambda a: linalg.svd(a).U, ROTATION),
+        (lambda a: linalg.eig(a).eigenvectors[:, 2], SPECIAL["Jordan"]),
         (lambda a: (linalg.eigvals(a) ** 2).sum(), np.eye(2, k=1)),
     ],
 )
