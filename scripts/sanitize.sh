@@ -1,7 +1,7 @@
 #!/bin/sh
-# Builds ndloom with the sanitizers that the first argument lists, and runs the C++ tests and the
-# engine's random programs. A second argument, such as 'core|engine', instruments only those folders
-# of src and runs fewer programs.
+# Builds ndloom with the sanitizers that the first argument lists, and runs the C++ tests, the
+# engine's random programs, and threads that rebind and resize tensors in use. A second argument,
+# such as 'core|engine', instruments only those folders of src and runs fewer programs.
 set -eu
 cd "$(dirname "$0")/.."
 
@@ -25,5 +25,6 @@ $fixed_addresses "$build/tests/cpp/ndloom_tests" --gtest_brief=1
 case $sanitizers in thread) runtime=libtsan.so ;; *) runtime=libasan.so ;; esac
 preload="$(${CXX:-g++} -print-file-name=$runtime) $(${CXX:-g++} -print-file-name=libstdc++.so)"
 $fixed_addresses env LD_PRELOAD="$preload" ASAN_OPTIONS=detect_leaks=0 PYTHONPATH="$build/site" \
-  python -m pytest -q --capture=sys -m "not gpu" ${folders:+-k "engines_agree and 1"} \
-  tests/python/engine/test_random_programs.py
+  python -m pytest -q --capture=sys -m "not gpu" ${folders:+-k "(engines_agree and 1) or rebound"} \
+  tests/python/engine/test_random_programs.py \
+  tests/python/engine/test_threads.py::test_a_tensor_may_be_rebound_while_another_thread_uses_it

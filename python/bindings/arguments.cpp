@@ -5,6 +5,7 @@
 #include "core/fail.h"
 #include "core/promotion.h"
 #include "data.h"
+#include "interpreter.h"
 #include "module.h"
 
 namespace ndloom::python {
@@ -171,7 +172,7 @@ std::optional<DType> to_dtype(nb::handle object) {
   const auto* found = std::ranges::find(registry.dtypes, object.ptr());
   if (found == registry.dtypes.end()) {
     if (const auto dtype = find_dialect_dtype(object.ptr())) return dtype;
-    found = std::ranges::find(registry.dtypes, registry.as_dtype(object).ptr());
+    found = std::ranges::find(registry.dtypes, call_back(registry.as_dtype, object).ptr());
   }
   return static_cast<DType>(found - registry.dtypes.begin());
 }
@@ -179,7 +180,7 @@ std::optional<DType> to_dtype(nb::handle object) {
 std::optional<Device> to_device(nb::handle object) {
   if (object.is_none()) return std::nullopt;
   if (object.is(registry.cpu)) return Device::cpu();
-  const nb::object device = registry.as_device(object);
+  const nb::object device = call_back(registry.as_device, object);
   if (device.equal(registry.cpu)) return Device::cpu();
   return Device::gpu(nb::cast<int>(device.attr("index")));
 }
@@ -190,7 +191,7 @@ PyObject* from_dtype(DType dtype) {
 
 PyObject* from_device(Device device) {
   if (device.is_cpu()) return Py_NewRef(registry.cpu.ptr());
-  return registry.as_device(to_string(device).c_str()).release().ptr();
+  return call_back(registry.as_device, to_string(device).c_str()).release().ptr();
 }
 
 std::optional<Subscript> to_subscript(PyObject* key) {

@@ -38,8 +38,9 @@ std::vector<Key> to_keys(PyObject* key);
 /// A parameter that takes an instance of a tensor class.
 struct TensorArgument {
   TensorObject* object = nullptr;
+  Tensor held;
 
-  const Tensor& tensor() const { return object->tensor; }
+  const Tensor& tensor() const { return held; }
   const Dialect& dialect() const { return *object->dialect; }
 };
 
@@ -58,6 +59,7 @@ struct type_caster<ndloom::python::TensorArgument> {
   NB_TYPE_CASTER(ndloom::python::TensorArgument, const_name("T"))
   bool from_python(handle source, std::uint32_t /*flags*/, cleanup_list* /*cleanup*/) noexcept {
     value.object = ndloom::python::as_tensor_object(source.ptr());
+    if (value.object != nullptr) value.held = value.object->held();
     return value.object != nullptr;
   }
 };

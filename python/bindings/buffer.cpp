@@ -9,6 +9,7 @@
 #include "data.h"
 #include "ndloom/creation.h"
 #include "ndloom/manipulation.h"
+#include "interpreter.h"
 #include "tensor/impl.h"
 
 namespace ndloom::python {
@@ -101,8 +102,10 @@ bool exports_writable(const Tensor& x) {
 
 Tensor import_buffer(PyObject* object, std::optional<bool> copy) {
   const std::shared_ptr<Py_buffer> view(new Py_buffer{}, [](Py_buffer* held) {
-    const nb::gil_scoped_acquire gil;
-    PyBuffer_Release(held);
+    in_interpreter([&] {
+      const nb::gil_scoped_acquire gil;
+      PyBuffer_Release(held);
+    });
     delete held;
   });
   if (PyObject_GetBuffer(object, view.get(), PyBUF_RECORDS_RO) != 0) throw nb::python_error();
@@ -128,7 +131,7 @@ Tensor import_buffer(PyObject* object, std::optional<bool> copy) {
 
 int export_buffer(PyObject* self, Py_buffer* view, int flags) {
   const TensorObject& object = *as_tensor_object(self);
-  const Tensor& x = object.tensor;
+  const Tensor x = object.held();
   view->obj = nullptr;
   return guarded(*object.dialect, -1, [&] {
     if (const char* obstacle = obstacle_to_export(x, flags)) {

@@ -11,6 +11,7 @@
 
 #include "arguments.h"
 #include "instances.h"
+#include "interpreter.h"
 #include "module.h"
 
 namespace ndloom::python {
@@ -141,6 +142,7 @@ std::optional<DType> find_dialect_dtype(PyObject* object) {
 bool is_scoped_recording() { return scoped_recording; }
 
 void set_python_error(const Dialect& dialect) noexcept {
+  if (std::current_exception() == nullptr) sleep_until_exit();  // See `in_interpreter`.
   try {
     throw;
   } catch (const Error& error) {

@@ -10,6 +10,7 @@
 #include "arguments.h"
 #include "core/fail.h"
 #include "io/support/budget.h"
+#include "interpreter.h"
 #include "io/value/record.h"
 
 namespace ndloom::python {
@@ -78,15 +79,15 @@ class ObjectMaker {
     return nb::bytes(bytes.data.data(), bytes.data.size());
   }
 
-  nb::object convert(DType dtype) { return revive_("dtype", checked(from_dtype(dtype)), ""); }
+  nb::object convert(DType dtype) { return call_back(revive_, "dtype", checked(from_dtype(dtype)), ""); }
   nb::object convert(const io::DeviceName& device) {
-    return revive_("device", from_utf8(device.name), "");
+    return call_back(revive_, "device", from_utf8(device.name), "");
   }
 
   nb::object convert(const SavedTensor& saved) {
     nb::object& made = tensors_[&saved.tensor.impl()];
     if (!made.is_valid()) {
-      made = revive_(from_utf8(kTensorKinds[static_cast<std::size_t>(saved.kind)]),
+      made = call_back(revive_, from_utf8(kTensorKinds[static_cast<std::size_t>(saved.kind)]),
                      checked(wrap(native_dialect(), saved.tensor)), from_utf8(saved.location));
     }
     return made;
@@ -97,7 +98,7 @@ class ObjectMaker {
         sequence.kind == Sequence::Kind::Set || sequence.kind == Sequence::Kind::FrozenSet;
     nb::list items;
     for (const io::Value& item : sequence.items) items.append(is_set ? make_key(item) : make(item));
-    if (sequence.kind == Sequence::Kind::Size) return revive_("size", nb::tuple(items), "");
+    if (sequence.kind == Sequence::Kind::Size) return call_back(revive_, "size", nb::tuple(items), "");
     return sequence_types()[static_cast<std::size_t>(sequence.kind)](items);
   }
 
@@ -106,11 +107,11 @@ class ObjectMaker {
     const nb::tuple head =
         nb::make_tuple(from_utf8(record.module), from_utf8(record.class_name),
                        from_utf8(to_string(record.form)), make(record.arguments));
-    nb::object made = records_[record.id] = revive_("record", head, "");
+    nb::object made = records_[record.id] = call_back(revive_, "record", head, "");
     // In this order, since a later part may refer to a record in an earlier one.
     const nb::object elements = make(record.elements);
     const nb::object entries = make(record.entries);
-    revive_("contents", nb::make_tuple(made, elements, entries, make(record.state)), "");
+    call_back(revive_, "contents", nb::make_tuple(made, elements, entries, make(record.state)), "");
     return made;
   }
 
@@ -319,7 +320,7 @@ class ValueMaker {
   }
 
   io::Value make_leaf(nb::handle object) {
-    const nb::object leaf = describe_(object);
+    const nb::object leaf = call_back(describe_, object);
     if (leaf.is_none()) refuse(object);
     const std::string kind = to_utf8(leaf[0]);
     const nb::object payload = leaf[1];

@@ -12,6 +12,7 @@
 #include "arguments.h"
 #include "core/fail.h"
 #include "file_values.h"
+#include "interpreter.h"
 #include "module.h"
 
 namespace ndloom::python {
@@ -28,7 +29,7 @@ class PythonStream final : public io::Stream {
   std::int64_t size() override { return nb::cast<std::int64_t>(stream_.attr("size")); }
 
   std::size_t read(std::int64_t offset, std::span<std::byte> buffer) override {
-    const nb::bytes piece(stream_.attr("read")(offset, std::min(buffer.size(), kPiece)));
+    const nb::bytes piece(call_back(stream_.attr("read"), offset, std::min(buffer.size(), kPiece)));
     if (piece.size() > buffer.size()) {
       fail(ErrorKind::Value, "load: {} gave more bytes than were asked for", name());
     }
@@ -38,12 +39,12 @@ class PythonStream final : public io::Stream {
 
   void write(std::span<const std::byte> bytes) override {
     for (std::size_t at = 0; at < bytes.size(); at += kPiece) {
-      stream_.attr("write")(nb::bytes(&bytes[at], std::min(bytes.size() - at, kPiece)));
+      call_back(stream_.attr("write"), nb::bytes(&bytes[at], std::min(bytes.size() - at, kPiece)));
     }
   }
 
   std::unique_ptr<io::Stream> open_shard(const std::string& name) override {
-    const nb::object shard = stream_.attr("open_shard")(from_utf8(name));
+    const nb::object shard = call_back(stream_.attr("open_shard"), from_utf8(name));
     return shard.is_none() ? nullptr : std::make_unique<PythonStream>(shard);
   }
 
@@ -68,17 +69,17 @@ auto with_file(nb::handle file, const Use& use) {
 io::Progress report_to(nb::handle progress) {
   return [progress](std::int64_t done, std::int64_t total) {
     if (PyErr_CheckSignals() != 0) throw nb::python_error();
-    if (!progress.is_none()) progress(done, total);
+    if (!progress.is_none()) call_back(progress, done, total);
   };
 }
 
 io::Warn warn_through(nb::handle warn) {
-  return [warn](const std::string& message) { warn(from_utf8(message, "replace")); };
+  return [warn](const std::string& message) { call_back(warn, from_utf8(message, "replace")); };
 }
 
 io::LoadOptions load_options(nb::handle place, nb::handle warn) {
   const auto map_location = [place](const std::string& location) {
-    return to_device(place(from_utf8(location))).value_or(Device::cpu());
+    return to_device(call_back(place, from_utf8(location))).value_or(Device::cpu());
   };
   return {.map_location = map_location, .warn = warn_through(warn)};
 }
@@ -119,7 +120,7 @@ nb::tuple load_file(nb::handle file, nb::handle revive, nb::handle place, nb::ha
   options.limits = to_limits(limits);
   options.progress = report_to(progress);
   options.allow_name = [allow](const std::string& name) {
-    return nb::cast<bool>(allow(from_utf8(name)));
+    return nb::cast<bool>(call_back(allow, from_utf8(name)));
   };
   const io::Contents contents =
       with_file(file, [&](auto& source) { return io::load_contents(source, options); });

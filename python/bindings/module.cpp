@@ -1,22 +1,12 @@
 #include "module.h"
 
-#include "engine/blocking.h"
-
-namespace {
-
-void* release_gil() { return PyGILState_Check() != 0 ? PyEval_SaveThread() : nullptr; }
-void reacquire_gil(void* state) { PyEval_RestoreThread(static_cast<PyThreadState*>(state)); }
-void check_signals() {
-  if (PyErr_CheckSignals() != 0) throw nanobind::python_error();
-}
-
-}  // namespace
+#include "interpreter.h"
 
 NB_MODULE(_core, module) {
   using namespace ndloom::python;
   // Tensor classes stay registered until the process ends, and hold functions of this module.
   nanobind::set_leak_warnings(false);
-  ndloom::engine::set_wait_hooks({release_gil, reacquire_gil, check_signals});
+  release_gil_in_waits();
   bind_dialects(module);
   bind_arguments(module);
   bind_tensor_type(module);

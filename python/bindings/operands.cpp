@@ -123,9 +123,10 @@ Operands::Operands(std::span<PyObject* const> values, const Tensor* peer) {
       operands_.emplace_back();
       continue;
     }
-    operands_.emplace_back(object->tensor);
+    const Tensor& held = held_[operands_.size()] = object->held();
+    operands_.emplace_back(held);
     // `where` starts with a condition, whose dtype says nothing about the others.
-    if (peer == nullptr || array_of(*peer).dtype == DType::Bool) peer = &object->tensor;
+    if (peer == nullptr || array_of(*peer).dtype == DType::Bool) peer = &held;
   }
   for (std::size_t i = 0; i < values.size(); ++i) {
     if (!operands_[i].is_tensor()) understood_ &= convert(i, values[i], peer);
@@ -175,15 +176,16 @@ PyObject* apply(const Dialect& dialect, Op op, std::span<PyObject* const> argume
     return wrap(dialect, std::move(result));
   }
   const std::string_view name = kernel::info(op).name;
-  check_write(dialect, out->tensor, name);
-  if (dialect.fixed_dtype && !keeps_dtype(op, operands.all(), out->tensor)) {
+  const Tensor target = out->held();
+  check_write(dialect, target, name);
+  if (dialect.fixed_dtype && !keeps_dtype(op, operands.all(), target)) {
     const Tensor result = apply_in_one_dtype(op, operands.all());
-    std::array<Operand, 2> both{out->tensor, result};
+    std::array<Operand, 2> both{target, result};
     fix_dtype(both, name);
-    ops::check_result_fits(out->tensor, result.shape(), result.dtype(), name);
-    ops::assign(out->tensor, result, name);
+    ops::check_result_fits(target, result.shape(), result.dtype(), name);
+    ops::assign(target, result, name);
   } else {
-    ops::apply_into(op, operands.all(), out->tensor);
+    ops::apply_into(op, operands.all(), target);
   }
   return out->new_reference();
 }
@@ -200,8 +202,9 @@ PyObject* multiply_matrices(const Dialect& dialect, PyObject* a, PyObject* b, Te
     label_result(result, "matmul");
     return wrap_result(dialect, std::move(result));
   }
-  check_write(dialect, out->tensor, "matmul");
-  matmul(operands[0].tensor(), operands[1].tensor(), out->tensor);
+  const Tensor target = out->held();
+  check_write(dialect, target, "matmul");
+  matmul(operands[0].tensor(), operands[1].tensor(), target);
   return out->new_reference();
 }
 

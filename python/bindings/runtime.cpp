@@ -8,6 +8,7 @@
 #include "core/fail.h"
 #include "cpu/lapack.h"
 #include "gpu/nvrtc.h"
+#include "interpreter.h"
 #include "module.h"
 
 namespace ndloom::python {
@@ -66,7 +67,8 @@ void bind_runtime(nb::module_& module) {
     static nb::handle chosen;
     chosen = category.inc_ref();
     set_warning_handler([](const std::string& message) {
-      if (PyErr_WarnEx(chosen.ptr(), message.c_str(), 2) != 0) throw nb::python_error();
+      const auto warn = [&] { return PyErr_WarnEx(chosen.ptr(), message.c_str(), 2); };
+      if (in_interpreter(warn) != 0) throw nb::python_error();
     });
   });
   module.def("describe_gpus", describe_gpus);

@@ -92,10 +92,12 @@ bool lengths_hold(const Dims& lengths, std::int64_t size) {
   return infers ? size % known == 0 : size == known;
 }
 
-bool are_distinct(const Dims& axes, std::int64_t rank) {
+bool are_distinct_axes(const Dims& axes, std::int64_t rank) {
+  const auto is_axis = [&](std::int64_t axis) { return axis >= -rank && axis < rank; };
+  if (!std::ranges::all_of(axes, is_axis)) return false;
   for (std::size_t i = 1; i < axes.size(); ++i) {
     const auto same = [&](std::int64_t other) {
-      return (other % rank - axes[i] % rank) % rank == 0;
+      return (other - axes[i]) % rank == 0;
     };
     if (std::any_of(axes.begin(), axes.begin() + i, same)) return false;
   }
@@ -105,7 +107,7 @@ bool are_distinct(const Dims& axes, std::int64_t rank) {
 bool are_plain_ints(Plain kind, const Dims& ints, const Array& subject) {
   if (ints.empty() || kind == Plain::Ints) return !ints.empty();
   if (kind == Plain::Shape) return lengths_hold(ints, subject.size);
-  return are_distinct(ints, std::ssize(subject.shape)) &&
+  return are_distinct_axes(ints, std::ssize(subject.shape)) &&
          (kind == Plain::Axes || ints.size() == subject.shape.size());
 }
 

@@ -12,6 +12,8 @@ struct TensorObject {
   PyObject_HEAD Tensor tensor;
   const Dialect* dialect;
 
+  /// A call that may wait works on this, since another thread can then rebind `tensor`.
+  Tensor held() const { return tensor; }
   PyObject* new_reference() { return Py_NewRef(&ob_base); }
 };
 

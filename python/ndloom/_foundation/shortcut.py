@@ -30,7 +30,7 @@ class Plain(enum.IntEnum):
     INTS = 5
     """An int, or a list or tuple of some."""
     AXES = 6
-    """Ints that name no axis of the first tensor twice, or nothing."""
+    """Different axes of the first tensor, or nothing."""
     ORDER = 7
     """All the axes of the first tensor: in a list or tuple, or one by one."""
     SHAPE = 8

@@ -46,8 +46,13 @@ def test_a_shortcut_takes_only_plain_calls():
     unusual = [total(x, ()), total(x, other=1), total(x, 0, 1), total(x[0, 0]), total(x[:0])]
     assert {*unusual, total(x.astype("int8")), total(np.ones(2))} == {"general"}
     assert (total.__name__, total.__doc__) == ("total", "Its own text.")
-    with pytest.raises(nl.AxisError, match="sum"):
-        total(x, 5)
+    assert total(x, 5) == total(x, (1, -1)) == "general"
+
+
+def test_a_shortcut_never_tries_twice():
+    product = shortcut(nl.matmul, Plain.TENSOR, Plain.TENSOR)(lambda a, b: "general")
+    with pytest.raises(ValueError, match="inner length"):
+        product(nl.ones(2), nl.ones(3))
 
 
 def outcome(function, arguments, keywords):
