@@ -4,7 +4,7 @@ import ndloom as nl
 import numpy as np
 import pytest
 from derivatives import check_derivatives, draw
-from ndloom import torch
+from ndloom import mindspore, torch
 from support import assert_close, assert_equal, sample_on_opencl
 
 REDUCTIONS = {
@@ -161,3 +161,16 @@ def test_two_elements_of_a_million_cost_little(name, dtype, recorded):
     x, index = torch.ones(10**6, dtype=dtype), torch.tensor([5, 5])
     values = torch.tensor([2, 3], dtype=dtype, requires_grad=recorded)
     assert bytes_spent(lambda: TORCH_CALLS[name](x, index, values)) < 20_000
+
+
+@pytest.mark.parametrize("dtype", [mindspore.float32, mindspore.float16])
+@pytest.mark.parametrize("kind", ["update", "add", "sub", "mul", "div", "max", "min"])
+def test_mindspore_updates_cost_little(kind, dtype):
+    ops = mindspore.ops
+    x, index, values = ops.ones(10**6, dtype), mindspore.Tensor([5, 5]), ops.ones(2, dtype)
+    for update in (
+        lambda: getattr(ops, f"scatter_{kind}")(x, index, values),
+        lambda: getattr(ops, f"scatter_nd_{kind}")(x, index[:, None], values),
+        lambda: ops.index_add(x, index, values, 0),
+    ):
+        assert bytes_spent(update) < 20_000

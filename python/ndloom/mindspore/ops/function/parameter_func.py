@@ -11,7 +11,6 @@ from .... import _functions as fn
 from ...._api.transforms import map_leaves
 from ..._arguments import Operand, from_start, require_rank, require_tensor
 from ...common.tensor import Tensor
-from . import index_func
 
 __all__ = [
     "assign", "assign_add", "assign_sub", "depend", "index_add", "partial", "print_", "scatter_add",
@@ -87,41 +86,52 @@ def assign_sub(variable: Tensor, value: Operand) -> Tensor:
     return _overwrite(variable, variable - _shaped_like("assign_sub", variable, value))
 
 
-def _scatter_nd(name: str, scattered: Update) -> Update:
+_REDUCTIONS = {
+    "update": None, "add": "sum", "sub": "sum", "mul": "prod", "div": "divide", "max": "amax",
+    "min": "amin",
+}  # fmt: skip
+
+
+def _scatter(name: str, kind: str, x: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
+    values = _core.detach(_fitting(name, x, updates))
+    signed = -values if kind == "sub" else values
+    return fn.scatter_nd_into(_core.detach(x), indices, signed, reduce=_REDUCTIONS[kind])
+
+
+def _scatter_nd(kind: str) -> Update:
     def update(
         input_x: Tensor, indices: Tensor, updates: Tensor, use_locking: bool = False
     ) -> Tensor:
-        return _overwrite(input_x, scattered(input_x, indices, _fitting(name, input_x, updates)))
+        return _scatter(name, kind, input_x, indices, updates)
 
-    update.__name__ = update.__qualname__ = name
-    update.__doc__ = f"`{scattered.__name__}` in place. Updates never race, so need no locking."
+    name = update.__name__ = update.__qualname__ = f"scatter_nd_{kind}"
+    update.__doc__ = f"`tensor_scatter_{kind}` in place. Updates never race, so need no locking."
     return update
 
 
-def _scatter_rows(name: str, scattered: Update) -> Update:
+def _scatter_rows(kind: str) -> Update:
     def update(input_x: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
-        rows = fn.expand_dims(indices, -1)
-        return _overwrite(input_x, scattered(input_x, rows, _fitting(name, input_x, updates)))
+        return _scatter(name, kind, input_x, fn.expand_dims(indices, -1), updates)
 
-    update.__name__ = update.__qualname__ = name
-    update.__doc__ = f"`{scattered.__name__}` in place, where each index names a row."
+    name = update.__name__ = update.__qualname__ = f"scatter_{kind}"
+    update.__doc__ = f"`tensor_scatter_{kind}` in place, where each index names a row."
     return update
 
 
-scatter_update = _scatter_rows("scatter_update", index_func.tensor_scatter_update)
-scatter_add = _scatter_rows("scatter_add", index_func.tensor_scatter_add)
-scatter_sub = _scatter_rows("scatter_sub", index_func.tensor_scatter_sub)
-scatter_mul = _scatter_rows("scatter_mul", index_func.tensor_scatter_mul)
-scatter_div = _scatter_rows("scatter_div", index_func.tensor_scatter_div)
-scatter_max = _scatter_rows("scatter_max", index_func.tensor_scatter_max)
-scatter_min = _scatter_rows("scatter_min", index_func.tensor_scatter_min)
-scatter_nd_update = _scatter_nd("scatter_nd_update", index_func.tensor_scatter_update)
-scatter_nd_add = _scatter_nd("scatter_nd_add", index_func.tensor_scatter_add)
-scatter_nd_sub = _scatter_nd("scatter_nd_sub", index_func.tensor_scatter_sub)
-scatter_nd_mul = _scatter_nd("scatter_nd_mul", index_func.tensor_scatter_mul)
-scatter_nd_div = _scatter_nd("scatter_nd_div", index_func.tensor_scatter_div)
-scatter_nd_max = _scatter_nd("scatter_nd_max", index_func.tensor_scatter_max)
-scatter_nd_min = _scatter_nd("scatter_nd_min", index_func.tensor_scatter_min)
+scatter_update = _scatter_rows("update")
+scatter_add = _scatter_rows("add")
+scatter_sub = _scatter_rows("sub")
+scatter_mul = _scatter_rows("mul")
+scatter_div = _scatter_rows("div")
+scatter_max = _scatter_rows("max")
+scatter_min = _scatter_rows("min")
+scatter_nd_update = _scatter_nd("update")
+scatter_nd_add = _scatter_nd("add")
+scatter_nd_sub = _scatter_nd("sub")
+scatter_nd_mul = _scatter_nd("mul")
+scatter_nd_div = _scatter_nd("div")
+scatter_nd_max = _scatter_nd("max")
+scatter_nd_min = _scatter_nd("min")
 
 
 def index_add(
@@ -137,7 +147,6 @@ def index_add(
     Updates never race and indices are always checked, whatever the last two arguments say.
     """
     axis = from_start("index_add", axis, x.ndim)
-    rows = require_rank("index_add", indices, 1, 1)[:, None]
-    updates = fn.swapaxes(_fitting("index_add", x, y), 0, axis)
-    added = fn.scatter_nd_add(fn.swapaxes(x, 0, axis), rows, updates)
-    return _overwrite(x, fn.swapaxes(added, 0, axis))
+    rows = require_rank("index_add", indices, 1, 1)
+    updates = _core.detach(_fitting("index_add", x, y))
+    return fn.put(_core.detach(x), rows, updates, axis, reduce="sum")
