@@ -32,12 +32,14 @@ set(NDLOOM_WARNINGS -Wall -Wextra -Wno-missing-field-initializers
 include(cmake/Dependencies.cmake)
 include(cmake/Sources.cmake)
 
-# Highway includes each of these once for each instruction set, so they cannot be joined.
+# Highway includes each of these once for each instruction set.
 file(GLOB simd_sources CONFIGURE_DEPENDS src/cpu/simd/*.cpp src/cpu/targets.cpp)
-file(GLOB wide_calls CONFIGURE_DEPENDS src/cpu/wide_call_*.cpp)
-set(sources ${simd_sources} ${wide_calls})
+# Kernels are compiled alone, since how much a compiler inlines depends on the size of the whole.
+file(GLOB kernels CONFIGURE_DEPENDS src/cpu/primitives/*.cpp src/cpu/wide_call_*.cpp)
+list(APPEND kernels ${simd_sources})
+set(sources ${kernels})
 foreach(folder core kernel cpu gpu engine tensor ops autograd runtime io nn)
-  ndloom_sources_in(src/${folder} sources_of_${folder} EXCEPT ${simd_sources} ${wide_calls})
+  ndloom_sources_in(src/${folder} sources_of_${folder} EXCEPT ${kernels})
   list(APPEND sources ${sources_of_${folder}})
 endforeach()
 add_library(ndloom STATIC ${sources})

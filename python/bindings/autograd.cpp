@@ -6,6 +6,7 @@
 #include "arguments.h"
 #include "autograd/transforms.h"
 #include "callables.h"
+#include "interpreter.h"
 #include "module.h"
 #include "ndloom/creation.h"
 #include "tensor/impl.h"
@@ -35,7 +36,7 @@ void bind_transforms(nb::module_& module) {
     const Dialect& dialect = first_dialect(arguments);
     return call(dialect, [&] {
       const auto evaluate = [&](const Tensors& variables) {
-        const nb::object value = function(wrap_all(dialect, variables));
+        const nb::object value = call_back(function, wrap_all(dialect, variables));
         return nb::cast<TensorArgument>(value).tensor();
       };
       const auto [value, gradients] = value_and_grad(evaluate, unwrap(arguments), create_graph);

@@ -5,6 +5,7 @@
 
 #include "callables.h"
 
+
 #include <nanobind/stl/vector.h>
 
 #include <array>
@@ -12,6 +13,7 @@
 #include <unordered_map>
 
 #include "autograd/transforms.h"
+#include "interpreter.h"
 #include "tensor/node.h"
 
 namespace ndloom::python {
@@ -189,7 +191,7 @@ Callable::Callable(const Callable& other) : Callable(*other.dialect_, other.func
 Callable::~Callable() { --living_callables; }
 
 Tensor Callable::operator()(const Tensor& gradient) const {
-  const nb::object result = function_(nb::steal(wrap(*dialect_, gradient)));
+  const nb::object result = call_back(function_, nb::steal(wrap(*dialect_, gradient)));
   if (result.is_none()) return {};
   const TensorObject* changed = as_tensor_object(result.ptr());
   if (changed == nullptr) throw nb::type_error("backward: a hook must return a tensor or None");
@@ -197,7 +199,7 @@ Tensor Callable::operator()(const Tensor& gradient) const {
 }
 
 Tensors Callable::operator()(const Tensors& saved, const Tensors& gradients) const {
-  const nb::object results = function_(wrap_all(*dialect_, saved), wrap_all(*dialect_, gradients));
+  const nb::object results = call_back(function_, wrap_all(*dialect_, saved), wrap_all(*dialect_, gradients));
   return unwrap(nb::cast<std::vector<std::optional<TensorArgument>>>(results));
 }
 

@@ -23,7 +23,7 @@ PyObject* forward(PyObject* self, PyObject* const* arguments, std::size_t count,
   return PyObject_Vectorcall(function_of(self), arguments, count, names);
 }
 
-PyObject* construct(PyTypeObject* type, PyObject* arguments, PyObject* /*keywords*/) {
+PyObject* new_function(PyTypeObject* type, PyObject* arguments, PyObject* /*keywords*/) {
   PyObject* function = nullptr;
   if (PyArg_ParseTuple(arguments, "O", &function) == 0) return nullptr;
   PyObject* self = type->tp_alloc(type, 0);
@@ -33,7 +33,7 @@ PyObject* construct(PyTypeObject* type, PyObject* arguments, PyObject* /*keyword
   return self;
 }
 
-void destroy(PyObject* self) {
+void destroy_function(PyObject* self) {
   PyTypeObject* type = Py_TYPE(self);
   Py_DECREF(function_of(self));
   type->tp_free(self);
@@ -66,7 +66,7 @@ PyGetSetDef forwarded(const char* name) {
   return {name, forward_attribute, nullptr, nullptr, const_cast<char*>(name)};
 }
 
-auto members = std::to_array<PyMemberDef>(
+auto function_members = std::to_array<PyMemberDef>(
     {{"__vectorcalloffset__", T_PYSSIZET, offsetof(Function, vectorcall), READONLY}, {}});
 
 }  // namespace
@@ -79,8 +79,8 @@ void bind_function_type(nanobind::module_& module) {
                                                        {"__signature__", signature},
                                                        {}});
   module.attr("function") =
-      new_function_type("ndloom._functions.function", sizeof(Function), construct, destroy,
-                        members.data(), properties.data());
+      new_function_type("ndloom._functions.function", sizeof(Function), new_function, destroy_function,
+                        function_members.data(), properties.data());
 }
 
 nanobind::object new_function_type(const char* name, int size, newfunc create, destructor release,

@@ -15,7 +15,7 @@ bool is_bare(const PyTypeObject* type) {
 }
 
 /// A subclass's own destructor has released what that class adds before it calls this.
-void destroy(PyObject* self) {
+void destroy_or_keep(PyObject* self) {
   auto& object = *reinterpret_cast<TensorObject*>(self);
   PyTypeObject* type = Py_TYPE(self);
   PyObject_GC_UnTrack(self);
@@ -34,7 +34,7 @@ void destroy(PyObject* self) {
 }  // namespace
 
 void reuse_instances(PyTypeObject* type) {
-  if (type->tp_finalize == nullptr) type->tp_dealloc = destroy;
+  if (type->tp_finalize == nullptr) type->tp_dealloc = destroy_or_keep;
 }
 
 PyObject* allocate_instance(PyTypeObject* type, const Dialect& dialect, bool is_on_tape) {

@@ -31,7 +31,7 @@ enum class Plain : std::uint8_t {
   Shape
 };
 
-using Arguments = std::span<PyObject* const>;
+using Objects = std::span<PyObject* const>;
 
 struct Shortcut {
   PyObject_HEAD vectorcallfunc vectorcall;
@@ -46,16 +46,16 @@ struct Shortcut {
   PyObject* keepdims;
 };
 
-Shortcut& self_of(PyObject* self) { return *reinterpret_cast<Shortcut*>(self); }
+Shortcut& shortcut_of(PyObject* self) { return *reinterpret_cast<Shortcut*>(self); }
 
 /// The entries of a list or a tuple. Any other value is its own only entry.
-Arguments entries_of(PyObject* const& value) {
+Objects objects_in(PyObject* const& value) {
   if (!PyTuple_Check(value) && !PyList_CheckExact(value)) return {&value, 1};
   return {PySequence_Fast_ITEMS(value), static_cast<std::size_t>(PySequence_Fast_GET_SIZE(value))};
 }
 
 /// Empty unless all are ints of an ordinary size.
-Dims as_ints(Arguments values) {
+Dims as_ints(Objects values) {
   Dims ints;
   for (PyObject* value : values) {
     int overflow = PyLong_CheckExact(value) ? 0 : 1;
@@ -73,7 +73,7 @@ const Array* plain_array(PyObject* value) {
   return !array.shape.empty() && array.size > 0 ? &array : nullptr;
 }
 
-bool are_like_tensors(Arguments values) {
+bool are_like_tensors(Objects values) {
   const Array* first = values.empty() ? nullptr : plain_array(values[0]);
   return first != nullptr && std::ranges::all_of(values, [&](PyObject* value) {
            const Array* other = plain_array(value);
@@ -122,17 +122,17 @@ bool is_plain(Plain kind, PyObject* const& value, PyObject* const& first) {
              (kind == Plain::Floats || array->shape.size() <= 2);
     }
     case Plain::Tensors:
-      return as_tensor_object(value) == nullptr && are_like_tensors(entries_of(value));
+      return as_tensor_object(value) == nullptr && are_like_tensors(objects_in(value));
     case Plain::Operand:
       return as_tensor_object(value) != nullptr || PyFloat_CheckExact(value) ||
              PyLong_CheckExact(value);
     default:
-      return are_plain_ints(kind, as_ints(entries_of(value)), *plain_array(entries_of(first)[0]));
+      return are_plain_ints(kind, as_ints(objects_in(value)), *plain_array(objects_in(first)[0]));
   }
 }
 
 bool is_among(PyObject* const& names, PyObject* name) {
-  return std::ranges::count(entries_of(names), name) > 0;
+  return std::ranges::count(objects_in(names), name) > 0;
 }
 
 /// The native names for `axis`, `keepdims`, both, and both the other way round.
@@ -141,7 +141,7 @@ std::array<PyObject*, 4> native_keywords;
 /// Null unless all of the call's keywords are plain.
 PyObject* translate(const Shortcut& self, PyObject* names, PyObject* const* values, Plain axis,
                     PyObject* first) {
-  const Arguments given = entries_of(names);
+  const Objects given = objects_in(names);
   for (std::size_t i = 0; i < given.size(); ++i) {
     const bool plain = is_among(self.axis, given[i])
                            ? is_plain(axis, values[i], first)
@@ -156,13 +156,13 @@ PyObject* translate(const Shortcut& self, PyObject* names, PyObject* const* valu
 
 PyObject* dispatch(PyObject* object, PyObject* const* arguments, std::size_t flags,
                    PyObject* names) {
-  const Shortcut& self = self_of(object);
+  const Shortcut& self = shortcut_of(object);
   const auto in_general = [&] {
     return PyObject_Vectorcall(self.general, arguments, flags, names);
   };
   const std::span kinds(reinterpret_cast<const Plain*>(PyBytes_AS_STRING(self.kinds)),
                         PyBytes_GET_SIZE(self.kinds));
-  Arguments given(arguments, PyVectorcall_NARGS(flags));
+  Objects given(arguments, PyVectorcall_NARGS(flags));
 
   nb::object packed;
   std::array<PyObject*, 2> pair{};
@@ -192,7 +192,7 @@ PyObject* dispatch(PyObject* object, PyObject* const* arguments, std::size_t fla
   return PyObject_Vectorcall(self.native, given.data(), given.size(), keywords);
 }
 
-PyObject* construct(PyTypeObject* type, PyObject* arguments, PyObject* /*keywords*/) {
+PyObject* new_shortcut(PyTypeObject* type, PyObject* arguments, PyObject* /*keywords*/) {
   std::array<PyObject*, 5> parts{};
   auto& [native, general, kinds, axis, keepdims] = parts;
   if (PyArg_ParseTuple(arguments, "OOSO!O!", &native, &general, &kinds, &PyTuple_Type, &axis,
@@ -204,7 +204,7 @@ PyObject* construct(PyTypeObject* type, PyObject* arguments, PyObject* /*keyword
   }
   PyObject* object = type->tp_alloc(type, 0);
   if (object == nullptr) return nullptr;
-  Shortcut& self = self_of(object);
+  Shortcut& self = shortcut_of(object);
   self.vectorcall = dispatch;
   self.native = Py_NewRef(native);
   self.general = Py_NewRef(general);
@@ -214,9 +214,9 @@ PyObject* construct(PyTypeObject* type, PyObject* arguments, PyObject* /*keyword
   return object;
 }
 
-void destroy(PyObject* object) {
+void destroy_shortcut(PyObject* object) {
   PyTypeObject* type = Py_TYPE(object);
-  const Shortcut& self = self_of(object);
+  const Shortcut& self = shortcut_of(object);
   for (PyObject* held :
        {self.attributes, self.native, self.general, self.kinds, self.axis, self.keepdims}) {
     Py_XDECREF(held);
@@ -225,11 +225,11 @@ void destroy(PyObject* object) {
   Py_DECREF(type);
 }
 
-auto members = std::to_array<PyMemberDef>(
+auto shortcut_members = std::to_array<PyMemberDef>(
     {{"__vectorcalloffset__", T_PYSSIZET, offsetof(Shortcut, vectorcall), READONLY},
      {"__dictoffset__", T_PYSSIZET, offsetof(Shortcut, attributes), READONLY},
      {}});
-auto properties = std::to_array<PyGetSetDef>(
+auto shortcut_properties = std::to_array<PyGetSetDef>(
     {{"__dict__", PyObject_GenericGetDict, PyObject_GenericSetDict}, {}});
 
 }  // namespace
@@ -239,8 +239,8 @@ void bind_shortcut_type(nb::module_& module) {
   const nb::handle keepdims = PyUnicode_InternFromString("keepdims");
   const auto kept = [](auto... names) { return nb::make_tuple(names...).release().ptr(); };
   native_keywords = {kept(axis), kept(keepdims), kept(axis, keepdims), kept(keepdims, axis)};
-  module.attr("Shortcut") = new_function_type("ndloom._core.Shortcut", sizeof(Shortcut), construct,
-                                              destroy, members.data(), properties.data());
+  module.attr("Shortcut") = new_function_type("ndloom._core.Shortcut", sizeof(Shortcut), new_shortcut,
+                                              destroy_shortcut, shortcut_members.data(), shortcut_properties.data());
 }
 
 }  // namespace ndloom::python

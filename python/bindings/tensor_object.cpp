@@ -111,7 +111,7 @@ PyObject* compare(PyObject* a, PyObject* b, int comparison) {
 Py_hash_t hash_by_identity(PyObject* self) { return PyBaseObject_Type.tp_hash(self); }
 
 int truth(PyObject* self) {
-  const Tensor& x = self_of(self).tensor;
+  const Tensor x = self_of(self).held();
   return guarded(*self_of(self).dialect, -1, [&] {
     if (x.size() != 1) {
       fail(ErrorKind::Value, "bool: the truth of a tensor of shape {} is ambiguous; use any or all",
@@ -124,7 +124,7 @@ int truth(PyObject* self) {
 template <PyObject* (*kConvert)(PyObject*)>
 PyObject* as_python_number(PyObject* self) {
   return guarded(*self_of(self).dialect, [&] {
-    const nb::object number = nb::steal(from_scalar(self_of(self).tensor.item()));
+    const nb::object number = nb::steal(from_scalar(self_of(self).held().item()));
     return number.is_valid() ? kConvert(number.ptr()) : nullptr;
   });
 }

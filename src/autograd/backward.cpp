@@ -196,14 +196,15 @@ class BackwardPass {
 
 void deliver(LeafNode& leaf, const Tensor& gradient) {
   const bool overwrites = leaf.update == GradUpdate::Overwrite;
-  if (!leaf.grad.defined()) {
+  const Tensor old = leaf.grad;  // Another thread may replace it while this one waits.
+  if (!old.defined()) {
     leaf.grad = gradient;
-  } else if (gradient.requires_grad() || leaf.grad.requires_grad()) {
-    leaf.grad = overwrites ? gradient : add(leaf.grad, gradient);
+  } else if (gradient.requires_grad() || old.requires_grad()) {
+    leaf.grad = overwrites ? gradient : add(old, gradient);
   } else if (overwrites) {
-    leaf.grad.assign(gradient);
+    old.assign(gradient);
   } else {
-    add(leaf.grad, gradient, leaf.grad);
+    add(old, gradient, old);
   }
 }
 

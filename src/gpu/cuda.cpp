@@ -13,10 +13,10 @@
 namespace ndloom::gpu {
 namespace {
 
-NDLOOM_FUNCTION_TABLE(Api, NDLOOM_CUDA_FUNCTIONS);
+NDLOOM_FUNCTION_TABLE(CudaApi, NDLOOM_CUDA_FUNCTIONS);
 
-struct Cuda : Api {
-  Cuda() : Api(Library::open("libcuda.so.1")), release(initialise()), nvrtc(release) {}
+struct Cuda : CudaApi {
+  Cuda() : CudaApi(Library::open("libcuda.so.1")), release(initialise()), nvrtc(release) {}
 
   void check(int status, std::string_view action) const {
     if (status == 0) return;

@@ -10,7 +10,7 @@ namespace {
 
 constexpr std::int64_t kTile = 64;
 
-constexpr std::string_view kSetUp = R"(  typedef u64 INDEX;
+constexpr std::string_view kMatmulSetUp = R"(  typedef u64 INDEX;
   SHARED T left[8][65];
   SHARED T right[8][65];
   const i64 m = W[0], n = W[1], depth = W[2];
@@ -77,7 +77,7 @@ void run_matmul(Queue& queue, const kernel::MatmulCall& call) {
              functions.operation(kernel::Op::Add, call.dtype),
              functions.operation(kernel::Op::Multiply, call.dtype));
     return {functions.text() + names, "GLOBAL const T* a, GLOBAL const T* b, GLOBAL T* c, ",
-            text("{}  {}\n  a += {};\n  b += {};{}", kSetUp,
+            text("{}  {}\n  a += {};\n  b += {};{}", kMatmulSetUp,
                  Generator::coordinates("at", "matrix", rank, lengths_word),
                  Generator::strided_offset("at", rank, lengths_word + rank),
                  Generator::strided_offset("at", rank, lengths_word + 2 * rank + 1), kLoops)};

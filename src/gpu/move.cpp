@@ -10,7 +10,7 @@ namespace {
 
 using kernel::Direction;
 
-constexpr std::string_view kSetUp = R"(  typedef u64 INDEX;
+constexpr std::string_view kMoveSetUp = R"(  typedef u64 INDEX;
   const i64 item = (i64)GROUP * THREADS + THREAD, count = W[1], inner = W[2];
   if (item >= W[0]) return;
   i64 entry = item / inner % count;
@@ -71,7 +71,7 @@ void run_move(Queue& queue, const kernel::MoveCall& call) {
     return {
         functions.text() + names,
         "GLOBAL T* packed, GLOBAL T* strided, GLOBAL const i64* offsets, GLOBAL const i64* order, ",
-        text("{}  {}\n  GLOBAL T* target = strided + offset + {};\n{}", kSetUp,
+        text("{}  {}\n  GLOBAL T* target = strided + offset + {};\n{}", kMoveSetUp,
              Generator::coordinates("at", "item / inner / count * inner + item % inner", rank,
                                     lengths_word),
              Generator::strided_offset("at", rank, lengths_word + rank),

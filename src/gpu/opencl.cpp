@@ -16,7 +16,7 @@ using namespace opencl;
 constexpr int kMostQueuedLaunches = 256;
 constexpr unsigned kMostListed = 32;
 
-NDLOOM_FUNCTION_TABLE(Api, NDLOOM_OPENCL_FUNCTIONS);
+NDLOOM_FUNCTION_TABLE(OpenclApi, NDLOOM_OPENCL_FUNCTIONS);
 
 void check(int status, std::string_view action) {
   if (status == 0) return;
@@ -37,7 +37,7 @@ std::string query_text(const Query& query) {
 
 class OpenClDriver final : public Driver {
  public:
-  OpenClDriver(const Api& api, void* device, bool is_gpu) : api_(api), device_(device) {
+  OpenClDriver(const OpenclApi& api, void* device, bool is_gpu) : api_(api), device_(device) {
     properties_ = {.driver = "opencl",
                    .name = text_property(kDeviceName),
                    .memory = property(kDeviceMemory),
@@ -187,7 +187,7 @@ class OpenClDriver final : public Driver {
     return program;
   }
 
-  Api api_;
+  OpenclApi api_;
   void* device_;
   DeviceProperties properties_;
   std::string options_;
@@ -211,7 +211,7 @@ std::vector<void*> query_list(const Query& query) {
 }  // namespace
 
 Drivers open_opencl_devices(bool accept_cpus) {
-  const Api api(Library::open("libOpenCL.so.1"));
+  const OpenclApi api(Library::open("libOpenCL.so.1"));
   const std::vector<void*> platforms = query_list(api.clGetPlatformIDs);
   Drivers drivers;
   std::string reason = platforms.empty() ? "no platform is installed" : "no platform has a GPU";

@@ -21,7 +21,7 @@ constexpr std::int64_t kLeastPerThread = 8;
 /// Neighbouring results that make a whole memory transaction.
 constexpr std::int64_t kLeastAcross = 32;
 
-/// The launch's first words, in the order that `kSetUp` reads them.
+/// The launch's first words, in the order that `kReductionSetUp` reads them.
 struct Split {
   std::int64_t results;
   std::int64_t length;
@@ -52,7 +52,7 @@ Split choose_split(std::int64_t results, std::int64_t length, std::int64_t inner
           chunk_length, may_chunk ? 0 : 1};
 }
 
-constexpr std::string_view kSetUp = R"(  SHARED Total totals[THREADS];
+constexpr std::string_view kReductionSetUp = R"(  SHARED Total totals[THREADS];
   const INDEX results = W[0], length = W[1], inner = W[2], chunks = W[4], chunk_length = W[5];
   const int along = W[3], across = THREADS / along;
   const int lane = inner == 1 ? THREAD % along : THREAD / across, gap = inner == 1 ? 1 : across;
@@ -150,7 +150,7 @@ void run_reduction(Queue& queue, const kernel::Program& program,
     const std::string rules =
         (accumulates(reduced.op) ? accumulating_rules : ordering_rules)(functions, reduced, dtype);
     std::string body = generator.declarations(functions);
-    body += kSetUp;
+    body += kReductionSetUp;
     body += generator.unrolled(
         functions, "k + u * along < end", "origin + (k + u * along) * inner",
         text("total = merge(total, single(v{}, k + u * along));", reduced.value));

@@ -17,7 +17,7 @@ constexpr std::int64_t kEnoughLines = 1 << 16;
 
 enum Stage : std::int8_t { kTotals, kWhole, kFromTotals };
 
-constexpr std::string_view kBody = R"(  const i64 item = (i64)GROUP * THREADS + THREAD;
+constexpr std::string_view kScanBody = R"(  const i64 item = (i64)GROUP * THREADS + THREAD;
   const i64 length = W[2], inner = W[3], rows = W[4], chunks = W[5], stage = W[6];
   if (item >= W[0]) return;
   const i64 chunk = item / inner % chunks;
@@ -55,7 +55,7 @@ void scan(Queue& queue, kernel::ReduceOp op, DType dtype, const kernel::Slabs& s
         type_name(dtype), type_name(total), functions.cast(dtype, total),
         functions.cast(total, dtype), functions.operation(combining(op), total));
     return {functions.text() + names, "GLOBAL const T* in, GLOBAL T* out, GLOBAL Total* totals, ",
-            std::string(kBody)};
+            std::string(kScanBody)};
   };
   const auto run = [&](Stage stage) {
     queue.run(text("s{} {}", to_string(op), dtype), source,

@@ -24,7 +24,7 @@ FUNCTION bool precedes(T a, T b, bool descending) {
 }
 )";
 
-constexpr std::string_view kBody = R"(  const i64 item = (i64)GROUP * THREADS + THREAD;
+constexpr std::string_view kSortBody = R"(  const i64 item = (i64)GROUP * THREADS + THREAD;
   const i64 length = W[2], run = W[3], first = W[5], count = W[6];
   if (item >= W[0]) return;
   const i64 place = item % length, row = item - place;
@@ -63,7 +63,7 @@ void run_sort(Queue& queue, const kernel::SortCall& call, void* out) {
   const auto source = [&]() -> Queue::Source {
     return {text("{}typedef {} T;{}", prelude_source(), type_name(call.dtype), kDefinitions),
             "GLOBAL const T* in, GLOBAL const Entry* from, GLOBAL Entry* to, GLOBAL T* out, ",
-            std::string(kBody)};
+            std::string(kSortBody)};
   };
   const auto step = [&](std::int64_t run) {
     queue.run(text("o{}", call.dtype), source,

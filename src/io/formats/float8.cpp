@@ -13,7 +13,7 @@ namespace {
 
 using Specials = Float8::Specials;
 
-constexpr auto kTypes = std::to_array<Float8>({
+constexpr auto kFloat8Types = std::to_array<Float8>({
     {"torch.float8_e4m3fn", "F8_E4M3", 3, 7, Specials::HighestIsNan},
     {"torch.float8_e4m3fnuz", "F8_E4M3FNUZ", 3, 8, Specials::NegativeZeroIsNan},
     {"torch.float8_e5m2", "F8_E5M2", 2, 15, Specials::Ieee},
@@ -57,7 +57,7 @@ void decode_all(const Tensor& bytes, const Tensor& wide, const Float8& type) {
 }  // namespace
 
 const Float8* find_float8(std::string_view name) {
-  for (const Float8& type : kTypes) {
+  for (const Float8& type : kFloat8Types) {
     if (name == type.pytorch_name || name == type.safetensors_name) return &type;
   }
   return nullptr;

@@ -13,7 +13,7 @@
 namespace ndloom::io {
 namespace {
 
-constexpr DTypeTable kTypes{{"Bool", "Int8", "Int16", "Int32", "Int64", "UInt8", "UInt16", "UInt32",
+constexpr DTypeTable kMindsporeTypes{{"Bool", "Int8", "Int16", "Int32", "Int64", "UInt8", "UInt16", "UInt32",
                              "UInt64", "Float16", "BFloat16", "Float32", "Float64"}};
 constexpr std::string_view kStringType = "str";
 constexpr std::string_view kGeneratorState = "random_op";
@@ -121,7 +121,7 @@ Value to_value(Loader& loader, Parameter& parameter) {
     for (Cursor& slice : parameter.slices) bytes += slice.bytes(slice.remaining());
     return parameter.type == kStringType ? Value(utf32_to_utf8(bytes)) : Bytes{std::move(bytes)};
   }
-  const std::optional<DType> dtype = kTypes.find(parameter.type);
+  const std::optional<DType> dtype = kMindsporeTypes.find(parameter.type);
   if (!dtype) {
     unsupported("{} has the type {}, which ndloom does not have", quote(parameter.name),
                 quote(parameter.type));
@@ -199,7 +199,7 @@ std::int64_t check_writable(const std::string& name, const Value& value) {
         quote(name), value.type_name());
   }
   const Tensor& tensor = saved->tensor;
-  if (kTypes.name(tensor.dtype()).empty()) {
+  if (kMindsporeTypes.name(tensor.dtype()).empty()) {
     unsupported("mindspore files cannot hold {}, the dtype of {}", tensor.dtype(), quote(name));
   }
   if (tensor.shape() == Shape{0}) {
@@ -220,7 +220,7 @@ void write_entries(Sink& sink, const std::string& lead, const Value& value) {
   std::span<const std::byte> rest = elements.bytes();
   do {
     const std::size_t count = std::min(rest.size(), kSliceBytes);
-    sink.write(entry_header(lead, tensor.shape(), kTypes.name(tensor.dtype()), count));
+    sink.write(entry_header(lead, tensor.shape(), kMindsporeTypes.name(tensor.dtype()), count));
     sink.write_elements(rest.first(count));
     rest = rest.subspan(count);
   } while (!rest.empty());

@@ -25,15 +25,15 @@ enum Layout : std::uint8_t { kDense, kRowSparse, kCompressedRows };
 enum DeviceKind : std::uint8_t { kCpu = 1, kGpu };
 
 /// By type code.
-constexpr std::array kTypes{DType::Float32, DType::Float64, DType::Float16, DType::UInt8,
+constexpr std::array kMxnetTypes{DType::Float32, DType::Float64, DType::Float16, DType::UInt8,
                             DType::Int32,   DType::Int8,    DType::Int64,   DType::Bool,
                             DType::Int16,   DType::UInt16,  DType::UInt32,  DType::UInt64,
                             DType::BFloat16};
 
 DType read_dtype(Cursor& cursor) {
   const auto code = cursor.number<std::uint32_t>();
-  if (code >= kTypes.size()) corrupt("an array has the unknown type code {}", code);
-  return kTypes[code];
+  if (code >= kMxnetTypes.size()) corrupt("an array has the unknown type code {}", code);
+  return kMxnetTypes[code];
 }
 
 Shape read_shape(Cursor& cursor) {
@@ -93,8 +93,8 @@ void append_location(std::string& header, std::string_view location) {
 /// All of a record but its elements.
 std::string record_header(const SavedTensor& array, bool numpy_shapes) {
   const Tensor& tensor = array.tensor;
-  const auto* type = std::find(kTypes.begin(), kTypes.end(), tensor.dtype());
-  if (type == kTypes.end()) unsupported("mxnet files cannot hold {}", tensor.dtype());
+  const auto* type = std::find(kMxnetTypes.begin(), kMxnetTypes.end(), tensor.dtype());
+  if (type == kMxnetTypes.end()) unsupported("mxnet files cannot hold {}", tensor.dtype());
   if (tensor.ndim() == 0 && !numpy_shapes) {
     unsupported(
         "mxnet files cannot hold a tensor of no axes; reshape it to (1,), or set numpy_shapes");
@@ -105,7 +105,7 @@ std::string record_header(const SavedTensor& array, bool numpy_shapes) {
   append<std::int32_t>(header, tensor.ndim());
   for (const std::int64_t length : tensor.shape()) append(header, length);
   append_location(header, location_of(array));
-  append<std::int32_t>(header, type - kTypes.begin());
+  append<std::int32_t>(header, type - kMxnetTypes.begin());
   return header;
 }
 

@@ -12,7 +12,7 @@
 namespace ndloom::io {
 namespace {
 
-constexpr std::size_t kBufferBytes = std::size_t{1} << 20;
+constexpr std::size_t kSinkBufferBytes = std::size_t{1} << 20;
 
 }  // namespace
 
@@ -49,7 +49,7 @@ void Sink::write_elements(std::span<const std::byte> bytes) {
 
 void Sink::write_piece(std::span<const std::byte> bytes) {
   std::optional<engine::Blocking> blocking;
-  if (stream_.is_thread_safe() && buffer_.size() + bytes.size() >= kBufferBytes) blocking.emplace();
+  if (stream_.is_thread_safe() && buffer_.size() + bytes.size() >= kSinkBufferBytes) blocking.emplace();
   if (summing_) crc_ = extend_crc(crc_, bytes);
   if (deflater_ == nullptr) {
     put(bytes);
@@ -60,8 +60,8 @@ void Sink::write_piece(std::span<const std::byte> bytes) {
 
 void Sink::put(std::span<const std::byte> bytes) {
   position_ += std::ssize(bytes);
-  if (buffer_.size() + bytes.size() >= kBufferBytes) flush();
-  while (bytes.size() >= kBufferBytes) {
+  if (buffer_.size() + bytes.size() >= kSinkBufferBytes) flush();
+  while (bytes.size() >= kSinkBufferBytes) {
     const std::size_t count = std::min<std::size_t>(bytes.size(), kLargestPiece);
     stream_.write(bytes.first(count));
     bytes = bytes.subspan(count);

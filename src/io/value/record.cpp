@@ -13,7 +13,7 @@ enum Field : std::uint8_t { kClass, kModule, kForm, kId, kArguments, kElements, 
 constexpr std::array kKeys{"class",     "module",   "form",    "id",
                            "arguments", "elements", "entries", "state"};
 /// The type of each field but the state, which may be any.
-constexpr std::array kTypes{"str", "str", "str", "int", "tuple", "list", "dict"};
+constexpr std::array kFieldTypes{"str", "str", "str", "int", "tuple", "list", "dict"};
 constexpr std::array<std::string_view, 4> kForms{"instance", "call", "name", "reference"};
 
 bool has_fields(const Dict& record) {
@@ -22,7 +22,7 @@ bool has_fields(const Dict& record) {
     const auto& [key, value] = record.items[field];
     const auto* name = key.get_if<std::string>();
     if (name == nullptr || *name != kKeys[field]) return false;
-    if (field != kState && value.type_name() != kTypes[field]) return false;
+    if (field != kState && value.type_name() != kFieldTypes[field]) return false;
   }
   return record_form_named(record.items[kForm].value.as<std::string>()).has_value();
 }

@@ -102,7 +102,7 @@ void assign(const Tensor& out, const Operand& value, std::string_view operation)
            operation, source.dtype(), target.dtype);
     }
     if (would_be_clobbered(array_of(source), target)) {
-      submit_copy(array_of(plain_copy(source, source.dtype(), operation)), target);
+      submit_copy(array_of(copy_before_write(source, operation)), target);
     } else if (!same_elements(array_of(source), target)) {
       submit_copy(array_of(source), target);
     }

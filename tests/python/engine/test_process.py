@@ -136,7 +136,7 @@ def test_dead_inputs_do_not_pile_up_in_the_window(device):
     assert nl.memory_stats(device)["peak"] - before < 24 * 4 * size
 
 
-@pytest.mark.parametrize("write", ["w += nl.flip(w)"])
+@pytest.mark.parametrize("write", ["w += nl.flip(w)", "w[...] = nl.flip(w)"])
 def test_a_write_that_lacks_memory_to_start_leaves_the_old_value(write):
     program = f"""
     w = nl.ones(400 << 20, "uint8")

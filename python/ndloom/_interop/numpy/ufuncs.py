@@ -49,10 +49,6 @@ def _floor_divide(dividend: Any, divisor: Any) -> Tensor:
     return fn.where(fn.isinf(a) & (b != 0), math.nan, quotient)
 
 
-def _heaviside(x: Tensor, at_zero: Tensor) -> Tensor:
-    return fn.where(x == 0, at_zero, fn.where(fn.isnan(x), x, (x > 0).astype(x.dtype)))
-
-
 def _modf(x: Tensor) -> tuple[Tensor, Tensor]:
     whole = fn.trunc(x)
     return fn.copysign(fn.where(fn.isinf(x), 0, x - whole), x), whole
@@ -64,12 +60,12 @@ KERNELS: dict[str, Callable[..., Any]] = {
     **{f"arc{name}": getattr(fn, f"a{name}") for name in ("sinh", "cosh", "tanh")},
     **dict.fromkeys(("absolute", "fabs"), fn.abs),
     **dict.fromkeys(("power", "float_power"), fn.pow),
-    **dict.fromkeys(("deg2rad", "radians"), lambda x: x * (math.pi / 180)),
-    **dict.fromkeys(("rad2deg", "degrees"), lambda x: x * (180 / math.pi)),
+    **dict.fromkeys(("deg2rad", "radians"), fn.deg2rad),
+    **dict.fromkeys(("rad2deg", "degrees"), fn.rad2deg),
     "conjugate": fn.conj,
     "divmod": lambda a, b: (_floor_divide(a, b), fn.remainder(a, b)),
     "floor_divide": _floor_divide,
-    "heaviside": _heaviside,
+    "heaviside": fn.heaviside,
     "invert": fn.bitwise_invert,
     "left_shift": fn.bitwise_left_shift,
     "matmul": lambda a, b: contracted(fn.matmul, *promoted(a, b)),

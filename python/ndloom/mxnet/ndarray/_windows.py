@@ -296,9 +296,7 @@ def LRN(
     require_rank(data, 2, "LRN")
     if nsize < 1 or nsize % 2 == 0:
         raise MXNetError(f"LRN: nsize must be given, and odd, not {nsize}")
-    squares = _functions.reshape(_functions.square(data), (len(data), 1, data.shape[1], -1))
-    means = Pooling(squares, (nsize, 1), "avg", pad=(nsize // 2, 0))
-    return data * (_functions.reshape(means, data.shape) * alpha + knorm) ** -beta
+    return _functions.local_response_norm(data, nsize, alpha=alpha, beta=beta, k=knorm)
 
 
 @operator

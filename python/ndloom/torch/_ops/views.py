@@ -262,15 +262,13 @@ def _in_place_view(make_view: Callable[..., Tensor]) -> Callable[..., Tensor]:
         recording = _core.is_grad_enabled()
         if input.requires_grad and input.is_leaf:
             require(not recording, "a leaf that requires grad cannot be changed while recording")
-            changed = _core.detach(make_view(input, *args, **kwargs))
-            changed.requires_grad = True
-        else:
-            _core.set_grad_enabled(True)  # A tensor stays in its graph, even under no_grad.
-            try:
-                changed = make_view(input, *args, **kwargs)
-            finally:
-                _core.set_grad_enabled(recording)
-        _core.rebind(input, changed)
+            _core.replace_data(input, make_view(input, *args, **kwargs))
+            return input
+        _core.set_grad_enabled(True)  # A tensor stays in its graph, even under no_grad.
+        try:
+            _core.rebind(input, make_view(input, *args, **kwargs))
+        finally:
+            _core.set_grad_enabled(recording)
         return input
 
     name = make_view.__name__

@@ -8,7 +8,7 @@ from typing import Any
 
 from .... import _core
 from .... import _functions as fn
-from ...._api.transforms import map_leaves
+from ...._api.trees import map_leaves
 from ..._arguments import Operand, from_start, require_rank, require_tensor
 from ...common.tensor import Tensor
 
