@@ -7,9 +7,9 @@
 
 #include "core/fail.h"
 #include "data.h"
+#include "interpreter.h"
 #include "ndloom/creation.h"
 #include "ndloom/manipulation.h"
-#include "interpreter.h"
 #include "tensor/impl.h"
 
 namespace ndloom::python {

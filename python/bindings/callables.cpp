@@ -5,7 +5,6 @@
 
 #include "callables.h"
 
-
 #include <nanobind/stl/vector.h>
 
 #include <array>
@@ -199,7 +198,8 @@ Tensor Callable::operator()(const Tensor& gradient) const {
 }
 
 Tensors Callable::operator()(const Tensors& saved, const Tensors& gradients) const {
-  const nb::object results = call_back(function_, wrap_all(*dialect_, saved), wrap_all(*dialect_, gradients));
+  const nb::object results =
+      call_back(function_, wrap_all(*dialect_, saved), wrap_all(*dialect_, gradients));
   return unwrap(nb::cast<std::vector<std::optional<TensorArgument>>>(results));
 }
 

@@ -9,8 +9,8 @@
 
 #include "arguments.h"
 #include "core/fail.h"
-#include "io/support/budget.h"
 #include "interpreter.h"
+#include "io/support/budget.h"
 #include "io/value/record.h"
 
 namespace ndloom::python {
@@ -79,7 +79,9 @@ class ObjectMaker {
     return nb::bytes(bytes.data.data(), bytes.data.size());
   }
 
-  nb::object convert(DType dtype) { return call_back(revive_, "dtype", checked(from_dtype(dtype)), ""); }
+  nb::object convert(DType dtype) {
+    return call_back(revive_, "dtype", checked(from_dtype(dtype)), "");
+  }
   nb::object convert(const io::DeviceName& device) {
     return call_back(revive_, "device", from_utf8(device.name), "");
   }
@@ -88,7 +90,7 @@ class ObjectMaker {
     nb::object& made = tensors_[&saved.tensor.impl()];
     if (!made.is_valid()) {
       made = call_back(revive_, from_utf8(kTensorKinds[static_cast<std::size_t>(saved.kind)]),
-                     checked(wrap(native_dialect(), saved.tensor)), from_utf8(saved.location));
+                       checked(wrap(native_dialect(), saved.tensor)), from_utf8(saved.location));
     }
     return made;
   }
@@ -98,7 +100,8 @@ class ObjectMaker {
         sequence.kind == Sequence::Kind::Set || sequence.kind == Sequence::Kind::FrozenSet;
     nb::list items;
     for (const io::Value& item : sequence.items) items.append(is_set ? make_key(item) : make(item));
-    if (sequence.kind == Sequence::Kind::Size) return call_back(revive_, "size", nb::tuple(items), "");
+    if (sequence.kind == Sequence::Kind::Size)
+      return call_back(revive_, "size", nb::tuple(items), "");
     return sequence_types()[static_cast<std::size_t>(sequence.kind)](items);
   }
 

@@ -79,8 +79,8 @@ void bind_function_type(nanobind::module_& module) {
                                                        {"__signature__", signature},
                                                        {}});
   module.attr("function") =
-      new_function_type("ndloom._functions.function", sizeof(Function), new_function, destroy_function,
-                        function_members.data(), properties.data());
+      new_function_type("ndloom._functions.function", sizeof(Function), new_function,
+                        destroy_function, function_members.data(), properties.data());
 }
 
 nanobind::object new_function_type(const char* name, int size, newfunc create, destructor release,

@@ -11,8 +11,9 @@ namespace ndloom::python {
 
 /// Runs `body`, which takes the GIL or may let go of it.
 ///
-/// Once the interpreter is shutting down, it ends a daemon thread that asks for the GIL by unwinding
-/// its stack. Our destructors would then run without the GIL, so the thread stops here instead.
+/// Once the interpreter is shutting down, it ends a daemon thread that asks for the GIL by
+/// unwinding its stack. Our destructors would then run without the GIL, so the thread stops here
+/// instead.
 template <class Body>
 decltype(auto) in_interpreter(const Body& body) {
   try {

@@ -10,7 +10,8 @@
 // they run inside `guarded`.
 namespace ndloom::python {
 
-/// Python values as operands. It holds their tensors, and makes such of lists and other libraries' arrays.
+/// Python values as operands. It holds their tensors, and makes such of lists and other libraries'
+/// arrays.
 class Operands {
  public:
   /// `peer` is the tensor that the values will meet, if they are not tensors themselves.

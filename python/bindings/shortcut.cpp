@@ -96,9 +96,7 @@ bool are_distinct_axes(const Dims& axes, std::int64_t rank) {
   const auto is_axis = [&](std::int64_t axis) { return axis >= -rank && axis < rank; };
   if (!std::ranges::all_of(axes, is_axis)) return false;
   for (std::size_t i = 1; i < axes.size(); ++i) {
-    const auto same = [&](std::int64_t other) {
-      return (other - axes[i]) % rank == 0;
-    };
+    const auto same = [&](std::int64_t other) { return (other - axes[i]) % rank == 0; };
     if (std::any_of(axes.begin(), axes.begin() + i, same)) return false;
   }
   return true;
@@ -239,8 +237,9 @@ void bind_shortcut_type(nb::module_& module) {
   const nb::handle keepdims = PyUnicode_InternFromString("keepdims");
   const auto kept = [](auto... names) { return nb::make_tuple(names...).release().ptr(); };
   native_keywords = {kept(axis), kept(keepdims), kept(axis, keepdims), kept(keepdims, axis)};
-  module.attr("Shortcut") = new_function_type("ndloom._core.Shortcut", sizeof(Shortcut), new_shortcut,
-                                              destroy_shortcut, shortcut_members.data(), shortcut_properties.data());
+  module.attr("Shortcut") =
+      new_function_type("ndloom._core.Shortcut", sizeof(Shortcut), new_shortcut, destroy_shortcut,
+                        shortcut_members.data(), shortcut_properties.data());
 }
 
 }  // namespace ndloom::python

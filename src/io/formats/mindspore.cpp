@@ -13,8 +13,9 @@
 namespace ndloom::io {
 namespace {
 
-constexpr DTypeTable kMindsporeTypes{{"Bool", "Int8", "Int16", "Int32", "Int64", "UInt8", "UInt16", "UInt32",
-                             "UInt64", "Float16", "BFloat16", "Float32", "Float64"}};
+constexpr DTypeTable kMindsporeTypes{{"Bool", "Int8", "Int16", "Int32", "Int64", "UInt8", "UInt16",
+                                      "UInt32", "UInt64", "Float16", "BFloat16", "Float32",
+                                      "Float64"}};
 constexpr std::string_view kStringType = "str";
 constexpr std::string_view kGeneratorState = "random_op";
 

@@ -26,9 +26,9 @@ enum DeviceKind : std::uint8_t { kCpu = 1, kGpu };
 
 /// By type code.
 constexpr std::array kMxnetTypes{DType::Float32, DType::Float64, DType::Float16, DType::UInt8,
-                            DType::Int32,   DType::Int8,    DType::Int64,   DType::Bool,
-                            DType::Int16,   DType::UInt16,  DType::UInt32,  DType::UInt64,
-                            DType::BFloat16};
+                                 DType::Int32,   DType::Int8,    DType::Int64,   DType::Bool,
+                                 DType::Int16,   DType::UInt16,  DType::UInt32,  DType::UInt64,
+                                 DType::BFloat16};
 
 DType read_dtype(Cursor& cursor) {
   const auto code = cursor.number<std::uint32_t>();

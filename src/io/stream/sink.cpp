@@ -49,7 +49,8 @@ void Sink::write_elements(std::span<const std::byte> bytes) {
 
 void Sink::write_piece(std::span<const std::byte> bytes) {
   std::optional<engine::Blocking> blocking;
-  if (stream_.is_thread_safe() && buffer_.size() + bytes.size() >= kSinkBufferBytes) blocking.emplace();
+  if (stream_.is_thread_safe() && buffer_.size() + bytes.size() >= kSinkBufferBytes)
+    blocking.emplace();
   if (summing_) crc_ = extend_crc(crc_, bytes);
   if (deflater_ == nullptr) {
     put(bytes);

@@ -17,8 +17,8 @@
 namespace ndloom::io {
 namespace {
 
-constexpr DTypeTable kSafetensorsTypes{{"BOOL", "I8", "I16", "I32", "I64", "U8", "U16", "U32", "U64", "F16",
-                             "BF16", "F32", "F64", "C64"}};
+constexpr DTypeTable kSafetensorsTypes{{"BOOL", "I8", "I16", "I32", "I64", "U8", "U16", "U32",
+                                        "U64", "F16", "BF16", "F32", "F64", "C64"}};
 constexpr std::string_view kMetadata = "__metadata__";
 constexpr const char* kStructureKey = "ndloom";
 constexpr std::int64_t kLongestHeader = 100'000'000;
@@ -64,7 +64,8 @@ Dims counts(const Value& entry, std::string_view key, std::string_view name) {
 Declared read_declaration(std::string_view name, const Value& entry) {
   const auto& type = field<std::string>(entry, "dtype", name);
   const Float8* float8 = find_float8(type);
-  const std::optional<DType> dtype = float8 != nullptr ? DType::UInt8 : kSafetensorsTypes.find(type);
+  const std::optional<DType> dtype =
+      float8 != nullptr ? DType::UInt8 : kSafetensorsTypes.find(type);
   if (!dtype) {
     unsupported("{} has the dtype {}, which ndloom does not have", quote(name), quote(type));
   }
@@ -123,8 +124,8 @@ std::string metadata_json(const Metadata& metadata) {
 std::string declaration_json(const Tensor& tensor, std::int64_t offset) {
   std::string shape = "[";
   for (const std::int64_t length : tensor.shape()) add_element(shape, std::to_string(length));
-  return text(R"({{"dtype":"{}","shape":{}],"data_offsets":[{},{}]}})", kSafetensorsTypes.name(tensor.dtype()),
-              shape, offset, offset + bytes_of(tensor));
+  return text(R"({{"dtype":"{}","shape":{}],"data_offsets":[{},{}]}})",
+              kSafetensorsTypes.name(tensor.dtype()), shape, offset, offset + bytes_of(tensor));
 }
 
 }  // namespace
