@@ -7,7 +7,10 @@
 namespace ndloom::python {
 namespace {
 
-void* release_gil() { return PyGILState_Check() != 0 ? PyEval_SaveThread() : nullptr; }
+void* release_gil() {
+  // After shutdown, every thread seems to hold it.
+  return Py_IsInitialized() != 0 && PyGILState_Check() != 0 ? PyEval_SaveThread() : nullptr;
+}
 void reacquire_gil(void* state) {
   in_interpreter([&] { PyEval_RestoreThread(static_cast<PyThreadState*>(state)); });
 }

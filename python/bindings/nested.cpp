@@ -139,7 +139,7 @@ nb::object nest(const Tensor& x, std::size_t axis, const std::byte*& next) {
 
 Tensor as_array(PyObject* object, std::optional<bool> copy) {
   if (const TensorObject* tensor = as_tensor_object(object)) {
-    return copy == true ? ndloom::copy(tensor->tensor) : tensor->tensor;
+    return copy == true ? ndloom::copy(tensor->held()) : tensor->held();
   }
   return PyObject_CheckBuffer(object) != 0 ? import_buffer(object, copy) : Tensor();
 }

@@ -1,5 +1,7 @@
 #include "engine/blocking.h"
 
+#include <future>
+#include <thread>
 #include <utility>
 
 namespace ndloom::engine {
@@ -26,6 +28,18 @@ void Blocking::poll() {
   hooks.check_interrupt();
   state_ = hooks.release();
   next_poll_ = Clock::now() + kPollInterval;
+}
+
+void run_abandonably(std::function<void()> work) {
+  Blocking blocking;
+  if (!blocking.can_be_interrupted()) return work();
+  // The work lets go of what it owns before the caller hears that it is done.
+  std::packaged_task<void()> task(
+      [work = std::move(work)]() mutable { std::exchange(work, nullptr)(); });
+  std::future<void> done = task.get_future();
+  std::thread(std::move(task)).detach();
+  while (done.wait_for(Blocking::kPollInterval) == std::future_status::timeout) blocking.poll();
+  done.get();
 }
 
 }  // namespace ndloom::engine

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 
 namespace ndloom::engine {
 
@@ -24,6 +25,7 @@ class Blocking {
   Blocking& operator=(const Blocking&) = delete;
   ~Blocking();
 
+  bool can_be_interrupted() const { return state_ != nullptr; }
   /// Throws if the user has interrupted the program. Looks at most once in each interval.
   void poll();
 
@@ -31,5 +33,9 @@ class Blocking {
   void* state_ = nullptr;
   std::chrono::steady_clock::time_point next_poll_;
 };
+
+/// Runs work that cannot be stopped. An interrupt abandons it on another thread, so it must own all
+/// that it touches, and no tensor but its own.
+void run_abandonably(std::function<void()> work);
 
 }  // namespace ndloom::engine

@@ -12,7 +12,6 @@ from .._foundation.errors import AutogradError
 from .autograd import no_grad
 from .tensor import Tensor
 from .trees import leaves_of, with_leaves
-from .trees import map_leaves
 
 
 def value_and_grad(

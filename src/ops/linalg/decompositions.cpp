@@ -166,7 +166,7 @@ Svd singular_values(const Tensor& x, bool vectors, bool full, std::string_view o
   HostMatrices u(batch_shape(a), a.shape(-2), count(a.shape(-2)), a.dtype());
   HostMatrices s(batch_shape(a), k, 1, real_dtype(a.dtype()));
   HostMatrices vh(batch_shape(a), count(a.shape(-1)), a.shape(-1), a.dtype());
-  work.for_each([&](std::int64_t i) {
+  work.for_each_interruptibly([=](std::int64_t i) {
     check_converged(
         lapack::svd(work.at(i), full, vectors ? u.at(i).a : nullptr, s.at(i).a, vh.at(i).a),
         operation);
@@ -181,7 +181,7 @@ Eigensystem hermitian_eigensystem(const Tensor& x, bool vectors, std::string_vie
   ops::require_finite(tril(a.detach()), operation);
   HostMatrices work(a);
   HostMatrices values(batch_shape(a), a.shape(-1), 1, real_dtype(a.dtype()));
-  work.for_each([&](std::int64_t i) {
+  work.for_each_interruptibly([=](std::int64_t i) {
     check_converged(lapack::eigh(work.at(i), vectors, values.at(i).a), operation);
   });
   const Tensors parts{values.vectors(a.device()), work.matrices(a.device())};
@@ -196,7 +196,7 @@ Eigensystem general_eigensystem(const Tensor& x, bool vectors, std::string_view 
   const HostMatrices work(a);
   HostMatrices values(batch_shape(a), a.shape(-1), 1, dtype);
   HostMatrices basis(batch_shape(a), a.shape(-1), vectors ? a.shape(-1) : 0, dtype);
-  work.for_each([&](std::int64_t i) {
+  work.for_each_interruptibly([=](std::int64_t i) {
     check_converged(lapack::eig(work.at(i), values.at(i).a, vectors ? basis.at(i).a : nullptr),
                     operation);
   });
@@ -251,7 +251,8 @@ Qr qr(const Tensor& x, std::string_view mode) {
   const std::int64_t k = mode == "complete" ? a.shape(-2) : std::min(a.shape(-2), a.shape(-1));
   HostMatrices work(a);
   HostMatrices q(batch_shape(a), a.shape(-2), k, a.dtype());
-  work.for_each([&](std::int64_t i) { lapack::qr(work.at(i), static_cast<int>(k), q.at(i).a); });
+  work.for_each_interruptibly(
+      [=](std::int64_t i) { lapack::qr(work.at(i), static_cast<int>(k), q.at(i).a); });
   const Tensors parts{q.matrices(a.device()), triu(rows(work.matrices(a.device()), {.stop = k}))};
   JointNode::record("qr", {a}, parts, parts, qr_gradient);
   return {parts[0], parts[1]};

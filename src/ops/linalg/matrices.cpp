@@ -21,6 +21,8 @@ namespace {
 
 /// Matrix elements that are worth handing to another thread.
 constexpr std::int64_t kGrain = 4096;
+/// Elements times the shorter side, from which a decomposition takes a noticeable time.
+constexpr std::int64_t kInterruptibleWork = std::int64_t{1} << 28;
 
 [[noreturn]] void fail_as_singular(std::string_view operation) {
   fail(ErrorKind::LinAlg,
@@ -131,6 +133,13 @@ void HostMatrices::for_each(FunctionRef<void(std::int64_t)> body) const {
        .bytes_read = bytes,
        .bytes_written = bytes},
       run);
+}
+
+void HostMatrices::for_each_interruptibly(std::function<void(std::int64_t)> body) const {
+  const std::int64_t side = std::min(transposed_.shape(-1), transposed_.shape(-2));
+  if (transposed_.size() * side < kInterruptibleWork) return for_each(body);
+  cpu::lapack::library_name();
+  engine::run_abandonably([own = *this, body = std::move(body)] { own.for_each(body); });
 }
 
 Tensor HostMatrices::matrices(Device device) {

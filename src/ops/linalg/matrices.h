@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string_view>
 
@@ -49,6 +50,9 @@ class HostMatrices {
   cpu::lapack::Matrix at(std::int64_t index) const;
   /// Calls `body` for each matrix, on the pool, unless they are empty.
   void for_each(FunctionRef<void(std::int64_t)> body) const;
+  /// The same for a method that may take long. An interrupt leaves `body` running, so it must
+  /// capture by value.
+  void for_each_interruptibly(std::function<void(std::int64_t)> body) const;
 
   /// Both end the work. `vectors` is for matrices of one column.
   Tensor matrices(Device device);

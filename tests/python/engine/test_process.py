@@ -196,3 +196,25 @@ def test_an_interrupt_ends_a_wait_for_a_slow_function(slow):
         print(nl.explain(result))
     """
     assert run_python(program) == "no passes: it is being computed"
+
+
+@pytest.mark.parametrize("name", ["svd", "eig"])
+def test_an_interrupt_abandons_a_decomposition(name):
+    program = f"""
+    import os, signal
+    x = nl.random.normal((3000, 3000))
+    nl.linalg.{name}(nl.eye(2))
+    threads = lambda: len(os.listdir("/proc/self/task"))
+    before = (x + 1).sum().item() and threads()
+    def interrupt(*_):
+        if threads() > before:
+            signal.setitimer(signal.ITIMER_REAL, 0)
+            raise KeyboardInterrupt
+    signal.signal(signal.SIGALRM, interrupt)
+    signal.setitimer(signal.ITIMER_REAL, 0.3, 0.05)
+    try:
+        nl.linalg.{name}(x)
+    except KeyboardInterrupt:
+        print(threads() - before, nl.linalg.svdvals(2 * nl.eye(2)).tolist())
+    """
+    assert run_python(program) == "1 [2.0, 2.0]"
