@@ -1,11 +1,13 @@
 #include "cpu/lapack.h"
 
 #include <dlfcn.h>
+#include <pthread.h>
 
 #include <algorithm>
 #include <atomic>
 #include <cmath>
 #include <complex>
+#include <cstdio>
 #include <cstdlib>
 #include <limits>
 #include <vector>
@@ -41,6 +43,33 @@ void* open_single_threaded(const std::string& file) {
   return handle;
 }
 
+/// A call that is under way. As the process exits, OpenBLAS frees what such a call uses, and a
+/// daemon thread or an interrupt may have left one running.
+class Running {
+ public:
+  Running() { ++count; }
+  Running(const Running&) = delete;
+  Running& operator=(const Running&) = delete;
+  ~Running() { --count; }
+
+  /// Call once the library is loaded, so that this comes before its destructors.
+  static void guard_exit() {
+    pthread_atfork(nullptr, nullptr, [] { count = 0; });
+#ifdef __GLIBC__
+    on_exit(leave_early_if_busy, nullptr);
+#endif
+  }
+
+ private:
+  static void leave_early_if_busy(int status, void* /*unused*/) {
+    if (count == 0) return;
+    std::fflush(nullptr);
+    std::_Exit(status);
+  }
+
+  static inline std::atomic<int> count{0};
+};
+
 struct Library {
   Library() {
     for (const std::string& file : {bundled_library(), {"libopenblas.so.0"}, {"liblapack.so.3"}}) {
@@ -48,6 +77,7 @@ struct Library {
       if (handle == nullptr) continue;
       name = file;
       prefix = dlsym(handle, "scipy_dgetrf_") != nullptr ? "scipy_" : "";
+      Running::guard_exit();
       return;
     }
     fail(ErrorKind::LinAlg, "LAPACK was not found; install OpenBLAS (libopenblas0)");
@@ -82,6 +112,7 @@ int call(std::string_view routine, const Arguments&... arguments) {
   const auto function = reinterpret_cast<Function>(dlsym(library().handle, name.c_str()));
   if (function == nullptr) fail(ErrorKind::LinAlg, "{} lacks {}", library().name, name);
   int info = 0;
+  const Running running;
   function(address_of(arguments)..., &info, 1, 1, 1);
   return info;
 }

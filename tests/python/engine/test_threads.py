@@ -73,3 +73,15 @@ def test_the_interpreter_may_end_while_a_daemon_works(work):
     print(started.wait(60))
     """
     assert run_python(program) == "True"
+
+
+def test_the_process_may_end_inside_lapack():
+    program = """
+    import threading, time
+    x = nl.random.normal((3000, 3000))
+    nl.linalg.svd(nl.eye(2))
+    threading.Thread(target=nl.linalg.svd, args=(x,), daemon=True).start()
+    time.sleep(0.5)
+    print("bye")
+    """
+    assert [run_python(program) for _ in range(3)] == ["bye"] * 3
