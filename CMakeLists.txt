@@ -5,7 +5,7 @@ option(NDLOOM_BUILD_PYTHON "Build the Python extension module" OFF)
 option(NDLOOM_BUILD_TESTS "Build the C++ tests" OFF)
 option(NDLOOM_BUILD_EXAMPLES "Build the C++ examples" ${PROJECT_IS_TOP_LEVEL})
 option(NDLOOM_INSTALL "Install the library and its CMake package" ${PROJECT_IS_TOP_LEVEL})
-option(NDLOOM_NATIVE "Build the kernels for this machine's instruction set alone" OFF)
+option(NDLOOM_NATIVE "Build sooner, for this machine's instruction set alone" OFF)
 option(NDLOOM_JOIN_SOURCES "Compile the files of each folder together" ON)
 set(NDLOOM_SANITIZE "" CACHE STRING "Sanitizers to build with, as -fsanitize= takes them")
 set(NDLOOM_SANITIZE_ONLY "" CACHE STRING "The folders of src to instrument, such as core|engine")
@@ -60,6 +60,11 @@ target_compile_options(ndloom PRIVATE ${NDLOOM_WARNINGS} -ffp-contract=off -fno-
 # as much build time again.
 set_source_files_properties(${simd_sources} PROPERTIES COMPILE_OPTIONS
                             "-O3;-include;${PROJECT_SOURCE_DIR}/src/cpu/simd/enabled_targets.h")
+if(NDLOOM_NATIVE)
+  # No program spends its time in these.
+  set_property(SOURCE ${sources_of_gpu} ${sources_of_io} ${sources_of_nn} APPEND PROPERTY
+               COMPILE_OPTIONS -O1)
+endif()
 # Instrumented kernels compile slowly too.
 if(NDLOOM_NATIVE OR (NDLOOM_SANITIZE AND NOT NDLOOM_SANITIZE_ONLY))
   set_property(SOURCE ${simd_sources} APPEND PROPERTY COMPILE_OPTIONS -march=native

@@ -142,5 +142,5 @@ $(SERVERS)/classpath: tests/python/files/servers/pom.xml
 
 .venv/.%: pyproject.toml | .venv/created
 	@echo "Installing the Python packages of the $* group into .venv"
-	$(BIN)/python -m pip install -q --group $*
+	$(BIN)/python -m pip install -q --no-compile --group $*
 	@touch $@
