@@ -51,7 +51,9 @@ class Deviations {
   Tensor mean() const { return unscaled(ops::widest(centre_)); }
   Tensor deviation() const { return unscaled(padded() / std::sqrt(count_)); }
   Tensor variance(double correction) const {
-    return square(unscaled(ops::widest(norms_) / std::sqrt(count_ - correction)));
+    // Not from the norms, whose roots are rounded.
+    const Tensor squares = sum(square(ops::widest(scaled_)), axes_, true);
+    return unscaled(unscaled(squares / (count_ - correction)));
   }
 
  private:
