@@ -58,3 +58,9 @@ ERRORS: dict[str, Callable[[str], Exception]] = {
     "autograd": lambda message: RuntimeError(_respelled(message)),
     "linalg": LinAlgError,
 }
+
+
+def blame(error: Exception, name: str) -> None:
+    """Puts `name` in the place of the step that a message starts with."""
+    if error.args and isinstance(error.args[0], str):
+        error.args = (re.sub(r"^\w+: ", f"{name}: ", error.args[0]), *error.args[1:])

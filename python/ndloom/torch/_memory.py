@@ -10,7 +10,7 @@ from .._foundation.shortcut import Plain, shortcut
 from . import _layout
 from ._layout import contiguous_format, copy_in_format, has_format, preserve_format
 from ._size import Size, given_size
-from ._tensor import Tensor, also_method, resize, row_major_strides, whole_storage
+from ._tensor import Tensor, also_method, assigned, resize, row_major_strides, whole_storage
 from .storage import TypedStorage, UntypedStorage
 
 __all__ = ["clone", "fill_", "resize_as_", "zero_"]
@@ -43,8 +43,7 @@ def copy_(self: Tensor, other: Any, non_blocking: bool = False) -> Tensor:
     if isinstance(other, Tensor) and other.ndim > self.ndim:
         raise RuntimeError(f"copy_: size {list(other.shape)} does not fit {list(self.shape)}")
     drops_imaginary = isinstance(other, Tensor) and other.is_complex() and not self.is_complex()
-    self[...] = _functions.real(other) if drops_imaginary else other
-    return self
+    return assigned(self, _functions.real(other) if drops_imaginary else other, "copy_")
 
 
 @also_method
@@ -52,15 +51,13 @@ def fill_(input: Tensor, value: Any) -> Tensor:
     """Sets every element to a number."""
     if getattr(value, "ndim", 0) > 0:
         raise RuntimeError(f"fill_: the value must have no dimensions, not {value.ndim}")
-    input[...] = value
-    return input
+    return assigned(input, value, "fill_")
 
 
 @also_method
 def zero_(input: Tensor) -> Tensor:
     """Sets every element to zero."""
-    input[...] = 0
-    return input
+    return assigned(input, 0, "zero_")
 
 
 @also_method

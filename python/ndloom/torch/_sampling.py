@@ -10,7 +10,7 @@ from .._foundation.device import Device
 from . import _dtypes
 from ._creation import Options, create, create_like
 from ._size import given_size
-from ._tensor import Tensor, also_method, deliver
+from ._tensor import Tensor, also_method, assigned, deliver
 from .random import Generator, stream_of
 
 __all__ = """
@@ -191,9 +191,8 @@ def poisson(input: Tensor, generator: Generator | None = None) -> Tensor:
     return _parts.poisson(Tensor, _core.detach(input), stream_of(generator))
 
 
-def _refill(x: Tensor, draw: Sampler) -> Tensor:
-    x[...] = draw(x.shape, x.dtype, _core.native_device(x))
-    return x
+def _refill(x: Tensor, draw: Sampler, name: str) -> Tensor:
+    return assigned(x, draw(x.shape, x.dtype, _core.native_device(x)), name)
 
 
 def _range_of(args: Sequence[Any], named: dict[str, Any], usual: tuple[Any, Any]) -> list[Any]:
@@ -207,7 +206,7 @@ def _range_of(args: Sequence[Any], named: dict[str, Any], usual: tuple[Any, Any]
 def uniform_(self: Tensor, *args: Any, generator: Generator | None = None, **named: Any) -> Tensor:
     """`uniform_(from=0, to=1)`: fills the tensor with numbers drawn evenly from that range."""
     low, high = _range_of(args, named, (0, 1))
-    return _refill(self, _sampler(_parts.uniform, low, high, generator))
+    return _refill(self, _sampler(_parts.uniform, low, high, generator), "uniform_")
 
 
 @also_method
@@ -221,7 +220,7 @@ def random_(self: Tensor, *args: Any, generator: Generator | None = None, **name
         high = round(2 / _dtypes.finfo(self.dtype).eps) + 1
     elif high is None:
         high = 2 if self.dtype is _dtypes.bool else _dtypes.iinfo(self.dtype).max + 1
-    return _refill(self, _integer_sampler(low, high, generator))
+    return _refill(self, _integer_sampler(low, high, generator), "random_")
 
 
 @also_method
@@ -229,7 +228,7 @@ def normal_(
     self: Tensor, mean: float = 0, std: float = 1, *, generator: Generator | None = None
 ) -> Tensor:
     """Fills the tensor with normal draws."""
-    return _refill(self, _sampler(_parts.normal, mean, std, generator))
+    return _refill(self, _sampler(_parts.normal, mean, std, generator), "normal_")
 
 
 @also_method
@@ -237,15 +236,15 @@ def log_normal_(
     self: Tensor, mean: float = 1, std: float = 2, *, generator: Generator | None = None
 ) -> Tensor:
     """Fills the tensor with the exponentials of normal draws."""
-    return _refill(self, _sampler(_parts.log_normal, mean, std, generator))
+    return _refill(self, _sampler(_parts.log_normal, mean, std, generator), "log_normal_")
 
 
 @also_method
 def bernoulli_(self: Tensor, p: Any = 0.5, *, generator: Generator | None = None) -> Tensor:
     """Fills the tensor with ones, each with probability `p`, and else with zeros."""
     chances = _core.asarray(Tensor, p, _dtypes.float64, self.device, None)
-    self[...] = bernoulli(_functions.broadcast_to(chances, self.shape), generator=generator)
-    return self
+    draws = bernoulli(_functions.broadcast_to(chances, self.shape), generator=generator)
+    return assigned(self, draws, "bernoulli_")
 
 
 @also_method
@@ -254,8 +253,7 @@ def exponential_(self: Tensor, lambd: float = 1, *, generator: Generator | None 
     if not self.dtype.is_floating_point:
         raise RuntimeError(f"exponential_: not defined for {self.dtype}")
     rates = _parts.full(Tensor, self.shape, lambd, _dtypes.float64, self.device)
-    self[...] = _parts.exponential(Tensor, rates, stream_of(generator))
-    return self
+    return assigned(self, _parts.exponential(Tensor, rates, stream_of(generator)), "exponential_")
 
 
 @also_method
@@ -263,10 +261,8 @@ def geometric_(self: Tensor, p: float, *, generator: Generator | None = None) ->
     """Fills the tensor with counts of the trials up to a success of probability `p`."""
     if not 0 < p < 1:
         raise RuntimeError(f"geometric_: p must lie between 0 and 1, not {p}")
-    self[...] = _parts.geometric(
-        Tensor, self.shape, p, self.dtype, self.device, stream_of(generator)
-    )
-    return self
+    draws = _parts.geometric(Tensor, self.shape, p, self.dtype, self.device, stream_of(generator))
+    return assigned(self, draws, "geometric_")
 
 
 @also_method
@@ -274,4 +270,4 @@ def cauchy_(
     self: Tensor, median: float = 0, sigma: float = 1, *, generator: Generator | None = None
 ) -> Tensor:
     """Fills the tensor with Cauchy draws."""
-    return _refill(self, _sampler(_parts.cauchy, median, sigma, generator))
+    return _refill(self, _sampler(_parts.cauchy, median, sigma, generator), "cauchy_")

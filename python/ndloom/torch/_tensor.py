@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 from .. import _core, _functions, _parts
 from .._foundation.base import AnyTensor
 from . import _device, _dtypes
-from ._errors import ERRORS
+from ._errors import ERRORS, blame
 from ._layout import strided
 from ._size import Size
 
@@ -205,6 +205,16 @@ def also_method(function: Function) -> Function:
     """Makes a function a method of Tensor too."""
     setattr(Tensor, function.__name__, function)
     return function
+
+
+def assigned(x: Tensor, value: Any, name: str) -> Tensor:
+    """`x` after `x[...] = value`, whose errors bear the caller's `name`."""
+    try:
+        x[...] = value
+    except Exception as error:
+        blame(error, name)
+        raise
+    return x
 
 
 def row_major_strides(shape: tuple[int, ...]) -> list[int]:

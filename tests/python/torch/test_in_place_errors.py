@@ -28,3 +28,15 @@ def test_a_step_before_the_write_does_not_lend_its_name():
 def test_an_activation_in_place_names_itself():
     with pytest.raises(RuntimeError, match=r"^relu_?: "):
         torch.nn.functional.relu(torch.ones(2, requires_grad=True), inplace=True)
+
+
+FILLERS = {
+    **dict.fromkeys(("zero_", "normal_", "uniform_", "random_", "cauchy_", "log_normal_"), ()),
+    **dict.fromkeys(("fill_", "copy_", "bernoulli_", "exponential_", "geometric_"), (0.5,)),
+}
+
+
+@pytest.mark.parametrize("name", FILLERS)
+def test_a_filling_method_names_itself(name):
+    with pytest.raises(RuntimeError, match=f"^{name}: "):
+        getattr(torch.ones(2, requires_grad=True), name)(*FILLERS[name])

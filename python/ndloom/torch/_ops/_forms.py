@@ -1,7 +1,6 @@
 """Decorators that give one definition all its forms: function, method, in place and `out=`."""
 
 import functools
-import re
 from collections.abc import Callable
 from types import FunctionType
 from typing import Any, TypeVar, cast
@@ -11,6 +10,7 @@ from ... import _functions as fn
 from ..._dialect.annotations import require_evaluated
 from ..._foundation.shortcut import Plain, shortcut
 from .. import _graph, return_types
+from .._errors import blame
 from .._tensor import Tensor, also_method, deliver
 from ._arguments import ArgumentError
 from ._labels import LABELS
@@ -44,12 +44,6 @@ def _relabel(result: Any, label: str, arguments: tuple[Any, ...]) -> None:
     first = result if isinstance(result, Tensor) else result[0]
     if first.requires_grad and not any(first is argument for argument in arguments):
         _graph.named(first, label)
-
-
-def _blame(error: Exception, name: str) -> None:
-    """Puts `name` in the place of the step that a message starts with."""
-    if error.args and isinstance(error.args[0], str):
-        error.args = (re.sub(r"^\w+: ", f"{name}: ", error.args[0]), *error.args[1:])
 
 
 def checked(definition: Definition) -> Definition:
@@ -91,7 +85,7 @@ def checked(definition: Definition) -> Definition:
             raise error.kind(f"{name}: {error}") from None
         except Exception as error:
             if name.endswith("_"):
-                _blame(error, name)
+                blame(error, name)
             raise
         if label:
             _relabel(result, label, (*args, *kwargs.values()))
@@ -150,7 +144,7 @@ def overwrite(
     try:
         fn.positive(result, out=input)
     except Exception as error:
-        _blame(error, getattr(compute, "__name__", "write") + "_")
+        blame(error, getattr(compute, "__name__", "write") + "_")
         raise
     node = _core.node_of(result)
     return input if node is None else _graph.named(input, node.label)
