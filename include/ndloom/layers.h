@@ -94,6 +94,9 @@ Tensor mask_sequences(const Tensor& x, const Tensor& lengths, const Scalar& valu
 Tensor last_steps(const Tensor& x, const Tensor& lengths, std::int64_t axis = 0,
                   std::int64_t batch_axis = 1);
 
+/// One at the largest of `shares` along `axis` and zero elsewhere, with the gradient of `shares`.
+Tensor straight_through_one_hot(const Tensor& shares, std::int64_t axis = -1);
+
 namespace random {
 
 /// `dropout` to the floor of `selu`, rescaled to keep a mean of zero and a variance of one.

@@ -10,7 +10,8 @@
 ///
 /// A rule overwrites the parameter and its state, unrecorded and in one pass over memory, and
 /// returns the parameter. All its tensors are real floats of one shape on one device. Half types
-/// compute in float32. A call that throws has changed nothing.
+/// compute in float32. A call that throws has changed nothing. The rate `lr` is a finite number, or
+/// a tensor that broadcasts to the parameter, whose values are not checked.
 namespace ndloom::optim {
 
 /// Zeros to start a state from. They are float32 for a half-type parameter, in whose own dtype the
@@ -44,12 +45,13 @@ struct MomentumOptions {
 
 /// Gradient descent. Only momentum needs a velocity.
 Tensor sgd(const Tensor& parameter, const Tensor& gradient, const std::optional<Tensor>& velocity,
-           double lr, const MomentumOptions& options = {}, const Adjustments& adjustments = {});
+           const Operand& lr, const MomentumOptions& options = {},
+           const Adjustments& adjustments = {});
 
 /// Moves by `lr` times the sign of `velocity`, the moving mean of the negated gradient. Without a
 /// velocity, this is signSGD.
 Tensor signum(const Tensor& parameter, const Tensor& gradient,
-              const std::optional<Tensor>& velocity, double lr, double momentum = 0,
+              const std::optional<Tensor>& velocity, const Operand& lr, double momentum = 0,
               const Adjustments& adjustments = {});
 
 struct AdamState {
@@ -69,12 +71,12 @@ struct AdamOptions {
 };
 
 /// Adam, or with `decoupled_decay` AdamW.
-Tensor adam(const Tensor& parameter, const Tensor& gradient, const AdamState& state, double lr,
-            const AdamOptions& options, const Adjustments& adjustments = {});
+Tensor adam(const Tensor& parameter, const Tensor& gradient, const AdamState& state,
+            const Operand& lr, const AdamOptions& options, const Adjustments& adjustments = {});
 
 /// Adam with `peak`, a decaying maximum of the gradient's size, in place of the root mean square.
 Tensor adamax(const Tensor& parameter, const Tensor& gradient, const Tensor& mean,
-              const Tensor& peak, double lr, const AdamOptions& options,
+              const Tensor& peak, const Operand& lr, const AdamOptions& options,
               const Adjustments& adjustments = {});
 
 /// The first half of LAMB: updates only the state, and returns what `adam` would subtract from the
@@ -93,7 +95,7 @@ struct TrustOptions {
 
 /// The second half: moves by `-lr * direction`, times the parameter's norm over the direction's
 /// unless either is zero.
-Tensor lamb_descend(const Tensor& parameter, const Tensor& direction, double lr,
+Tensor lamb_descend(const Tensor& parameter, const Tensor& direction, const Operand& lr,
                     const TrustOptions& options = {});
 
 /// Each layer's rate times LARS's ratio `trust * w / (gradient_scale * g + decay * w + epsilon)`,
@@ -119,7 +121,8 @@ struct RmspropOptions {
 
 /// Descends along the gradient over its moving root mean square.
 Tensor rmsprop(const Tensor& parameter, const Tensor& gradient, const RmspropState& state,
-               double lr, const RmspropOptions& options = {}, const Adjustments& adjustments = {});
+               const Operand& lr, const RmspropOptions& options = {},
+               const Adjustments& adjustments = {});
 
 struct AdagradOptions {
   double epsilon = 1e-10;
@@ -127,8 +130,9 @@ struct AdagradOptions {
 };
 
 /// Descends along the gradient over the root of `squares`, the sum of all its squares so far.
-Tensor adagrad(const Tensor& parameter, const Tensor& gradient, const Tensor& squares, double lr,
-               const AdagradOptions& options = {}, const Adjustments& adjustments = {});
+Tensor adagrad(const Tensor& parameter, const Tensor& gradient, const Tensor& squares,
+               const Operand& lr, const AdagradOptions& options = {},
+               const Adjustments& adjustments = {});
 
 struct AdadeltaOptions {
   double decay = 0.9;
@@ -137,7 +141,7 @@ struct AdadeltaOptions {
 
 /// Adadelta. Its state is the moving means of the squared gradient and of the squared direction.
 Tensor adadelta(const Tensor& parameter, const Tensor& gradient, const Tensor& mean_square,
-                const Tensor& mean_square_direction, double lr = 1,
+                const Tensor& mean_square_direction, const Operand& lr = 1,
                 const AdadeltaOptions& options = {}, const Adjustments& adjustments = {});
 
 struct FtrlOptions {
@@ -150,14 +154,14 @@ struct FtrlOptions {
 
 /// Follow the regularized leader. `linear` and `squares` are the paper's `z` and `n`.
 Tensor ftrl(const Tensor& parameter, const Tensor& gradient, const Tensor& linear,
-            const Tensor& squares, double lr, const FtrlOptions& options = {},
+            const Tensor& squares, const Operand& lr, const FtrlOptions& options = {},
             const Adjustments& adjustments = {});
 
 /// Follow the moving leader. `divisor`, `mean_square` and `linear` are the paper's `d`, `v` and
 /// `z`.
 Tensor ftml(const Tensor& parameter, const Tensor& gradient, const Tensor& divisor,
-            const Tensor& mean_square, const Tensor& linear, double lr, const AdamOptions& options,
-            const Adjustments& adjustments = {});
+            const Tensor& mean_square, const Tensor& linear, const Operand& lr,
+            const AdamOptions& options, const Adjustments& adjustments = {});
 
 /// The `ord`-norm of the tensors' `ord`-norms, in float32 or wider, on the device of the first.
 Tensor global_norm(const std::vector<Tensor>& tensors, double ord = 2);

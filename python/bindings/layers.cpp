@@ -125,6 +125,8 @@ void bind_noise(nb::module_& parts) {
       },
       "logits"_a, "temperature"_a, "hard"_a, "axis"_a, "generator"_a,
       "A softened random choice along `axis`; if `hard`, one-hot with the soft one's gradient.");
+  define(parts, "straight_through_one_hot", straight_through_one_hot, "shares"_a, "axis"_a,
+         "One-hot at the largest share along `axis`, with the gradient of the shares.");
 }
 
 }  // namespace

@@ -44,26 +44,26 @@ void define_adam_like(nb::module_& parts, const char* name, const char* doc,
 }
 
 Tensor sgd(const Adjustments& adjustments, const Tensor& parameter, const Tensor& gradient,
-           const MaybeTensor& velocity, double lr, double momentum, double dampening, bool nesterov,
-           bool holds_steps) {
+           const MaybeTensor& velocity, const Operand& lr, double momentum, double dampening,
+           bool nesterov, bool holds_steps) {
   return optim::sgd(parameter, gradient, velocity, lr, {momentum, dampening, nesterov, holds_steps},
                     adjustments);
 }
 
 Tensor signum(const Adjustments& adjustments, const Tensor& parameter, const Tensor& gradient,
-              const MaybeTensor& velocity, double lr, double momentum) {
+              const MaybeTensor& velocity, const Operand& lr, double momentum) {
   return optim::signum(parameter, gradient, velocity, lr, momentum, adjustments);
 }
 
 Tensor adam(const Adjustments& adjustments, const Tensor& parameter, const Tensor& gradient,
-            const Tensor& mean, const Tensor& mean_square, const MaybeTensor& largest, double lr,
-            Step step, double beta1, double beta2, double epsilon) {
+            const Tensor& mean, const Tensor& mean_square, const MaybeTensor& largest,
+            const Operand& lr, Step step, double beta1, double beta2, double epsilon) {
   return optim::adam(parameter, gradient, {mean, mean_square, largest}, lr,
                      {step, beta1, beta2, epsilon}, adjustments);
 }
 
 Tensor adamax(const Adjustments& adjustments, const Tensor& parameter, const Tensor& gradient,
-              const Tensor& mean, const Tensor& peak, double lr, Step step, double beta1,
+              const Tensor& mean, const Tensor& peak, const Operand& lr, Step step, double beta1,
               double beta2, double epsilon) {
   return optim::adamax(parameter, gradient, mean, peak, lr, {step, beta1, beta2, epsilon},
                        adjustments);
@@ -76,7 +76,7 @@ Tensor lamb_direction(const Adjustments& adjustments, const Tensor& parameter,
                                {step, beta1, beta2, epsilon}, adjustments);
 }
 
-Tensor lamb_descend(const Tensor& parameter, const Tensor& direction, double lr,
+Tensor lamb_descend(const Tensor& parameter, const Tensor& direction, const Operand& lr,
                     MaybeNumber min_norm, MaybeNumber max_norm, const MaybeTensor& parameter_norm,
                     const MaybeTensor& direction_norm) {
   return optim::lamb_descend(parameter, direction, lr,
@@ -85,34 +85,34 @@ Tensor lamb_descend(const Tensor& parameter, const Tensor& direction, double lr,
 
 Tensor rmsprop(const Adjustments& adjustments, const Tensor& parameter, const Tensor& gradient,
                const Tensor& mean_square, const MaybeTensor& mean, const MaybeTensor& velocity,
-               double lr, double decay, double epsilon, bool epsilon_in_root, double momentum,
-               bool holds_steps) {
+               const Operand& lr, double decay, double epsilon, bool epsilon_in_root,
+               double momentum, bool holds_steps) {
   const optim::MomentumOptions moving{.momentum = momentum, .velocity_holds_steps = holds_steps};
   return optim::rmsprop(parameter, gradient, {mean_square, mean, velocity}, lr,
                         {decay, epsilon, epsilon_in_root, moving}, adjustments);
 }
 
 Tensor adagrad(const Adjustments& adjustments, const Tensor& parameter, const Tensor& gradient,
-               const Tensor& squares, double lr, double epsilon, bool epsilon_in_root) {
+               const Tensor& squares, const Operand& lr, double epsilon, bool epsilon_in_root) {
   return optim::adagrad(parameter, gradient, squares, lr, {epsilon, epsilon_in_root}, adjustments);
 }
 
 Tensor adadelta(const Adjustments& adjustments, const Tensor& parameter, const Tensor& gradient,
-                const Tensor& mean_square, const Tensor& mean_square_direction, double lr,
+                const Tensor& mean_square, const Tensor& mean_square_direction, const Operand& lr,
                 double decay, double epsilon) {
   return optim::adadelta(parameter, gradient, mean_square, mean_square_direction, lr,
                          {decay, epsilon}, adjustments);
 }
 
 Tensor ftrl(const Adjustments& adjustments, const Tensor& parameter, const Tensor& gradient,
-            const Tensor& linear, const Tensor& squares, double lr, double l1, double l2,
+            const Tensor& linear, const Tensor& squares, const Operand& lr, double l1, double l2,
             double beta) {
   return optim::ftrl(parameter, gradient, linear, squares, lr, {l1, l2, beta}, adjustments);
 }
 
 Tensor ftml(const Adjustments& adjustments, const Tensor& parameter, const Tensor& gradient,
-            const Tensor& divisor, const Tensor& mean_square, const Tensor& linear, double lr,
-            Step step, double beta1, double beta2, double epsilon) {
+            const Tensor& divisor, const Tensor& mean_square, const Tensor& linear,
+            const Operand& lr, Step step, double beta1, double beta2, double epsilon) {
   return optim::ftml(parameter, gradient, divisor, mean_square, linear, lr,
                      {step, beta1, beta2, epsilon}, adjustments);
 }

@@ -29,7 +29,7 @@ void check_momentum(const Update& update, const std::optional<Tensor>& velocity,
 Tensor with_momentum(const Update& update, const Tensor& direction,
                      const std::optional<Tensor>& velocity, const MomentumOptions& options) {
   if (!velocity) return update.descend(direction);
-  const Tensor push = options.velocity_holds_steps ? direction * -update.lr() : direction;
+  const Tensor push = options.velocity_holds_steps ? -multiply(direction, update.lr()) : direction;
   const Tensor damped = options.dampening == 0 ? push : push * (1 - options.dampening);
   const Tensor next = update.write(*velocity, update.read(*velocity) * options.momentum + damped);
   const Tensor move = options.nesterov ? push + next * options.momentum : next;
@@ -67,7 +67,7 @@ Tensor corrected_root(const Tensor& mean_square, double correction) {
 }
 
 Update adam_update(std::string_view rule, const Tensor& parameter, const Tensor& gradient,
-                   const AdamState& state, std::optional<double> lr,
+                   const AdamState& state, const std::optional<Operand>& lr,
                    const Adjustments& adjustments) {
   return {rule,
           parameter,
@@ -95,7 +95,7 @@ Tensor over_root(const Tensor& x, const Tensor& squares, double epsilon, bool in
 }
 
 void require_nonzero_rate(const Update& update) {
-  if (update.lr() != 0) return;
+  if (update.lr().is_tensor() || update.lr().scalar().to<bool>()) return;
   fail(ErrorKind::Value, "{}: lr is a divisor here, so it cannot be 0", update.rule());
 }
 
@@ -106,14 +106,14 @@ Tensor new_state(const Tensor& parameter) {
 }
 
 Tensor sgd(const Tensor& parameter, const Tensor& gradient, const std::optional<Tensor>& velocity,
-           double lr, const MomentumOptions& options, const Adjustments& adjustments) {
+           const Operand& lr, const MomentumOptions& options, const Adjustments& adjustments) {
   const Update update("sgd", parameter, gradient, {{"velocity", velocity}}, lr, adjustments);
   check_momentum(update, velocity, options);
   return with_momentum(update, update.gradient(), velocity, options);
 }
 
 Tensor signum(const Tensor& parameter, const Tensor& gradient,
-              const std::optional<Tensor>& velocity, double lr, double momentum,
+              const std::optional<Tensor>& velocity, const Operand& lr, double momentum,
               const Adjustments& adjustments) {
   const Update update("signum", parameter, gradient, {{"velocity", velocity}}, lr, adjustments);
   update.require("momentum", momentum, 0, 1);
@@ -122,14 +122,14 @@ Tensor signum(const Tensor& parameter, const Tensor& gradient,
   return update.descend(-sign(update.average(*velocity, -update.gradient(), momentum)));
 }
 
-Tensor adam(const Tensor& parameter, const Tensor& gradient, const AdamState& state, double lr,
-            const AdamOptions& options, const Adjustments& adjustments) {
+Tensor adam(const Tensor& parameter, const Tensor& gradient, const AdamState& state,
+            const Operand& lr, const AdamOptions& options, const Adjustments& adjustments) {
   const Update update = adam_update("adam", parameter, gradient, state, lr, adjustments);
   return update.descend(adam_direction(update, state, options));
 }
 
 Tensor adamax(const Tensor& parameter, const Tensor& gradient, const Tensor& mean,
-              const Tensor& peak, double lr, const AdamOptions& options,
+              const Tensor& peak, const Operand& lr, const AdamOptions& options,
               const Adjustments& adjustments) {
   const Update update("adamax", parameter, gradient, {{"mean", mean}, {"peak", peak}}, lr,
                       adjustments);
@@ -148,7 +148,7 @@ Tensor lamb_direction(const Tensor& parameter, const Tensor& gradient, const Ada
   return decay == 0 ? direction : direction + update.read(parameter) * decay;
 }
 
-Tensor lamb_descend(const Tensor& parameter, const Tensor& direction, double lr,
+Tensor lamb_descend(const Tensor& parameter, const Tensor& direction, const Operand& lr,
                     const TrustOptions& options) {
   const Update update("lamb_descend", parameter, direction, {}, lr, {});
   const ops::Widening widening(update.rule(), {parameter});
@@ -179,7 +179,7 @@ Tensor lars_rates(const Tensor& rates, const Tensor& parameter_squares,
 }
 
 Tensor rmsprop(const Tensor& parameter, const Tensor& gradient, const RmspropState& state,
-               double lr, const RmspropOptions& options, const Adjustments& adjustments) {
+               const Operand& lr, const RmspropOptions& options, const Adjustments& adjustments) {
   const Update update(
       "rmsprop", parameter, gradient,
       {{"mean square", state.mean_square}, {"mean", state.mean}, {"velocity", state.velocity}}, lr,
@@ -198,8 +198,8 @@ Tensor rmsprop(const Tensor& parameter, const Tensor& gradient, const RmspropSta
                        state.velocity, options.momentum);
 }
 
-Tensor adagrad(const Tensor& parameter, const Tensor& gradient, const Tensor& squares, double lr,
-               const AdagradOptions& options, const Adjustments& adjustments) {
+Tensor adagrad(const Tensor& parameter, const Tensor& gradient, const Tensor& squares,
+               const Operand& lr, const AdagradOptions& options, const Adjustments& adjustments) {
   const Update update("adagrad", parameter, gradient, {{"sum of squares", squares}}, lr,
                       adjustments);
   update.require("epsilon", options.epsilon, 0);
@@ -209,8 +209,8 @@ Tensor adagrad(const Tensor& parameter, const Tensor& gradient, const Tensor& sq
 }
 
 Tensor adadelta(const Tensor& parameter, const Tensor& gradient, const Tensor& mean_square,
-                const Tensor& mean_square_direction, double lr, const AdadeltaOptions& options,
-                const Adjustments& adjustments) {
+                const Tensor& mean_square_direction, const Operand& lr,
+                const AdadeltaOptions& options, const Adjustments& adjustments) {
   const Update update(
       "adadelta", parameter, gradient,
       {{"mean square", mean_square}, {"mean square of the direction", mean_square_direction}}, lr,
@@ -225,7 +225,7 @@ Tensor adadelta(const Tensor& parameter, const Tensor& gradient, const Tensor& m
 }
 
 Tensor ftrl(const Tensor& parameter, const Tensor& gradient, const Tensor& linear,
-            const Tensor& squares, double lr, const FtrlOptions& options,
+            const Tensor& squares, const Operand& lr, const FtrlOptions& options,
             const Adjustments& adjustments) {
   const Update update("ftrl", parameter, gradient,
                       {{"linear term", linear}, {"sum of squares", squares}}, lr, adjustments);
@@ -235,15 +235,16 @@ Tensor ftrl(const Tensor& parameter, const Tensor& gradient, const Tensor& linea
   update.require("beta", options.beta);
   const Tensor before = sqrt(update.read(squares));
   const Tensor root = sqrt(update.write(squares, update.read(squares) + square(update.gradient())));
-  const Tensor change = update.gradient() - (root - before) * update.decayed() / lr;
+  const Tensor change = update.gradient() - divide((root - before) * update.decayed(), update.lr());
   const Tensor shrunk = soft_shrink(update.write(linear, update.read(linear) + change), options.l1);
   // Without beta and l2, an element that has had no gradient yet would be 0 / 0.
-  return update.move_to(where(shrunk, -shrunk / ((root + options.beta) / lr + options.l2), 0));
+  const Tensor divisor = divide(root + options.beta, update.lr()) + options.l2;
+  return update.move_to(where(shrunk, -shrunk / divisor, 0));
 }
 
 Tensor ftml(const Tensor& parameter, const Tensor& gradient, const Tensor& divisor,
-            const Tensor& mean_square, const Tensor& linear, double lr, const AdamOptions& options,
-            const Adjustments& adjustments) {
+            const Tensor& mean_square, const Tensor& linear, const Operand& lr,
+            const AdamOptions& options, const Adjustments& adjustments) {
   const Update update("ftml", parameter, gradient,
                       {{"divisor", divisor}, {"mean square", mean_square}, {"linear term", linear}},
                       lr, adjustments);
@@ -252,7 +253,8 @@ Tensor ftml(const Tensor& parameter, const Tensor& gradient, const Tensor& divis
   const Tensor squares = update.average(mean_square, square(update.gradient()), options.beta2);
   const Tensor root = corrected_root(squares, corrections.mean_square);
   const Tensor kept = update.read(divisor) * options.beta1;
-  const Tensor scale = update.write(divisor, (root + options.epsilon) * (corrections.mean / lr));
+  const Tensor scale =
+      update.write(divisor, divide((root + options.epsilon) * corrections.mean, update.lr()));
   const Tensor total = update.read(linear) * options.beta1 +
                        update.gradient() * (1 - options.beta1) - (scale - kept) * update.decayed();
   return update.move_to(-update.write(linear, total) / scale);

@@ -7,23 +7,24 @@
 #include "core/promotion.h"
 #include "ndloom/manipulation.h"
 #include "ndloom/operators.h"
+#include "ops/support/checks.h"
 #include "ops/support/submit.h"
+#include "ops/support/widening.h"
 #include "ops/support/write.h"
 
 namespace ndloom::optim {
 
 Update::Update(std::string_view rule, const Tensor& parameter, const Tensor& gradient,
-               std::initializer_list<State> states, std::optional<double> lr,
+               std::initializer_list<State> states, const std::optional<Operand>& lr,
                const Adjustments& adjustments)
-    : rule_(rule),
-      parameter_(parameter),
-      lr_(lr.value_or(0)),
-      decoupled_decay_(adjustments.decoupled_decay) {
-  require("lr", lr_);
+    : rule_(rule), parameter_(parameter), decoupled_decay_(adjustments.decoupled_decay) {
   require("decoupled_decay", decoupled_decay_);
   check_alike(parameter, "parameter");
   check_alike(gradient, "gradient");
-  if (lr) ops::check_writable(parameter, false, rule_);
+  if (lr) {
+    take_rate(*lr);
+    ops::check_writable(parameter, false, rule_);
+  }
   check_states(states);
   const bool is_overwritten = std::ranges::any_of(states, [&](const State& state) {
     return state.tensor && may_overlap(array_of(*state.tensor), array_of(gradient));
@@ -59,6 +60,17 @@ void Update::check_states(std::initializer_list<State> states) const {
   }
 }
 
+void Update::take_rate(const Operand& lr) {
+  if (!lr.is_tensor()) {
+    rate_ = lr.scalar().to<double>();
+    require("lr", rate_);
+    return;
+  }
+  ops::require_fits(lr.tensor(), parameter_.shape(), "rate", rule_);
+  // A copy, since the step may overwrite the tensor.
+  rates_ = copy(ops::Widening(rule_, {parameter_}).widened(lr));
+}
+
 void Update::adjust_gradient(const Adjustments& adjustments) {
   require("gradient_scale", adjustments.gradient_scale);
   require("weight_decay", adjustments.weight_decay);
@@ -84,7 +96,8 @@ void Update::require(std::string_view name, double value, double low, double hig
 
 Tensor Update::decayed() const {
   const Tensor wide = read(parameter_);
-  return decoupled_decay_ == 0 ? wide : wide * (1 - lr_ * decoupled_decay_);
+  if (rates_.defined() && decoupled_decay_ != 0) return wide * (1 - rates_ * decoupled_decay_);
+  return decoupled_decay_ == 0 ? wide : wide * (1 - rate_ * decoupled_decay_);
 }
 
 Tensor Update::read(const Tensor& state) const {
@@ -106,7 +119,7 @@ Tensor Update::move_to(const Tensor& value) const {
 }
 
 Tensor Update::descend(const Tensor& direction) const {
-  return move_to(decayed() - direction * lr_);
+  return move_to(decayed() - multiply(direction, lr()));
 }
 
 }  // namespace ndloom::optim

@@ -23,14 +23,14 @@ class Update {
   };
   /// Without a rate, the parameter is only read.
   Update(std::string_view rule, const Tensor& parameter, const Tensor& gradient,
-         std::initializer_list<State> states, std::optional<double> lr,
+         std::initializer_list<State> states, const std::optional<Operand>& lr,
          const Adjustments& adjustments);
 
   /// Throws unless the setting `name` is finite and lies from `low` to `high`.
   void require(std::string_view name, double value, double low = -kLargest,
                double high = kLargest) const;
   std::string_view rule() const { return rule_; }
-  double lr() const { return lr_; }
+  Operand lr() const { return rates_.defined() ? Operand(rates_) : Operand(rate_); }
 
   /// The adjusted gradient, and the parameter after its decoupled decay.
   const Tensor& gradient() const { return gradient_; }
@@ -52,12 +52,15 @@ class Update {
 
   void check_alike(const Tensor& x, std::string_view role) const;
   void check_states(std::initializer_list<State> states) const;
+  void take_rate(const Operand& lr);
   void adjust_gradient(const Adjustments& adjustments);
 
   NoGrad unrecorded_;
   std::string_view rule_;
   Tensor parameter_;
-  double lr_;
+  /// One rate for all, unless the elements have their own.
+  double rate_ = 0;
+  Tensor rates_;
   double decoupled_decay_;
   Tensor gradient_;
 };

@@ -167,8 +167,8 @@ Tensor l1_loss(const Tensor& x, const Operand& target, const std::optional<Tenso
 Tensor huber_loss(const Tensor& x, const Operand& target, double delta,
                   const std::optional<Tensor>& weight, std::string_view reduction) {
   constexpr std::string_view kName = "huber_loss";
-  if (!(delta > 0))
-    fail(ErrorKind::Value, "huber_loss: delta is {}, but must be above zero", delta);
+  if (!(delta >= 0))
+    fail(ErrorKind::Value, "huber_loss: delta is {}, but must be zero or more", delta);
   const Widening widening(kName, {x, target});
   const Tensor losses = ops::pointwise(
       kName, widening.widened(x) - widening.widened(target),

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/fail.h"
+#include "core/geometry.h"
 #include "ndloom/creation.h"
 #include "ndloom/indexing.h"
 #include "ndloom/layers.h"
@@ -81,6 +82,19 @@ Tensor last_steps(const Tensor& x, const Tensor& lengths, std::int64_t axis,
   ops::require_all((batch.lengths >= 1) & (batch.lengths <= x.shape(axis)), batch.lengths,
                    text("lengths must lie from 1 to {}", x.shape(axis)), "last_steps");
   return squeeze(take_along_axis(x, batch.lengths - 1, axis), axis);
+}
+
+Tensor straight_through_one_hot(const Tensor& shares, std::int64_t axis) {
+  constexpr std::string_view kName = "straight_through_one_hot";
+  const std::size_t place = normalize_axis(axis, shares.shape().size(), kName);
+  const ops::Widening widening(kName, {shares});
+  const Tensor wide = widening.widened(shares);
+  if (wide.size() == 0) return widening.rounded(copy(wide));
+  Shape line(wide.shape().size() - place, 1);
+  line[0] = wide.shape(axis);
+  const Tensor classes = arange(0, line[0], 1, DType::Int64, wide.device()).reshape(line);
+  const Tensor chosen = widening.widened(classes == argmax(wide, axis, true));
+  return widening.rounded(chosen + (wide - wide.detach()));
 }
 
 }  // namespace ndloom

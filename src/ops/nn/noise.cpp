@@ -7,7 +7,6 @@
 #include "ndloom/creation.h"
 #include "ndloom/layers.h"
 #include "ndloom/operators.h"
-#include "ndloom/reduction.h"
 #include "ndloom/statistics.h"
 #include "ops/support/axes.h"
 #include "ops/support/widening.h"
@@ -42,7 +41,7 @@ Rectified rrelu(const Tensor& x, double low, double high, bool training, Generat
 Tensor gumbel_softmax(const Tensor& logits, const Operand& temperature, bool hard,
                       std::int64_t axis, Generator& generator) {
   constexpr std::string_view kName = "gumbel_softmax";
-  const std::size_t place = normalize_axis(axis, logits.shape().size(), kName);
+  normalize_axis(axis, logits.shape().size(), kName);
   if (!temperature.is_tensor() && !temperature.scalar().to<bool>()) {
     fail(ErrorKind::Value, "{}: the temperature cannot be zero", kName);
   }
@@ -51,12 +50,7 @@ Tensor gumbel_softmax(const Tensor& logits, const Operand& temperature, bool har
   const Tensor draws = uniform(wide.shape(), 0, 1, wide.dtype(), wide.device(), generator);
   const Tensor noise = -log(-log(maximum(draws, std::numeric_limits<float>::min())));
   const Tensor soft = softmax((wide + noise) / widening.widened(temperature), axis);
-  if (!hard || soft.size() == 0) return widening.rounded(soft);
-  Shape line(logits.shape().size() - place, 1);
-  line[0] = logits.shape(axis);
-  const Tensor classes = arange(0, line[0], 1, DType::Int64, wide.device()).reshape(line);
-  const Tensor chosen = widening.widened(classes == argmax(soft, axis, true));
-  return widening.rounded(chosen + (soft - soft.detach()));
+  return widening.rounded(hard ? straight_through_one_hot(soft, axis) : soft);
 }
 
 }  // namespace ndloom::random

@@ -213,7 +213,7 @@ def test_a_floored_variance_keeps_its_gradient():
 @pytest.mark.parametrize(
     ("call", "error", "message"),
     [
-        (lambda x: nl.huber_loss(x, x, delta=0), ValueError, "delta is 0"),
+        (lambda x: nl.huber_loss(x, x, delta=-1), ValueError, "delta is -1"),
         (lambda x: nl.gaussian_nll_loss(x, x, -1), ValueError, "variances must be zero or more"),
         (lambda x: nl.mse_loss(x, x, reduction="batchmean"), ValueError, "mse_loss: reduction"),
         (lambda x: nl.hinge_embedding_loss(x, [1, 1]), ValueError, "hinge_embedding_loss: "),

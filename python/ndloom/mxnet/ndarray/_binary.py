@@ -1,5 +1,7 @@
 """Elementwise operators of several arrays, which must have one dtype."""
 
+import contextlib
+import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -47,7 +49,17 @@ def _broadcasting(name: str, formula: _Operator, summary: str) -> _Operator:
 
 
 def _arithmetic(name: str, native: _Operator, summary: str) -> _Operator:
-    return shortcut(native, Plain.TENSOR, Plain.OPERAND)(_broadcasting(name, native, summary))
+    complete = _broadcasting(name, native, summary)
+
+    @functools.wraps(complete)
+    def function(*args: Any, **kwargs: Any) -> NDArray:
+        # Unlike in MXNet, the second operand may be anything that `+` takes.
+        if len(args) == 2 and not kwargs and isinstance(args[0], NDArray):
+            with contextlib.suppress(TypeError):
+                return complete(*args) if isinstance(args[1], NDArray) else native(*args)
+        return complete(*args, **kwargs)
+
+    return shortcut(native, Plain.TENSOR, Plain.OPERAND)(function)
 
 
 def _elemwise(name: str, native: _Operator, summary: str) -> _Operator:

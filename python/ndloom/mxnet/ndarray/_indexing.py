@@ -129,10 +129,11 @@ def ravel_multi_index(data: NDArray, shape: Sequence[int]) -> NDArray:
 @operator
 def unravel_index(data: NDArray, shape: Sequence[int]) -> NDArray:
     """The coordinates in `shape` of each row-major position, along a new first axis."""
-    lengths = as_tuple(shape)
-    unbounded = [2**62 if length == -1 else length for length in lengths[:1]] + [*lengths[1:]]
-    rows = _functions.unravel_index(cast_to(data, "int64"), unbounded, checked=False)
-    return cast_to(_functions.stack(rows), data.dtype)
+    positions = cast_to(data, "int64")
+    # MXNet never wraps the first coordinate, and rounds those of a negative position toward zero.
+    unbounded = [2**62, *as_tuple(shape)[1:]]
+    rows = _functions.unravel_index(_functions.abs(positions), unbounded, checked=False)
+    return cast_to(_functions.stack(rows) * _functions.sign(positions), data.dtype)
 
 
 choose_element_0index = pick

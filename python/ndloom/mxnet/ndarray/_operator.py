@@ -18,6 +18,13 @@ _ARRAY_TYPES = (NDArray, NDArray | None)
 _MODULE = f"{__package__}.op"
 
 
+def _as_setting(value: Any, inputs: Sequence[Any]) -> Any:
+    """An array of one element may stand for a number, unless that would lose a gradient."""
+    if not isinstance(value, NDArray) or value.size != 1 or any(value is x for x in inputs):
+        return value
+    return value if value.requires_grad and _core.is_scoped_recording() else _core.item(value)
+
+
 def operator(function: Callable[..., Result]) -> Callable[..., Result]:
     """Makes a function that returns a new array, or a list of them, into an MXNet operator.
 
@@ -63,7 +70,12 @@ def operator(function: Callable[..., Result]) -> Callable[..., Result]:
         try:
             result = function(*args, **kwargs)
         except TypeError as error:
-            raise MXNetError(f"{title}: {error}") from error
+            numbers = {key: _as_setting(each, arrays) for key, each in kwargs.items()}
+            leading = [_as_setting(each, arrays) for each in args]
+            before, after = (*args, *kwargs.values()), (*leading, *numbers.values())
+            if all(old is new for old, new in zip(before, after, strict=True)):
+                raise MXNetError(f"{title}: {error}") from error
+            return invoke(*leading, out=out, **numbers)
         if isinstance(result, NDArray):
             return deliver(_finish(result, arrays, title), out, title)
         results: Any = result

@@ -11,7 +11,7 @@ from typing import Any
 
 from ... import _core, _functions, _parts
 from ..base import MXNetError
-from ._operator import cast_to, describe, operator, require_count
+from ._operator import cast_to, describe, is_float, operator, require_count
 from .ndarray import NDArray
 
 __all__ = """
@@ -31,7 +31,9 @@ def _alike(weight: NDArray, *others: NDArray | None) -> None:
 
 
 def _copied(weight: NDArray) -> NDArray:
-    return _functions.copy(_core.detach(weight))
+    """Integers take their step as float64."""
+    plain = _core.detach(weight)
+    return _functions.copy(plain) if is_float(weight) else cast_to(plain, "float64")
 
 
 def _unless_negative(limit: float) -> float | None:
@@ -44,7 +46,14 @@ def _stepped(
     """The result of a rule of the core on a copy of the weight, the first of `arrays`."""
     _alike(*arrays)
     kwargs.update(gradient_scale=rescale_grad, gradient_limit=_unless_negative(limit))
-    return rule(_copied(arrays[0]), *arrays[1:], *args, **kwargs)
+    if is_float(arrays[0]):
+        return rule(_copied(arrays[0]), *arrays[1:], *args, **kwargs)
+    wide = [each if each is None else _copied(each) for each in arrays]
+    result = rule(*wide, *args, **kwargs)
+    for state, moved in zip(arrays[2:], wide[2:], strict=True):
+        if state is not None:
+            _core.detach(state)[...] = moved
+    return cast_to(result, arrays[0].dtype)
 
 
 # The core's rules under MXNet's conventions.
@@ -301,7 +310,9 @@ def lamb_update_phase2(
     """LAMB's step along `g`, times the weight's norm `r1`, within bounds, over its own, `r2`."""
     _alike(weight, g)
     low, high = _unless_negative(lower_bound), _unless_negative(upper_bound)
-    return _parts.lamb_descend(_copied(weight), g, lr, low, high, r1, r2)
+    direction = g if is_float(g) else _copied(g)
+    new = _parts.lamb_descend(_copied(weight), direction, lr, low, high, r1, r2)
+    return cast_to(new, weight.dtype)
 
 
 @operator

@@ -188,7 +188,9 @@ def cosine_similarity(x1: Tensor, x2: Tensor, dim: int = 1, eps: float = 1e-8) -
     """The cosine of the angle between the vectors along `dim`; lengths count as `eps` at least."""
     kind = promote_types(x1.dtype, x2.dtype)
     require(kind.is_floating_point, "expected a floating-point dtype, not {}", kind)
-    cosines = fn.cosine_similarity(in_dtype(x1, kind), in_dtype(x2, kind), dim, eps=eps)
+    cosines = fn.cosine_similarity(
+        in_dtype(x1, kind), in_dtype(x2, kind), dim, eps=max(eps or 0, 0)
+    )
     return _graph.named(cosines, "sum")
 
 

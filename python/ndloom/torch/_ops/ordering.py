@@ -58,7 +58,7 @@ def topk(input: Tensor, k: int, dim: int = -1, largest: bool = True, sorted: boo
 @both
 def kthvalue(input: Tensor, k: int, dim: int = -1, keepdim: bool = False) -> Parts:
     """The `k`-th smallest element along `dim`, counting from one, and its index."""
-    return return_types.kthvalue(chosen(_parts.kthvalue, input, dim, keepdim, k))
+    return return_types.kthvalue(chosen(_parts.kthvalue, input, dim, bool(keepdim), k))
 
 
 def _whole_median(input: Tensor, keepdim: bool) -> Tensor:
@@ -87,7 +87,7 @@ def nanmedian(input: Tensor, dim: int | None = None, keepdim: bool = False) -> A
     """`median` of the elements that are not NaN."""
     if dim is None:
         return _whole_median(input[~fn.isnan(input)], keepdim)
-    return return_types.nanmedian(chosen(_parts.nanmedian_with_indices, input, dim, keepdim))
+    return return_types.nanmedian(chosen(_parts.nanmedian_with_indices, input, dim, bool(keepdim)))
 
 
 @both

@@ -219,7 +219,8 @@ def cdist(x1: Tensor, x2: Tensor, p: float = 2.0, compute_mode: str = _USUAL_MOD
     require(x1.dtype.is_floating_point, "expected a floating-point dtype, not {}", x1.dtype)
     require_one_dtype(x1, x2)
     rows = max(x1.shape[-2:-1] + x2.shape[-2:-1], default=0)
-    return fn.cdist(x1, x2, ord=p, by_product=p == 2 and rows > _DISTANCE_MODES[compute_mode])
+    by_product = float(p) == 2 and rows > _DISTANCE_MODES[compute_mode]
+    return fn.cdist(x1, x2, ord=p, by_product=by_product)
 
 
 alias(ger="outer")

@@ -91,6 +91,8 @@ def diff(
 def _spacing(x: Tensor | None, dx: float | None) -> Value:
     require(x is None or dx is None, "x and dx exclude each other", kind=TypeError)
     require(x is None or x.ndim, "x needs at least one dimension", kind=IndexError)
+    if isinstance(dx, Tensor):  # With an axis, the core would take it for the points.
+        return fn.reshape(dx, ())
     return x if x is not None else 1 if dx is None else dx
 
 

@@ -98,7 +98,7 @@ def unflatten(input: Tensor, dim: int, sizes: Sequence[int]) -> Tensor:
 @fast(fn.squeeze, Plain.TENSOR)
 def squeeze(input: Tensor, *dims: Any, dim: Dims = None) -> Tensor:
     """A view without the dimensions of length one: all of them, or those among `dim`."""
-    if not dims and dim is None:
+    if dim is None and all(each is None for each in dims):
         return fn.squeeze(input)
     axes = distinct_axes(given_lengths(dims, None if dim is None else listed(dim)), input.ndim)
     return fn.squeeze(input, [axis for axis in axes if input.shape[axis] == 1])

@@ -104,7 +104,7 @@ def normalize(input: Tensor, p: float = 2.0, dim: Dims = 1, eps: float = 1e-12) 
     """`input` over its `p`-norm along `dim`, or over `eps` if that is larger."""
     require_inexact(input)
     axes = reduced_axes(input, dim) or range(input.ndim)
-    return _graph.named(fn.normalize(input, axes, ord=p, eps=eps), "divide")
+    return _graph.named(fn.normalize(input, axes, ord=p, eps=max(eps, 0)), "divide")
 
 
 def _check_channels(input: Tensor, values_each: int | None) -> None:

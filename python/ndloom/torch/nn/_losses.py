@@ -122,6 +122,8 @@ def huber_loss(
     """Half the squared differences up to `delta`, and a straight line from there."""
     _warn_of_broadcast(input, target)
     require(delta > 0, "delta must be positive, not {}", delta)
+    if isinstance(weight, int | float):
+        weight = filled(input, (), weight)
     return fn.huber_loss(input, target, delta=delta, weight=weight, reduction=mode_of(reduction))
 
 

@@ -114,7 +114,9 @@ def logspace(
     start: Operand, end: Operand, steps: int, base: int = 10, *, dtype: DType = mstype.float32
 ) -> Tensor:
     """`base` to the powers that `linspace` gives."""
-    return converted(base ** linspace(Tensor(start, mstype.float64), end, steps), dtype)
+    first, last, count, radix = map(as_number, (start, end, steps, base))
+    kind = dtype or mstype.float64
+    return _parts.logspace(Tensor, first, last, count, radix, True, kind, _target.device())
 
 
 def meshgrid(*inputs: Tensor, indexing: str = "xy") -> tuple[Tensor, ...]:

@@ -41,7 +41,7 @@ Tensors = tuple[Tensor, ...]
 @shortcut(fn.matmul, Plain.TENSOR, Plain.TENSOR)
 def matmul(input: Tensor, other: Tensor) -> Tensor:
     """The matrix product. Leading axes broadcast, and a vector is a row or a column."""
-    return fn.matmul(require_tensor("matmul", input), require_tensor("matmul", other))
+    return fn.matmul(require_tensor("matmul", input), other)
 
 
 def mm(input: Tensor, mat2: Tensor) -> Tensor:
@@ -228,7 +228,7 @@ def pdist(input: Tensor, p: float = 2.0) -> Tensor:
 
 def cosine_similarity(x1: Tensor, x2: Tensor, dim: int = 1, eps: float = 1e-08) -> Tensor:
     """The cosine of the angle between vectors along `dim`; `eps` bounds the divisor from below."""
-    return fn.cosine_similarity(x1, x2, dim, eps=eps, guard="product")
+    return fn.cosine_similarity(x1, x2, dim, eps=max(float(eps), 0), guard="product")
 
 
 def renorm(input: Tensor, p: float, axis: int, maxnorm: float) -> Tensor:

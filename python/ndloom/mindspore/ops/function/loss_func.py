@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from .... import _functions as fn
 from ..._arguments import as_operand, choose, is_exact
 from ...common.tensor import Tensor
@@ -20,14 +22,33 @@ def _reduced(operation: str, losses: Tensor, reduction: str) -> Tensor:
     return fn.mean(losses) if reduction == "mean" else fn.sum(losses)
 
 
+def _tensors(*operands: Any) -> list[Tensor]:
+    """A Python number among tensors takes their dtype, as in arithmetic."""
+    model = next((x for x in operands if isinstance(x, Tensor) and not is_exact(x)), None)
+    return [
+        Tensor(x, model.dtype) if model is not None and type(x) in (int, float) else as_operand(x)
+        for x in operands
+    ]
+
+
+def _halved_at_hinge(losses: Tensor, target: Tensor) -> Tensor:
+    """MindSpore gives half the gradient to an unlike pair that lies exactly at the margin."""
+    return fn.where(target == -1, fn.maximum(losses, 0), losses)
+
+
 def mse_loss(input: Tensor, target: Tensor, reduction: str = "mean") -> Tensor:
     """The squared differences."""
+    input, target = _tensors(input, target)
+    stays_whole = is_exact(input) and is_exact(target) and reduction != "mean"
+    if stays_whole or input.dtype.is_complex or target.dtype.is_complex:
+        return _reduced("mse_loss", fn.square(input - target), reduction)
     return fn.mse_loss(input, target, reduction=reduction)
 
 
 def l1_loss(input: Tensor, target: Tensor, reduction: str = "mean") -> Tensor:
     """The absolute differences."""
-    if is_exact(input) and is_exact(as_operand(target)):  # Integers stay integers.
+    input, target = _tensors(input, target)
+    if is_exact(input) and is_exact(target):  # Integers stay integers.
         return _reduced("l1_loss", fn.abs(input - target), reduction)
     return fn.l1_loss(input, target, reduction=reduction)
 
@@ -48,6 +69,7 @@ def huber_loss(
 
 def soft_margin_loss(input: Tensor, target: Tensor, reduction: str = "mean") -> Tensor:
     """The logistic loss for targets of 1 and -1."""
+    input, target = _tensors(input, target)
     return fn.soft_margin_loss(input, target, reduction=reduction)
 
 
@@ -55,22 +77,24 @@ def margin_ranking_loss(
     input1: Tensor, input2: Tensor, target: Tensor, margin: float = 0.0, reduction: str = "mean"
 ) -> Tensor:
     """How far the first falls short of leading by `margin`; the second, where `target` is -1."""
-    losses = fn.margin_ranking_loss(input1, input2, target, margin=margin, reduction="none")
-    # MindSpore gives no gradient where the lead is exactly the margin.
-    return _reduced("margin_ranking_loss", fn.relu(losses), reduction)
+    input1, input2, target = _tensors(input1, input2, target)
+    return fn.margin_ranking_loss(input1, input2, target, margin=margin, reduction=reduction)
 
 
 def hinge_embedding_loss(
     inputs: Tensor, targets: Tensor, margin: float = 1.0, reduction: str = "mean"
 ) -> Tensor:
     """The distances where the target is 1, and their shortfall from `margin` where it is -1."""
+    inputs, targets = _tensors(inputs, targets)
     is_known = fn.abs(targets) == 1  # Any other target costs nothing.
     distances, labels = fn.where(is_known, inputs, 0), fn.where(is_known, targets, 1)
-    return fn.hinge_embedding_loss(distances, labels, margin=margin, reduction=reduction)
+    losses = fn.hinge_embedding_loss(distances, labels, margin=margin, reduction="none")
+    return _reduced("hinge_embedding_loss", _halved_at_hinge(losses, labels), reduction)
 
 
 def kl_div(logits: Tensor, labels: Tensor, reduction: str = "mean") -> Tensor:
     """The divergence of probabilities `labels` from those whose logarithms are `logits`."""
+    logits, labels = _tensors(logits, labels)
     chances = fn.relu(labels)  # MindSpore counts no loss where a label is negative.
     return fn.kl_div(logits, chances, reduction=reduction)
 
@@ -146,9 +170,11 @@ def cosine_embedding_loss(
     input1: Tensor, input2: Tensor, target: Tensor, margin: float = 0.0, reduction: str = "mean"
 ) -> Tensor:
     """One less the rows' cosine where the target is 1; its excess over `margin` where it is -1."""
-    return fn.cosine_embedding_loss(
-        input1, input2, target, margin=margin, guard="product", reduction=reduction
+    input1, input2, target = _tensors(input1, input2, target)
+    losses = fn.cosine_embedding_loss(
+        input1, input2, target, margin=margin, guard="product", reduction="none"
     )
+    return _reduced("cosine_embedding_loss", _halved_at_hinge(losses, target), reduction)
 
 
 def triplet_margin_loss(
@@ -165,7 +191,8 @@ def triplet_margin_loss(
 
     With `swap`, its distance from `positive` counts if that is smaller.
     """
-    return fn.triplet_margin_loss(
+    anchor, positive, negative = _tensors(anchor, positive, negative)
+    losses = fn.triplet_margin_loss(
         anchor,
         positive,
         negative,
@@ -174,8 +201,9 @@ def triplet_margin_loss(
         axis=1,
         ord=p,
         eps=eps,
-        reduction=reduction,
+        reduction="none",
     )
+    return _reduced("triplet_margin_loss", fn.relu(losses), reduction)  # No gradient at the margin.
 
 
 def gaussian_nll_loss(
@@ -187,5 +215,6 @@ def gaussian_nll_loss(
     reduction: str = "mean",
 ) -> Tensor:
     """The negated log-density of `target` around `x`; only `full` includes its constant."""
+    x, target, var = _tensors(x, target, var)
     variance = fn.maximum(var, eps)  # Below the floor, MindSpore gives it no gradient.
     return fn.gaussian_nll_loss(x, target, variance, full=bool(full), eps=0, reduction=reduction)

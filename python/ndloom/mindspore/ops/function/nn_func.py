@@ -11,6 +11,7 @@ from ..._arguments import Axes, as_ints, converted, require_one_dtype, require_r
 from ...common import dtype as mstype
 from ...common.seed import stream
 from ...common.tensor import Tensor
+from .create_func import ones_like
 
 __all__ = [
     "bias_add", "celu", "channel_shuffle", "dense", "dropout", "dropout1d", "dropout2d",
@@ -227,7 +228,10 @@ def gumbel_softmax(logits: Tensor, tau: float = 1.0, hard: bool = False, dim: in
     """A random point near a corner of the simplex; with `hard` the corner, with its gradient."""
     if tau <= 0:
         raise ValueError(f"gumbel_softmax: tau must be positive, not {tau}")
-    return _parts.gumbel_softmax(logits, tau, bool(hard), dim, stream())
+    # The core's own sampler would give a seed other draws than it has always had here.
+    noise = -fn.log(_parts.exponential(Tensor, ones_like(logits), stream()))
+    soft = fn.softmax((logits + noise) / tau, dim)
+    return _parts.straight_through_one_hot(soft, dim) if hard else soft
 
 
 def pixel_shuffle(input: Tensor, upscale_factor: int) -> Tensor:

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import math
+from typing import Any
+
 from .... import _functions as fn
 from .... import _parts
 from ..._arguments import (
     Operand,
     Pair,
+    as_operand,
     choose,
     converted,
     inexact,
@@ -70,7 +74,14 @@ def searchsorted(
     """Where `values` would go in the matching rows of `sorted_sequence`."""
     choose("searchsorted", "side", side, None, "right", *([] if right else ["left"]))
     side = side or ("right" if right else "left")
-    places = fn.searchsorted(sorted_sequence, values, side=side, sorter=sorter)
+    wanted: Any = as_operand(values) if isinstance(values, list | tuple) else values
+    batch, shape = sorted_sequence.shape[:-1], getattr(wanted, "shape", ())
+    if batch and len(shape) != sorted_sequence.ndim and shape[: len(batch)] == batch:
+        # The values of each row may have any shape.
+        rows = fn.reshape(wanted, (*batch, math.prod(shape[len(batch) :])))
+        places = fn.reshape(fn.searchsorted(sorted_sequence, rows, side=side, sorter=sorter), shape)
+    else:
+        places = fn.searchsorted(sorted_sequence, values, side=side, sorter=sorter)
     return converted(places, mstype.int32 if out_int32 else None)
 
 

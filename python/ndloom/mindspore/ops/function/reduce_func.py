@@ -225,7 +225,7 @@ def median(input: Tensor, axis: int = -1, keepdims: bool = False) -> tuple[Tenso
 
 def nanmedian(input: Tensor, axis: int = -1, keepdims: bool = False) -> tuple[Tensor, ...]:
     """`median` of the elements that are not NaN."""
-    return _parts.nanmedian_with_indices(input, as_axes(input, axis), keepdims=keepdims)
+    return _parts.nanmedian_with_indices(input, as_axes(input, axis), keepdims=bool(keepdims))
 
 
 def quantile(input: Tensor, q: Operand, axis: int | None = None, keepdims: bool = False) -> Tensor:
