@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <cmath>
 #include <memory>
 #include <span>
 
@@ -7,6 +6,7 @@
 #include "core/thread_pool.h"
 #include "cpu/passes.h"
 #include "cpu/scratch.h"
+#include "cpu/squares.h"
 
 namespace ndloom::cpu {
 namespace {
@@ -34,7 +34,7 @@ void complete(ReduceOp op, Accumulators sums, std::int64_t bytes, std::int64_t l
   if (op == ReduceOp::Mean) {
     for (double& part : parts) part /= static_cast<double>(length);
   } else if (op == ReduceOp::Norm) {
-    for (double& part : parts) part = std::sqrt(part);
+    for (double& part : parts) part = squares::root(part);
   }
 }
 

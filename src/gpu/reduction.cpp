@@ -101,6 +101,26 @@ std::string accumulating_rules(Functions& functions, const kernel::ReducedOutput
       type_name(reduced.access.dtype), functions.cast(total, reduced.access.dtype), finished);
 }
 
+/// The squares of doubles span twice their range, so huge and tiny elements are scaled first, and a
+/// total says by which factor. Powers of two change no digits.
+std::string double_norm_rules(Functions& functions, const kernel::ReducedOutput& reduced,
+                              DType dtype) {
+  return text(
+      "typedef struct {{ f64 sum; f64 scale; }} Total;\n"
+      "FUNCTION Total single(f64 a, i64 position) {{\n"
+      "  Total t; t.scale = fabs(a) > {0} ? {3} : fabs(a) < {1} ? {2} : 1.0;\n"
+      "  t.sum = (a * t.scale) * (a * t.scale); return t;\n}}\n"
+      "FUNCTION Total nothing() {{ return single(0.0, 0); }}\n"
+      "FUNCTION f64 rescaled(Total a, f64 scale) {{\n"
+      "  return a.scale == scale ? a.sum : a.sum * {3} * {3};\n}}\n"
+      "FUNCTION Total merge(Total a, Total b) {{\n"
+      "  Total t; t.scale = a.scale < b.scale ? a.scale : b.scale;\n"
+      "  t.sum = rescaled(a, t.scale) + rescaled(b, t.scale); return t;\n}}\n"
+      "FUNCTION {4} finish(Total a, f64 count) {{ return {5}(sqrt(a.sum) / a.scale); }}\n",
+      0x1p400, 0x1p-400, 0x1p600, 0x1p-600, type_name(reduced.access.dtype),
+      functions.cast(dtype, reduced.access.dtype));
+}
+
 /// A position of -1 marks the identity. NaN beats every number, and the earlier of equals wins.
 std::string ordering_rules(Functions& functions, const kernel::ReducedOutput& reduced,
                            DType dtype) {
@@ -147,8 +167,9 @@ void run_reduction(Queue& queue, const kernel::Program& program,
   const auto source = [&]() -> Queue::Source {
     Functions functions;
     const DType dtype = program.steps[reduced.value].dtype;
-    const std::string rules =
-        (accumulates(reduced.op) ? accumulating_rules : ordering_rules)(functions, reduced, dtype);
+    auto* write_rules = accumulates(reduced.op) ? accumulating_rules : ordering_rules;
+    if (reduced.op == ReduceOp::Norm && dtype == DType::Float64) write_rules = double_norm_rules;
+    const std::string rules = write_rules(functions, reduced, dtype);
     std::string body = generator.declarations(functions);
     body += kReductionSetUp;
     body += generator.unrolled(

@@ -1,12 +1,14 @@
 // The loops that fold blocks into accumulators.
 
 #include <algorithm>
+#include <array>
 #include <complex>
 #include <concepts>
 #include <limits>
 
 #include "core/element.h"
 #include "cpu/kernels.h"
+#include "cpu/squares.h"
 #include "kernel/program.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -103,6 +105,76 @@ struct Adding {
   }
 };
 
+/// Adds plainly, and repeats with more care what then proves to have left the safe range.
+struct DoubleSquares {
+  using Element = double;
+  using Accumulator = double;
+  using Plain = Adding<double, double, true>;
+  static constexpr double kIdentity = 0;
+
+  static HWY_INLINE double merge(double a, double b) { return squares::add(a, b); }
+  static HWY_INLINE double fold(double total, double value) {
+    const double sum = Plain::fold(total, value);
+    if ((total >= 0 && squares::is_safe(sum)) || value == 0) return sum;
+    return merge(total, squares::of(value));
+  }
+
+  static HWY_INLINE double fold_row(const double* values, std::size_t count) {
+    const double sum = Plain::fold_row(values, count);
+    if (squares::is_safe(sum) || sum != sum) return sum;
+    return fold_scaled_row(values, count, sum < 1);
+  }
+  static double fold_scaled_row(const double* values, std::size_t count, bool tiny) {
+    constexpr double kShift = 0x1p600;
+    const double scale = tiny ? kShift : 1 / kShift;
+    std::array<double, kValueSpanBytes / sizeof(double)> scaled;
+    for (std::size_t i = 0; i < count; ++i) scaled[i] = values[i] * scale;
+    return -std::sqrt(Plain::fold_row(scaled.data(), count)) *
+           (tiny ? squares::kLift / kShift : kShift);
+  }
+
+  /// Has the same result as `fold`, which the compiler cannot vectorise.
+  template <std::size_t kRows>
+  static HWY_INLINE void fold_columns(double* total, const double* values, std::size_t width,
+                                      std::size_t pitch) {
+    const hn::ScalableTag<double> tag;
+    const std::size_t lanes = hn::Lanes(tag);
+    const auto least = hn::Set(tag, squares::kLeast);
+    const auto most = hn::Set(tag, squares::kMost);
+    std::size_t i = 0;
+    for (; i + lanes <= width; i += lanes) {
+      const auto before = hn::LoadU(tag, total + i);
+      auto sum = before;
+      for (std::size_t row = 0; row < kRows; ++row)
+        sum = hn::Add(sum, Plain::terms(values + row * pitch + i));
+      if (HWY_LIKELY(hn::AllTrue(tag, hn::And(hn::Ge(before, least), hn::Le(sum, most)))) ||
+          (hn::AllTrue(tag, hn::And(hn::Ge(before, hn::Zero(tag)), hn::Le(sum, most))) &&
+           none_is_tiny<kRows>(values + i, pitch))) {
+        hn::StoreU(sum, tag, total + i);
+      } else {
+        fold_singly(total + i, values + i, kRows, lanes, pitch);
+      }
+    }
+    if (i < width) fold_singly(total + i, values + i, kRows, width - i, pitch);
+  }
+  template <std::size_t kRows>
+  static HWY_INLINE bool none_is_tiny(const double* values, std::size_t pitch) {
+    const hn::ScalableTag<double> tag;
+    auto tiny = hn::FirstN(tag, 0);
+    for (std::size_t row = 0; row < kRows; ++row, values += pitch) {
+      tiny = hn::Or(tiny, hn::And(hn::Lt(Plain::terms(values), hn::Set(tag, squares::kLeast)),
+                                  hn::Ne(hn::LoadU(tag, values), hn::Zero(tag))));
+    }
+    return hn::AllFalse(tag, tiny);
+  }
+  static HWY_NOINLINE void fold_singly(double* total, const double* values, std::size_t rows,
+                                       std::size_t width, std::size_t pitch) {
+    for (std::size_t row = 0; row < rows; ++row) {
+      for (std::size_t i = 0; i < width; ++i) total[i] = fold(total[i], values[row * pitch + i]);
+    }
+  }
+};
+
 template <class T, class Total>
 struct Multiplying {
   using Element = T;
@@ -196,12 +268,16 @@ struct ValueReducer {
   template <std::size_t kRows>
   static HWY_INLINE void fold_columns(Total* total, const T* values, std::size_t width,
                                       std::size_t pitch) {
-    NDLOOM_INDEPENDENT
-    for (std::size_t i = 0; i < width; ++i) {
-      Total held = total[i];
-      for (std::size_t row = 0; row < kRows; ++row)
-        held = Rule::fold(held, values[row * pitch + i]);
-      total[i] = held;
+    if constexpr (std::is_same_v<Rule, DoubleSquares>) {
+      Rule::template fold_columns<kRows>(total, values, width, pitch);
+    } else {
+      NDLOOM_INDEPENDENT
+      for (std::size_t i = 0; i < width; ++i) {
+        Total held = total[i];
+        for (std::size_t row = 0; row < kRows; ++row)
+          held = Rule::fold(held, values[row * pitch + i]);
+        total[i] = held;
+      }
     }
   }
   static void columns(Accumulators into, const void* values, std::size_t rows, std::size_t width,
@@ -315,9 +391,6 @@ void add_type(Kernels& table) {
     add<ValueReducer<Adding<T, Total, false>>>(table, ReduceOp::Mean, kDType);
     add<ValueReducer<Multiplying<T, Total>>>(table, ReduceOp::Prod, kDType);
   }
-  if constexpr (std::floating_point<T>) {
-    add<ValueReducer<Adding<T, double, true>>>(table, ReduceOp::Norm, kDType);
-  }
 }
 
 template <class... T>
@@ -329,6 +402,8 @@ void add_all(Kernels& table, std::type_identity<std::tuple<T...>> /*types*/) {
 
 void add_reduce(Kernels& table) {
   add_all(table, std::type_identity<ElementTypes>());
+  add<ValueReducer<Adding<float, double, true>>>(table, ReduceOp::Norm, DType::Float32);
+  add<ValueReducer<DoubleSquares>>(table, ReduceOp::Norm, DType::Float64);
   add<ValueReducer<Multiplying<std::uint64_t, std::uint64_t>>>(table, ReduceOp::Prod, DType::Int64);
   add<ValueReducer<Adding<std::uint64_t, std::uint64_t, false>>>(table, ReduceOp::Sum,
                                                                  DType::Int64);

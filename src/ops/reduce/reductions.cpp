@@ -106,30 +106,12 @@ Tensor unit_of(const Tensor& sizes, const Axes& axes, double ord) {
   return where(isfinite(extreme) & (extreme > 0), extreme, 1);
 }
 
-/// Nothing is recorded.
-Tensor root_of_squares(const Tensor& sizes, const Geometry& geometry, bool keepdims) {
-  const bool floats = is_float(sizes.dtype());
-  const Method method{ReduceOp::Norm, floats ? sizes.dtype() : DType::Float64,
-                      floats ? sizes.dtype() : DType::Float32, 0};
-  // Totals are float64, which holds the squares of every other dtype.
-  if (sizes.dtype() != DType::Float64 || sizes.size() == 0)
-    return reduce(sizes, geometry, keepdims, method);
-  constexpr double kSafe = 0x1p400;
-  if (sizes.device().is_cpu()) {  // There, a look at the result costs less than a second pass.
-    Tensor plain = reduce(sizes, geometry, keepdims, method);
-    if (all((plain > 1 / kSafe) & (plain < HUGE_VAL)).item<bool>()) return plain;
-  }
-  // Powers of two change no digits.
-  constexpr double kShift = 0x1p600;
-  const Tensor largest = max(abs(sizes.detach()), geometry.listed(), true);
-  const Tensor scale =
-      where(largest > kSafe, 1 / kShift, where(largest < 1 / kSafe, kShift, ones_like(largest)));
-  return reduce(sizes.detach() * scale, geometry, keepdims, method) /
-         reshape(scale, geometry.result_shape(keepdims));
-}
-
 Tensor euclidean_norm(const Tensor& x, const Geometry& geometry, bool keepdims) {
-  Tensor result = root_of_squares(is_complex(x.dtype()) ? abs(x.detach()) : x, geometry, keepdims);
+  const Tensor sizes = is_complex(x.dtype()) ? abs(x.detach()) : x;
+  const bool floats = is_float(sizes.dtype());
+  Tensor result = reduce(sizes, geometry, keepdims,
+                         {ReduceOp::Norm, floats ? sizes.dtype() : DType::Float64,
+                          floats ? sizes.dtype() : DType::Float32, 0});
   if (!is_tracked(x)) return result;
   record_with_values(
       x, geometry, result,

@@ -166,6 +166,22 @@ def test_norms_of_zeros_and_infinities(order, dtype):
     assert_close(x.grad[:2], [[0, 0], [0, order > 0]])
 
 
+@pytest.mark.parametrize("shape", [(7, 3), (9, 37), (1500, 11), (6, 1500), (70_000, 2)])
+@pytest.mark.parametrize("exponents", [(-1074, -1050), (-600, -380), (-1074, 1000), (380, 420)])
+def test_double_norms_of_mixed_sizes(shape, exponents, kernels):
+    random = np.random.default_rng(0)
+    array = np.ldexp(
+        random.integers(-3, 4, shape).astype(float), random.integers(*exponents, shape)
+    )
+    x = nl.tensor(array, device=kernels)
+    for axis in (0, 1, None):
+        _, shift = np.frexp(abs(array).max(axis, keepdims=True))
+        expected = np.ldexp(np.linalg.norm(np.ldexp(array, -shift), axis=axis), shift.squeeze())
+        found = to_numpy(x.norm(axis))
+        np.testing.assert_allclose(found, expected, rtol=1e-13, atol=5e-324)
+        np.testing.assert_array_equal(to_numpy((-x).norm(axis)), found)
+
+
 def test_the_gradient_of_a_norm_that_overflows():
     x = nl.full(4, 6e4, "float16", requires_grad=True)
     x.norm().backward()
