@@ -71,7 +71,7 @@ Tensors qr_gradient(const Tensors& saved, const Tensors& g) {
   return {concat({of_square, matmul(q, of_rest)}, -1)};
 }
 
-Tensors svd_gradient(const Tensors& saved, const Tensors& g) {
+Tensors svd_gradient(const NodePtr& source, const Tensors& saved, const Tensors& g) {
   const Tensor& s = saved[1];
   const std::int64_t k = s.shape(-1);
   const Tensor u = columns(saved[0], {.stop = k});
@@ -83,8 +83,8 @@ Tensors svd_gradient(const Tensors& saved, const Tensors& g) {
   const Tensor within_v = matmul(adjoint(v), of_v);
   const Tensor turn_u = within_u - adjoint(within_u);
   const Tensor turn_v = within_v - adjoint(within_v);
-  const ops::Gaps gaps("svd", s, g[1],
-                       {g[0].defined() ? of_u : g[0], g[2].defined() ? of_v : g[2]});
+  ops::Gaps gaps("svd", s, g[1], {g[0].defined() ? of_u : g[0], g[2].defined() ? of_v : g[2]});
+  gaps.set_source(source, u, v);
   const Tensor mixing = (both_ways(within_u) + both_ways(within_v)) / 2;
   Tensor stretch = or_zeros(g[1], s);
   if (is_complex(u.dtype()) && g[0].defined())
@@ -100,12 +100,13 @@ Tensors svd_gradient(const Tensors& saved, const Tensors& g) {
   return {result + matmul(u, adjoint(scaled_divide(of_v - matmul(v, within_v), as_row(s))))};
 }
 
-Tensors eigh_gradient(const Tensors& saved, const Tensors& g) {
+Tensors eigh_gradient(const NodePtr& source, const Tensors& saved, const Tensors& g) {
   const Tensor& vectors = saved[1];
   Tensor inner = diagonal_matrices(or_zeros(g[0], saved[0]));
   if (g[1].defined()) {
     const Tensor within = matmul(adjoint(vectors), g[1]);
-    const ops::Gaps gaps("eigh", saved[0], g[0], {g[1]});
+    ops::Gaps gaps("eigh", saved[0], g[0], {g[1]});
+    gaps.set_source(source, vectors, vectors);
     inner = inner + gaps.over_differences((within - adjoint(within)) / 2, both_ways(within) / 2);
   }
   return {matmul(matmul(vectors, inner), adjoint(vectors))};
@@ -142,6 +143,9 @@ void check_diagonalizable(const Tensor& values, const Tensor& vectors, const Ten
 }
 
 Tensors eig_gradient(const Tensors& saved, const Tensors& g) {
+  // The trace is smooth everywhere. The zeros keep its gradient in the graph.
+  if (!g[1].defined() && ops::is_of_sum(g[0]))
+    return {diagonal_matrices(is_tracked(g[0]) ? g[0] : g[0] + 0 * mean(saved[0], -1, true))};
   check_diagonalizable(saved[0].detach(), saved[1].detach(), g);
   const Tensor back = adjoint(saved[1]);
   Tensor inner = diagonal_matrices(or_zeros(g[0], saved[0]));
@@ -154,6 +158,17 @@ Tensors eig_gradient(const Tensors& saved, const Tensors& g) {
     inner = inner + gaps.over_differences(turns, both_ways(within));
   }
   return {solve(back, matmul(inner, back))};
+}
+
+/// Records a decomposition whose gradient also looks at the node that `a` came from.
+void record_with_source(const char* name, const Tensor& a, const Tensors& parts,
+                        Tensors (*gradient)(const NodePtr&, const Tensors&, const Tensors&)) {
+  if (!is_tracked(a)) return;
+  JointNode::record(
+      name, {a}, parts, parts,
+      [gradient, source = std::weak_ptr(node_of(a))](const Tensors& saved, const Tensors& g) {
+        return gradient(source.lock(), saved, g);
+      });
 }
 
 /// Without `vectors`, which must be set if `x` is tracked, the results' other parts are empty.
@@ -172,7 +187,7 @@ Svd singular_values(const Tensor& x, bool vectors, bool full, std::string_view o
         operation);
   });
   const Tensors parts{u.matrices(a.device()), s.vectors(a.device()), vh.matrices(a.device())};
-  JointNode::record("svd", {a}, parts, parts, svd_gradient);
+  record_with_source("svd", a, parts, svd_gradient);
   return {parts[0], parts[1], parts[2]};
 }
 
@@ -185,7 +200,7 @@ Eigensystem hermitian_eigensystem(const Tensor& x, bool vectors, std::string_vie
     check_converged(lapack::eigh(work.at(i), vectors, values.at(i).a), operation);
   });
   const Tensors parts{values.vectors(a.device()), work.matrices(a.device())};
-  JointNode::record("eigh", {a}, parts, parts, eigh_gradient);
+  record_with_source("eigh", a, parts, eigh_gradient);
   return {parts[0], parts[1]};
 }
 

@@ -6,11 +6,12 @@
 
 #include "core/fail.h"
 #include "ndloom/creation.h"
+#include "ndloom/linalg.h"
 #include "ndloom/manipulation.h"
 #include "ndloom/operators.h"
 #include "ndloom/reduction.h"
 #include "ops/linalg/matrices.h"
-#include "tensor/node.h"
+#include "ops/linalg/upstream.h"
 
 namespace ndloom::ops {
 namespace {
@@ -28,7 +29,18 @@ Tensor cleared(const Tensor& turns, const Tensor& mask) {
   return turns - where(mask, turns.detach(), 0);
 }
 
+/// One matrix of numbers from one to three, made without touching the random generator.
+Tensor patternless(const Tensor& like) {
+  const std::int64_t n = like.shape(-1);
+  const Tensor counts = arange(0, n * n, 1, DType::Float64, like.device());
+  return reshape(2 + sin(counts * counts), {n, n}).astype(like.dtype());
+}
+
 }  // namespace
+
+bool is_of_sum(const Tensor& of_values) {
+  return of_values.size() > 0 && array_of(of_values).strides.back() == 0;
+}
 
 /// What is known of each pair of values. None of it is recorded.
 struct Gaps::Pairs {
@@ -58,7 +70,7 @@ Gaps::Gaps(std::string_view operation, const Tensor& values, const Tensor& of_va
            Tensors of_vectors)
     : operation_(operation),
       values_(values),
-      of_values_(of_values.defined() ? of_values.detach() : Tensor()),
+      of_values_(of_values.defined() && !is_of_sum(of_values) ? of_values.detach() : Tensor()),
       of_vectors_(std::move(of_vectors)) {
   std::erase_if(of_vectors_, [](const Tensor& g) { return !g.defined(); });
   for (const Tensor& g : of_vectors_) {
@@ -72,6 +84,12 @@ void Gaps::expect_cancellation() {
   cancels_ = true;
   const Tensor terms = norm(values_.detach(), -1, true) * norm(of_values_, -1, true);
   lengths_ = where(lengths_ == 0, 0, lengths_ + terms);
+}
+
+void Gaps::set_source(NodePtr source, const Tensor& left, const Tensor& right) {
+  source_ = std::move(source);
+  left_ = left;
+  right_ = right;
 }
 
 Tensor Gaps::over_differences(const Tensor& turns, const Tensor& mixing) const {
@@ -122,14 +140,29 @@ Tensor Gaps::settle_with_values(const Pairs& pairs, const Tensor& turns, const T
 
   const Tensor sound = where((pairs.turn > pairs.noise()) & (pairs.gap > 0), result.detach(), 0);
   const Tensor of_values = length_of(of_values_);
-  const Tensor tolerance =
-      (norm(sound, {-2, -1}, true) + of_values) * std::pow(pairs.epsilon, 0.25);
+  const double tolerance = std::pow(pairs.epsilon, 0.25);
+  const Tensor errors = pairs.reach / pairs.gap * pairs.epsilon;
   const Tensor blurred =
-      pairs.near & ~apart & (pairs.reach / pairs.gap * pairs.epsilon > tolerance);
+      pairs.near & ~apart & (errors > (norm(sound, {-2, -1}, true) + of_values) * tolerance);
   const Tensor unbounded =
       pairs.tied & pairs.turns_matter() & (abs(sound) * std::sqrt(pairs.epsilon) > of_values);
-  refuse(blurred | unbounded | may_hide_a_zero_factor(pairs));
-  return result + unknown_slope(idle | pairs.too_near_for_slopes(), result);
+  refuse(unbounded);
+  const Tensor hidden = may_hide_a_zero_factor(pairs);
+  const Tensor unsettled = blurred | hidden;
+  if (!any(unsettled).item<bool>())
+    return result + unknown_slope(idle | pairs.too_near_for_slopes(), result);
+
+  // What is lost here may not matter further on.
+  if (are_discarded(unsettled)) return where(unsettled, 0, result);
+  const Tensor unknown = hidden | (blurred & (pairs.gap == 0));
+  const Tensor known = where(unsettled, 0, sound) + diagonal_matrices(of_values_);
+  // Roundings usually average out over a column, and where they did not, the quotient shows it.
+  const Tensor likely = minimum(errors, abs(result.detach()) + errors / std::sqrt(gaps.shape(-1)));
+  if (!are_discarded(unknown) ||
+      !are_negligible(where(blurred & ~unknown, likely, 0), known, tolerance)) {
+    refuse(unsettled);
+  }
+  return where(unknown, 0, result);
 }
 
 /// Columns with no gradient usually went unused, but `h` may also be zero at their value, as the
@@ -162,6 +195,25 @@ Tensor Gaps::unknown_slope(const Tensor& pairs, const Tensor& like) const {
                       return slopes;
                     });
   return nothing;
+}
+
+/// Whether the source makes rounding error of any quotients for these pairs.
+bool Gaps::are_discarded(const Tensor& pairs) const {
+  const Tensor marks = pairs.astype(real_dtype(values_.dtype()));
+  const Tensor even = broadcast_to(mean(marks, {-2, -1}, true), marks.shape());
+  return are_negligible(marks, sqrt(even) * patternless(marks),
+                        std::pow(epsilon_of(values_.dtype()), 2.0 / 3));
+}
+
+/// A covariance cannot change among its null vectors to first order, but it does to second.
+bool Gaps::are_negligible(const Tensor& errors, const Tensor& whole, double tolerance) const {
+  if (!any(errors).item<bool>()) return true;
+  if (source_ == nullptr || is_grad_enabled()) return false;
+  const auto spread = [&](const Tensor& q) {
+    return matmul(matmul(left_, q.astype(left_.dtype())), adjoint(right_));
+  };
+  return is_negligible_upstream(*source_, spread(errors * patternless(errors)), spread(whole),
+                                tolerance);
 }
 
 void Gaps::refuse(const Tensor& pairs) const {

@@ -4,8 +4,12 @@
 
 #include "ndloom/autograd.h"
 #include "ndloom/tensor.h"
+#include "tensor/node.h"
 
 namespace ndloom::ops {
+
+/// Whether the gradient of some values is one number, broadcast: only their sum was used.
+bool is_of_sum(const Tensor& of_values);
 
 /// The gradient of eigenvectors or singular vectors divides, for each pair of them, a `turn` by the
 /// gap between their values. Where the values repeat that is 0/0. This gives the limit if the
@@ -19,6 +23,9 @@ class Gaps {
 
   /// Assumes that large terms may have cancelled in `of_vectors`, as they do in `v @ w @ inv(v)`.
   void expect_cancellation();
+  /// Says that quotients `q` reach `source`, which may be null, as `left @ q @ adjoint(right)`.
+  /// Those that it discards need not be settled.
+  void set_source(NodePtr source, const Tensor& left, const Tensor& right);
 
   /// Element (i, j) of `turns` over `values[j] - values[i]`, or over their sum, with zeros on the
   /// diagonal. `mixing` is the size of the terms whose difference each turn is.
@@ -32,15 +39,21 @@ class Gaps {
   Tensor settle_with_values(const Pairs& pairs, const Tensor& turns, const Tensor& gaps) const;
   Tensor may_hide_a_zero_factor(const Pairs& pairs) const;
   Tensor unknown_slope(const Tensor& pairs, const Tensor& like) const;
+  bool are_discarded(const Tensor& pairs) const;
+  bool are_negligible(const Tensor& errors, const Tensor& whole, double tolerance) const;
   void refuse(const Tensor& pairs) const;
 
   std::string_view operation_;
   Tensor values_;
+  /// Undefined for their sum too, which weighs no vector by its own value.
   Tensor of_values_;
   Tensors of_vectors_;
   /// Of each column's gradient.
   Tensor lengths_;
   bool cancels_ = false;
+  NodePtr source_;
+  Tensor left_;
+  Tensor right_;
 };
 
 }  // namespace ndloom::ops

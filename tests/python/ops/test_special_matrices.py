@@ -133,6 +133,7 @@ def test_the_nearest_rotation_to_the_identity(device):
         *((f, a) for f in (rank_one, top_pair) for a in (rotated(3, 1e-9, 1e-9),)),
         *((lower_projector, a) for a in (np.diag([1.0, 1, 3]), rotated(1, 3, 1), rotated(0, 0, 3))),
         (top_pair, np.diag([0.0, 0, 3])),
+        (hermitian(lambda w, v: abs(v[:, -1] * v[0, -1]) ** 2 + w.sum()), np.diag([3.0, 0, 0])),
         (lambda a: nl.trace(exponential(a)), np.eye(3)),
         (lambda a: exponential(a)[0, 0], np.eye(3)),
         (lambda a: linalg.eigvals(a).sum(), np.eye(3)),
@@ -254,3 +255,73 @@ def test_an_unfinished_cholesky_factor_has_no_gradient():
     factor = lambda a: linalg.cholesky_with_info(a + a.mT)[0]  # noqa: E731
     assert np.isnan(gradient(factor, array)).all((1, 2)).tolist() == [False, True]
     check_derivatives(lambda a: (factor(a)[0], factor(a)[1, 0, 0]), [array])
+
+
+def whitening(covariance):
+    w, v = linalg.eigh(covariance)
+    return (v * (w[..., None, :] + 0.01) ** -0.5) @ adjoint(v)
+
+
+def principal_component(covariance):
+    w, v = linalg.eigh(covariance)
+    return abs(v[..., -1]) ** 2 + (w[..., -1] / w.sum(-1))[..., None]
+
+
+def covariance_of(x):
+    product = adjoint(x) @ x / x.shape[-2]
+    return (product + adjoint(product)) / 2
+
+
+def deficient_data(kind, dtype):
+    random = np.random.default_rng(0)
+    data = random.normal(size=(2, 8, 5))
+    if dtype == "complex128":
+        data = data + 1j * random.normal(size=data.shape)
+    return (data[:, :2] if kind == "few rows" else data * [1, 0, 1, 0, 0]).astype(dtype)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64", "complex128"])
+@pytest.mark.parametrize("kind", ["few rows", "zero columns"])
+@pytest.mark.parametrize("function", [whitening, principal_component])
+def test_data_with_null_directions(function, kind, dtype):
+    data = deficient_data(kind, dtype)
+    composed = lambda x: function(covariance_of(x))  # noqa: E731
+    if dtype == "float32":
+        expected = gradient(composed, data.astype("float64"))
+        np.testing.assert_allclose(gradient(composed, data), expected, atol=2e-3)
+    else:
+        check_derivatives(composed, [data])
+
+
+@pytest.mark.parametrize(
+    "covariance",
+    [
+        lambda x: x.T @ x + x[:5],
+        lambda x: (x.T + 1) @ x - nl.ones((5, 8), "float64") @ x.detach(),
+        lambda x: (y := x + nl.eye(8, 5) - x.detach()).T @ y,
+    ],
+)
+def test_a_product_that_can_split_its_repeated_values(covariance):
+    with pytest.raises(nl.AutogradError, match="repeated values"):
+        gradient(lambda x: whitening(covariance(x)), np.zeros((8, 5)))
+
+
+def test_whitening_data_with_faint_directions():
+    data = np.triu(np.random.default_rng(32).normal(size=(32, 32)), 1).astype("float32")
+    composed = lambda x: whitening(covariance_of(x))  # noqa: E731
+    expected = gradient(composed, data.astype("float64"))
+    assert np.linalg.norm(gradient(composed, data) - expected) < np.linalg.norm(expected) / 100
+
+
+def test_null_directions_matter_to_a_second_derivative():
+    with pytest.raises(nl.AutogradError, match="repeated values"):
+        gradient(lambda x: whitening(x.T @ x), deficient_data("zero columns", "float64")[0], 2)
+
+
+@pytest.mark.parametrize("order", [1, 2])
+@pytest.mark.parametrize("power", [1, 2])
+@pytest.mark.parametrize("array", [SPECIAL["Jordan"], np.eye(3, k=1)])
+def test_the_sum_of_defective_eigenvalues_is_the_trace(array, power, order):
+    found = gradient(lambda a: nl.real(linalg.eigvals(a).sum() + 1) ** power, array, order)
+    expected = gradient(lambda a: (nl.trace(a) + 1) ** power + 0 * (a * a).sum(), array, order)
+    np.testing.assert_allclose(found, expected, atol=1e-12)
