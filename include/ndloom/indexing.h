@@ -84,6 +84,8 @@ Tensor ravel_multi_index(const std::vector<Tensor>& coordinates, const Shape& sh
 
 /// For each axis, the positions along it of the elements that are not zero.
 std::vector<Tensor> nonzero(const Tensor& x);
+/// The same as a matrix, with a row for each element.
+Tensor argwhere(const Tensor& x);
 /// A new last axis of length `classes`, with a one at each index, which may not be negative.
 Tensor one_hot(const Tensor& indices, std::int64_t classes, DType dtype = DType::Float32);
 /// The same in bools, which are all false for an index that is negative or too large.

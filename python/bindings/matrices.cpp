@@ -5,6 +5,8 @@
 #include "ndloom/indexing.h"
 #include "ndloom/linalg.h"
 #include "ndloom/manipulation.h"
+#include "ops/support/selection.h"
+#include "tensor/node.h"
 
 namespace ndloom::python {
 namespace {
@@ -73,6 +75,34 @@ void bind_rearrangements(nb::module_& module) {
          "A copy whose slices along `axis` are taken from each of `groups` equal runs in turn.");
 }
 
+/// An index that is negative, or not below `length`. They must be of int32 or int64.
+std::optional<std::int64_t> index_outside(const Tensor& indices, std::int64_t length) {
+  if (indices.size() == 0) return std::nullopt;
+  const auto [least, greatest] = ops::index_range(indices);
+  for (const std::int64_t index : {least.to<std::int64_t>(), greatest.to<std::int64_t>()}) {
+    if (index < 0 || index >= length) return index;
+  }
+  return std::nullopt;
+}
+
+/// Whether a write along an axis leaves a dialect nothing to convert, refuse or label. `values`
+/// hold one element for each index, or one slice of `x` if `by_slices`.
+bool is_plain_write(const Tensor& x, nb::handle axis, const Tensor& indices, nb::handle values,
+                    bool by_slices) {
+  const TensorObject* source = as_tensor_object(values.ptr());
+  std::int64_t chosen = 0;
+  if (source == nullptr || !PyLong_CheckExact(axis.ptr()) || !nb::try_cast(axis, chosen) ||
+      chosen < -x.ndim() || chosen >= x.ndim() || indices.dtype() != DType::Int64 ||
+      indices.size() == 0 || indices.ndim() != (by_slices ? 1 : x.ndim())) {
+    return false;
+  }
+  Shape shape = by_slices ? x.shape() : indices.shape();
+  if (by_slices) shape[(chosen + x.ndim()) % x.ndim()] = indices.size();
+  const Tensor& given = source->tensor;
+  return given.shape() == shape && given.dtype() == x.dtype() && !is_tracked(x) &&
+         !is_tracked(given) && !index_outside(indices, x.shape(chosen));
+}
+
 void bind_choices(nb::module_& module, nb::module_& parts) {
   define(module, "masked_scatter", masked_scatter, "x"_a, "mask"_a, "source"_a,
          "A copy of `x` with the first elements of `source` where `mask` is true.");
@@ -96,6 +126,13 @@ void bind_choices(nb::module_& module, nb::module_& parts) {
   define(module, "ravel_multi_index", ravel_multi_index, "coordinates"_a, "shape"_a, nb::kw_only(),
          "checked"_a = true,
          "The row-major positions of coordinates, which may leave their axes unless `checked`.");
+  define(parts, "argwhere", argwhere, "x"_a);
+  parts.def(
+      "index_outside",
+      [](const TensorArgument& indices, std::int64_t length) {
+        return call(indices.dialect(), [&] { return index_outside(indices.tensor(), length); });
+      },
+      "indices"_a, "length"_a);
   define(parts, "one_hot_mask", one_hot_mask, "indices"_a, "classes"_a);
 }
 
@@ -129,6 +166,15 @@ void bind_writes(nb::module_& module, nb::module_& parts) {
       },
       "x"_a, "indices"_a, "values"_a, nb::kw_only(), reduce, include_self,
       "`put`, where `gather_nd` would read.");
+  parts.def(
+      "is_plain_write",
+      [](const TensorArgument& x, nb::handle axis, const TensorArgument& indices, nb::handle values,
+         bool by_slices) {
+        return call(x.dialect(), [&] {
+          return is_plain_write(x.tensor(), axis, indices.tensor(), values, by_slices);
+        });
+      },
+      "x"_a, "axis"_a.none(), "indices"_a, "values"_a.none(), "by_slices"_a);
   define(
       parts, "add_at",
       +[](const Tensor& x, nb::handle key, const Operand& values) {

@@ -1,10 +1,13 @@
 #include <algorithm>
+#include <cmath>
 #include <complex>
+#include <functional>
 
 #include "core/geometry.h"
 #include "core/thread_pool.h"
 #include "cpu/primitives/registration.h"
 #include "kernel/primitives/move.h"
+#include "kernel/primitives/scatter_fold.h"
 
 namespace ndloom::cpu {
 namespace {
@@ -26,20 +29,20 @@ std::int64_t offset_at(std::int64_t position, const Shape& shape, const Strides&
   return offset;
 }
 
-template <Direction kDirection, class T>
+template <Direction kDirection, class Join, class T>
 void move_element(T& packed, T& strided) {
   if constexpr (kDirection == Direction::Gather) {
     packed = strided;
   } else if constexpr (kDirection == Direction::Scatter) {
     strided = packed;
   } else {
-    strided = static_cast<T>(strided + packed);
+    strided = static_cast<T>(Join()(strided, packed));
   }
 }
 
 /// A piece is one outer index, a strip of the last inner axis at one index of the others, and a
 /// span of the list. Repeated offsets must be visited in order, so then the span is the whole list.
-template <Direction kDirection, class T>
+template <Direction kDirection, class T, class Join = std::plus<>>
 void move_all(const kernel::MoveCall& call) {
   T* const packed = static_cast<T*>(call.packed->data()) + call.packed_offset;
   T* const strided = static_cast<T*>(call.strided->data()) + call.strided_offset;
@@ -70,14 +73,15 @@ void move_all(const kernel::MoveCall& call) {
       if (inner == 1) {
         for (std::int64_t i = first; i < last; ++i) {
           __builtin_prefetch(far + offsets[std::min(i + kAhead, last - 1)], 0, 1);
-          move_element<kDirection>(near[i], far[offsets[i]]);
+          move_element<kDirection, Join>(near[i], far[offsets[i]]);
         }
         continue;
       }
       for (std::int64_t i = first; i < last; ++i) {
         T* here = near + i * inner;
         T* there = far + offsets[i];
-        for (std::int64_t j = 0; j < width; ++j) move_element<kDirection>(here[j], there[j * step]);
+        for (std::int64_t j = 0; j < width; ++j)
+          move_element<kDirection, Join>(here[j], there[j * step]);
       }
     }
   };
@@ -107,6 +111,36 @@ void scatter_add(const kernel::MoveCall& call) {
   }
 }
 
+/// A NaN wins, and of two equals the earlier stays.
+template <class Beats>
+struct Winner {
+  template <class T>
+  T operator()(T old, T value) const {
+    return Beats()(value, old) || std::isnan(value) ? value : old;
+  }
+};
+
+/// Integers multiply without their sign, so that they wrap.
+template <class T, class Factor = T>
+void fold_all(kernel::Fold fold, const kernel::MoveCall& call) {
+  constexpr Direction kJoins = Direction::ScatterAdd;
+  switch (fold) {
+    case kernel::Fold::Product: move_all<kJoins, Factor, std::multiplies<>>(call); break;
+    case kernel::Fold::Maximum: move_all<kJoins, T, Winner<std::greater<>>>(call); break;
+    case kernel::Fold::Minimum: move_all<kJoins, T, Winner<std::less<>>>(call); break;
+  }
+}
+
+void run_fold(const kernel::ScatterFold& scatter, const kernel::Operands& operands) {
+  const kernel::MoveCall call(scatter, operands);
+  switch (call.dtype) {
+    case DType::Float32: fold_all<float>(scatter.fold, call); break;
+    case DType::Float64: fold_all<double>(scatter.fold, call); break;
+    case DType::Int32: fold_all<std::int32_t, std::uint32_t>(scatter.fold, call); break;
+    default: fold_all<std::int64_t, std::uint64_t>(scatter.fold, call);
+  }
+}
+
 void run_move(const kernel::MoveCall& call) {
   switch (call.direction) {
     case Direction::Gather: move_by_size<Direction::Gather>(call); break;
@@ -121,6 +155,7 @@ void add_move(kernel::Backend& backend) {
   backend.add_kernel<kernel::Move>([](const kernel::Move& move, const kernel::Operands& operands) {
     run_move({move, operands});
   });
+  backend.add_kernel<kernel::ScatterFold>(run_fold);
 }
 
 }  // namespace ndloom::cpu

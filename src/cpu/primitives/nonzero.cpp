@@ -32,11 +32,27 @@ std::int64_t list_true(const std::uint8_t* mask, std::int64_t size, std::uint16_
   return count;
 }
 
-/// Turns the row-major positions in the first output into a position along each axis.
+/// The positions along one axis, in either form of the outputs.
+class Column {
+ public:
+  Column(const kernel::Operands& operands, std::size_t axis) {
+    const bool in_matrix = operands.output().shape.size() == 2;
+    first_ = reinterpret_cast<std::int64_t*>(operands.output(in_matrix ? 0 : axis).data()) +
+             (in_matrix ? axis : 0);
+    step_ = in_matrix ? operands.output().shape[1] : 1;
+  }
+  std::int64_t& operator[](std::int64_t i) const { return first_[i * step_]; }
+
+ private:
+  std::int64_t* first_;
+  std::int64_t step_;
+};
+
+/// Turns the row-major positions in the first column into a position along each axis.
 void unravel(const kernel::Operands& operands, std::int64_t begin, std::int64_t end) {
-  auto* rest = reinterpret_cast<std::int64_t*>(operands.output().data());
-  for (std::size_t axis = operands.outputs.size(); --axis > 0;) {
-    auto* along = reinterpret_cast<std::int64_t*>(operands.output(axis).data());
+  const Column rest(operands, 0);
+  for (std::size_t axis = operands.input().shape.size(); --axis > 0;) {
+    const Column along(operands, axis);
     const std::int64_t length = operands.input().shape[axis];
     // Positions rise, so only one that starts a new line needs a division.
     std::int64_t line = 0;
@@ -62,10 +78,11 @@ void run_nonzero(const kernel::Nonzero& /*nonzero*/, const kernel::Operands& ope
 
   // Another thread may have written the mask since it was counted. Even then every position is set,
   // and none beyond the end.
-  starts.back() = operands.output().size;
-  for (std::int64_t& start : starts) start = std::min(start, operands.output().size);
+  const std::int64_t room = operands.output().shape[0];
+  starts.back() = room;
+  for (std::int64_t& start : starts) start = std::min(start, room);
 
-  auto* positions = reinterpret_cast<std::int64_t*>(operands.output().data());
+  const Column positions(operands, 0);
   parallel_for(size, kChunk, [&](std::int64_t begin, std::int64_t end) {
     std::array<std::uint16_t, kBlock + 1> found;
     const std::int64_t first = starts[begin / kChunk];
@@ -78,7 +95,7 @@ void run_nonzero(const kernel::Nonzero& /*nonzero*/, const kernel::Operands& ope
         positions[next + i] = block + found[i];
       next = std::min(next + count, last);
     }
-    std::fill(positions + next, positions + last, end - 1);
+    for (; next < last; ++next) positions[next] = end - 1;
     unravel(operands, first, last);
   });
 }

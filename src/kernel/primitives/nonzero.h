@@ -8,7 +8,7 @@
 namespace ndloom::kernel {
 
 /// The positions of the true elements of a row-major mask, in order. There is an int64 output for
-/// each of its axes, with room for exactly those.
+/// each of its axes, with room for exactly those; or one row-major matrix, with a column for each.
 struct Nonzero {
   static constexpr std::string_view kName = "nonzero";
 

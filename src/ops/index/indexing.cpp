@@ -10,7 +10,9 @@
 #include "ndloom/reduction.h"
 #include "ndloom/statistics.h"
 #include "ops/index/scatter_reduce.h"
+#include "ops/support/placement.h"
 #include "ops/support/selection.h"
+#include "tensor/node.h"
 
 namespace ndloom {
 namespace {
@@ -141,9 +143,15 @@ struct Elements {
   Elements(const Tensor& x, const Tensor& positions, std::string_view operation) : view(x) {
     const bool in_line = reshaped_strides(x.shape(), x.strides(), {x.size()}).has_value();
     if (in_line && x.ndim() != 1) view = reshape(x, {x.size()});
-    const Tensor line = in_line ? view : broadcast_to(empty({}, x.dtype(), x.device()), {x.size()});
+    // Only its shape and device are read.
+    const Tensor line = in_line ? view : ops::view_of(x, 0, {x.size()}, {0});
     const Tensor checked = ops::checked_indices(positions, line, 0, operation);
-    selection.indices = in_line ? std::vector{checked} : unravel_index(checked, x.shape(), false);
+    selection.indices.assign(view.shape().size(), checked);
+    for (std::size_t axis = view.shape().size(); --axis > 0;) {
+      Tensor& rest = selection.indices[0];
+      selection.indices[axis] = remainder(rest, view.shape()[axis]);
+      rest = trunc_divide(rest, view.shape()[axis]);
+    }
   }
 
   Tensor view;
@@ -166,6 +174,11 @@ Tensor scattered(const Tensor& x, const Selection& selection, const Operand& val
 }  // namespace
 
 Tensor index(const Tensor& x, const std::vector<Key>& keys) {
+  // As vectors they need one list of positions, not one for each axis and another of offsets.
+  if (keys.size() == 1 && is_mask(keys[0]) && keys[0].tensor.shape() == x.shape() && x.ndim() > 1 &&
+      x.is_contiguous() && !is_tracked(x)) {
+    return index(reshape(x, {x.size()}), {reshape(keys[0].tensor, {x.size()})});
+  }
   const Subscript subscript(x, keys);
   return subscript.selection.indices.empty()
              ? subscript.view

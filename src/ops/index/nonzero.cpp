@@ -50,4 +50,14 @@ std::vector<Tensor> nonzero(const Tensor& x) {
   return positions;
 }
 
+Tensor argwhere(const Tensor& x) {
+  if (x.ndim() > 0 && !ops::has_kernel<kernel::Nonzero>(x.device())) return stack(nonzero(x), 1);
+  const Tensor mask = contiguous(x.astype(DType::Bool));
+  const auto count = count_nonzero(mask).item<std::int64_t>();
+  if (x.ndim() == 0) return empty({count, 0}, DType::Int64, x.device());
+  Tensor rows = new_tensor({count, x.ndim()}, DType::Int64, x.device(), "argwhere");
+  ops::submit(kernel::Nonzero(), {&mask}, {&rows});
+  return rows;
+}
+
 }  // namespace ndloom

@@ -118,6 +118,13 @@ class Groups {
   Tensor counts_;
 };
 
+std::optional<kernel::Fold> fold_called(std::string_view reduce) {
+  if (reduce == "prod") return kernel::Fold::Product;
+  if (reduce == "amax") return kernel::Fold::Maximum;
+  if (reduce == "amin") return kernel::Fold::Minimum;
+  return std::nullopt;
+}
+
 void check_reduction(std::string_view reduce, DType dtype, bool include_self,
                      std::string_view operation) {
   const bool orders = reduce == "amax" || reduce == "amin";
@@ -142,6 +149,8 @@ void reduce_selected(const Tensor& x, const Selection& selection, const Operand&
     return;
   }
   check_reduction(*reduce, x.dtype(), include_self, operation);
+  const std::optional<kernel::Fold> fold = fold_called(*reduce);
+  if (fold && fold_selected(x, selection, values, *fold, include_self, operation)) return;
   const Tensor given = empty(selection.result_shape(x.shape()), x.dtype(), x.device());
   assign(given, values, operation);
   combine_selected(x, selection, given, operation,

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <string_view>
+#include <utility>
 #include <vector>
 
+#include "kernel/primitives/scatter_fold.h"
 #include "ndloom/tensor.h"
 
 // The gather and the scatter that all indexing by tensors comes down to.
@@ -20,6 +22,8 @@ struct Selection {
   Shape result_shape(const Shape& shape) const;
 };
 
+/// The least and the greatest of some integers, of which there must be one.
+std::pair<Scalar, Scalar> index_range(const Tensor& indices);
 /// `indices` as a selection wants them, for an axis of `x`. Throws if one is out of range.
 Tensor checked_indices(const Tensor& indices, const Tensor& x, std::size_t axis,
                        std::string_view operation);
@@ -30,5 +34,9 @@ Tensor gather_selected(const Tensor& x, const Selection& selection);
 /// Writes, or adds, `values` broadcast to the selection's shape.
 void scatter_selected(const Tensor& x, const Selection& selection, const Operand& values, bool adds,
                       std::string_view operation);
+/// Folds `values` into their places in one pass, with no gradient. Returns false, having done
+/// nothing, if one is wanted or the device has no kernel for the dtype.
+bool fold_selected(const Tensor& x, const Selection& selection, const Operand& values,
+                   kernel::Fold fold, bool include_self, std::string_view operation);
 
 }  // namespace ndloom::ops

@@ -174,3 +174,44 @@ def test_mindspore_updates_cost_little(kind, dtype):
         lambda: ops.index_add(x, index, values, 0),
     ):
         assert bytes_spent(update) < 20_000
+
+
+@pytest.mark.parametrize("include_self", [True, False])
+@pytest.mark.parametrize("reduce", ["prod", "amax", "amin"])
+@pytest.mark.parametrize("dtype", ["int32", "int64", "float32"])
+def test_folds_at_the_ends_of_the_range(dtype, reduce, include_self):
+    if dtype == "float32":
+        low, high, odd = -np.inf, np.inf, np.nan
+    else:
+        low, high, odd = np.iinfo(dtype).min, np.iinfo(dtype).max, -3
+    x = np.array([2, 2, 2, 2, odd, 7], dtype)
+    values = np.array([low, high, odd, 5, 5, odd, 3], dtype)
+    rows = np.array([0, 1, 2, 2, 3, 3, 4])
+    expected = x.copy()
+    for row in set(rows):
+        terms = np.array([x[row]] * include_self + [*values[rows == row]], dtype)
+        expected[row] = REDUCTIONS[reduce](terms).astype(dtype)
+    found = nl.put(nl.tensor(x), rows, nl.tensor(values), reduce=reduce, include_self=include_self)
+    assert_equal(found, expected)
+
+
+def test_a_fold_reads_its_own_target_first():
+    x = nl.tensor([1, 2, 0])
+    assert nl.put(x, x, x, reduce="amax", include_self=False).tolist() == [0, 1, 2]
+
+
+@pytest.mark.parametrize("reduce", [None, "sum", "amax"])
+def test_indices_and_values_may_change_after_the_call(reduce):
+    x, indices, values = nl.zeros(100_000), nl.arange(100_000), nl.arange(100_000.0)
+    nl.put(x, indices, values, reduce=reduce)
+    indices[:], values[:] = 0, -1
+    assert_equal(x, np.arange(100_000.0))
+
+
+@pytest.mark.parametrize("shape", [(), (0, 3), (7,), (300, 500), (4, 5, 6)])
+def test_rows_of_nonzero_and_a_whole_mask(shape):
+    x = np.asarray(np.random.default_rng(0).integers(0, 3, shape))
+    rows = torch.tensor(x).nonzero()
+    assert rows.is_contiguous()
+    np.testing.assert_array_equal(rows.numpy(), np.argwhere(x), strict=True)
+    assert_equal(nl.tensor(x)[nl.tensor(x) > 1], x[x > 1])

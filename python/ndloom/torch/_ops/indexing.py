@@ -35,23 +35,22 @@ def _lifted(input: Tensor) -> Tensor:
 
 
 def _require_integers(index: Tensor, kind: type[Exception] = RuntimeError) -> None:
-    is_valid = index.dtype in (int64, int32)
-    require(is_valid, "indices must be of int64 or int32, not {}", index.dtype, kind=kind)
+    if index.dtype is not int64 and index.dtype is not int32:
+        raise ArgumentError(f"indices must be of int64 or int32, not {index.dtype}", kind)
 
 
 def require_positions(index: Tensor, length: int, kind: type[Exception]) -> None:
     """Refuses indices outside a dimension, and negative ones, which the core would take."""
     _require_integers(index)
-    for extreme in (fn.min, fn.max) if index.numel() else ():
-        position = _core.item(extreme(index))
-        if not 0 <= position < length:
-            raise ArgumentError(f"index {position} is out of range for a length of {length}", kind)
+    position = _parts.index_outside(index, length)
+    if position is not None:
+        raise ArgumentError(f"index {position} is out of range for a length of {length}", kind)
 
 
 def _lines(input: Tensor, dim: int, index: Tensor) -> tuple[Tensor, int, Tensor]:
     """The checked arguments of a gather or a scatter, each with at least one dimension."""
     axis, source = axis_of(dim, input.ndim), _lifted(input)
-    if index.numel() == 0:
+    if 0 in index.shape:
         return source, axis, filled(input, [0] * source.ndim, 0, int64)
     require_positions(index, source.shape[axis], RuntimeError)
     return source, axis, _lifted(index)
@@ -80,18 +79,21 @@ def _writes(write: Callable[..., Tensor]) -> Callable[..., Tensor]:
 
 
 def _written(input: Tensor, label: str) -> Tensor:
-    return _graph.named(input, label) if _core.is_grad_enabled() else input
+    return _graph.named(input, label) if input.requires_grad and _core.is_grad_enabled() else input
 
 
 def _scatter(
     input: Tensor, dim: int, index: Tensor, src: Value, reduce: str | None, include_self: bool
 ) -> Tensor:
+    if _parts.is_plain_write(input, dim, index, src, False):
+        return fn.scatter_into(input, dim, index, src, reduce=reduce, include_self=include_self)
     target, axis, index = _lines(input, dim, index)
-    if index.numel() == 0:
+    shape = index.shape
+    if 0 in shape:
         return input
     if isinstance(src, Tensor):
         require_one_dtype(input, src)
-        if src.shape != index.shape:
+        if src.shape != shape:
             corner = _lifted(src)[tuple(map(slice, index.shape[: src.ndim]))]
             message = "src of shape {} does not cover an index of shape {}"
             require(corner.shape == index.shape, message, src.shape, index.shape)
@@ -115,7 +117,8 @@ def scatter_(
     written = src if value is None else value
     if written is None or (src is not None and value is not None):
         raise ArgumentError("give either src or value", TypeError)
-    require(reduce in (None, *_OLD_REDUCTIONS), "reduce is 'add' or 'multiply', not {!r}", reduce)
+    if reduce not in (None, "add", "multiply"):
+        raise ArgumentError(f"reduce is 'add' or 'multiply', not {reduce!r}")
     return _scatter(input, dim, index, written, reduce and _OLD_REDUCTIONS[reduce], True)
 
 
@@ -130,46 +133,40 @@ def scatter_reduce_(
     input: Tensor, dim: int, index: Tensor, src: Tensor, reduce: str, *, include_self: bool = True
 ) -> Tensor:
     """`scatter_`, combining what meets by 'sum', 'prod', 'mean', 'amax' or 'amin'."""
-    reduce = {"max": "amax", "min": "amin"}.get(reduce, reduce)
-    require(reduce in _REDUCTIONS, "reduce is one of {}, not {!r}", _REDUCTIONS, reduce)
+    if reduce not in _REDUCTIONS:
+        require(reduce in ("max", "min"), "reduce is one of {}, not {!r}", _REDUCTIONS, reduce)
+        reduce = f"a{reduce}"
     return _scatter(input, dim, index, src, reduce, include_self)
 
 
 def _vector(index: Tensor) -> Tensor:
-    require(index.ndim <= 1, "index must be a vector, not {}", index.shape, kind=IndexError)
-    return _lifted(index)
-
-
-def _slices(input: Tensor, dim: int, index: Tensor) -> tuple[int, Tensor]:
-    """The checked axis, and the checked positions along it."""
-    axis, positions = axis_of(dim, input.ndim), _vector(index)
-    require_positions(positions, _lifted(input).shape[axis], IndexError)
-    return axis, positions
+    if index.ndim == 1:
+        return index
+    require(index.ndim == 0, "index must be a vector, not {}", index.shape, kind=IndexError)
+    return index[None]
 
 
 @both
 def index_select(input: Tensor, dim: int, index: Tensor) -> Tensor:
     """A copy of the slices at `index` along `dim`."""
-    _, positions = _slices(input, dim, index)
+    length, positions = _lifted(input).shape[axis_of(dim, input.ndim)], _vector(index)
+    require_positions(positions, length, IndexError)
     result: Tensor = along(lambda x, axis: fn.take(x, positions, axis), input, dim)
     return result
-
-
-def _matching_slices(input: Tensor, axis: int, count: int, source: Tensor) -> Tensor:
-    require_one_dtype(input, source)
-    shape = list(_lifted(input).shape)
-    shape[axis] = count
-    message = "source must have shape {}, not {}"
-    require(list(_lifted(source).shape) == shape, message, shape, source.shape)
-    return _lifted(source)
 
 
 def _put_slices(
     input: Tensor, dim: int, index: Tensor, source: Tensor, reduce: str | None, include_self: bool
 ) -> Tensor:
-    axis, positions = _slices(input, dim, index)
-    source = _matching_slices(input, axis, len(positions), source)
-    fn.put(_lifted(input), positions, source, axis, reduce=reduce, include_self=include_self)
+    target, slices = _lifted(input), _lifted(source)
+    shape = [*target.shape]
+    axis, positions = axis_of(dim, len(shape)), _vector(index)
+    require_positions(positions, shape[axis], IndexError)
+    require_one_dtype(input, source)
+    shape[axis] = len(positions)
+    if [*slices.shape] != shape:
+        raise ArgumentError(f"source must have shape {shape}, not {[*source.shape]}")
+    fn.put(target, positions, slices, axis, reduce=reduce, include_self=include_self)
     return input
 
 
@@ -179,6 +176,8 @@ def index_add_(
 ) -> Tensor:
     """Adds the slices of `alpha * source` at `index` along `dim`."""
     scaled = source if alpha == 1 else source * filled(source, (), alpha)
+    if _parts.is_plain_write(input, dim, index, scaled, True):
+        return fn.put(input, index, scaled, dim, reduce="sum")
     return _written(_put_slices(input, dim, index, scaled, "sum", True), "index_add")
 
 
@@ -200,6 +199,8 @@ def index_reduce_(
 @_writes
 def index_copy_(input: Tensor, dim: int, index: Tensor, source: Tensor) -> Tensor:
     """Writes the slices of `source` at `index` along `dim`."""
+    if _parts.is_plain_write(input, dim, index, source, True):
+        return fn.put(input, index, source, dim)
     return _written(_put_slices(input, dim, index, source, None, True), "index_copy")
 
 
@@ -223,9 +224,9 @@ def index_put_(
     if not accumulate:
         input[key] = values
         return input
-    if all(isinstance(x, Tensor) for x in key):
-        key = tuple(in_dtype(x, boolean if x.dtype is uint8 else None) for x in key)
-        return _parts.add_at(input, key, values)
+    tensors = [x != 0 if x.dtype is uint8 else x for x in key if isinstance(x, Tensor)]
+    if len(tensors) == len(key):
+        return _parts.add_at(input, tuple(tensors), values)
     # PyTorch takes only tensors. Other entries mean what they do in a subscript.
     places = fn.reshape(counting(input, input.numel()), input.shape)[key]
     return put_(input, places, fn.broadcast_to(values, places.shape), True)
@@ -236,10 +237,11 @@ def put_(input: Tensor, index: Tensor, source: Tensor, accumulate: bool = False)
     """Writes, or adds, `source` at the row-major positions `index`."""
     require_one_dtype(input, source)
     _require_integers(index)
-    count = index.numel()
-    require(source.numel() == count, "source needs {} elements", count, kind=IndexError)
-    values = fn.reshape(source, index.shape)
-    return fn.put(input, index, values, reduce="sum" if accumulate else None)
+    if source.shape != index.shape:
+        count = index.numel()
+        require(source.numel() == count, "source needs {} elements", count, kind=IndexError)
+        source = fn.reshape(source, index.shape)
+    return fn.put(input, index, source, reduce="sum" if accumulate else None)
 
 
 @both
@@ -289,18 +291,13 @@ def masked_scatter(input: Tensor, mask: Tensor, source: Tensor) -> Tensor:
 @both
 def nonzero(input: Tensor, *, as_tuple: bool = False) -> Any:
     """One row of coordinates for each element that is not zero, or one vector per dimension."""
-    coordinates = fn.nonzero(_lifted(input))
-    if as_tuple:
-        return coordinates
-    rows = fn.stack(coordinates, 1)
-    return rows if input.ndim else rows[:, :0]
+    return fn.nonzero(_lifted(input)) if as_tuple else _parts.argwhere(input)
 
 
 @both
 def argwhere(input: Tensor) -> Tensor:
     """One row of coordinates for each element that is not zero."""
-    rows: Tensor = nonzero(input)
-    return rows
+    return _parts.argwhere(input)
 
 
 @both
