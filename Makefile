@@ -95,6 +95,7 @@ format: build .venv/.demo .venv/.lint
 bench: build .venv/.demo .venv/.bench
 	$(BIN)/python benchmarks/run.py --peers $(PEERS) $(if $(ONLY),--only '$(ONLY)',--chart build/speed.svg)
 	$(if $(ONLY),,$(BIN)/python benchmarks/files.py --peers $(PEERS))
+	$(if $(ONLY),,$(BIN)/python benchmarks/costs.py --peers $(PEERS))
 
 # A wheel for $(PYTHON) that carries the libraries it links.
 wheel: .venv/.wheel
