@@ -191,6 +191,7 @@ def measure(torch: Any, case: Case) -> tuple[float, float, list[float]]:
 def serve(module: str) -> None:
     """Measures each case that the standard input names."""
     torch = importlib.import_module(module)
+    print(flush=True)
     for line in sys.stdin:
         figures = measure(torch, CASES[line.strip()](torch))
         forget_memory(torch)
@@ -243,6 +244,9 @@ def main() -> None:
         subprocess.Popen([python, __file__, "--serve", module], stdin=pipe, stdout=pipe, text=True)
         for module, python in pythons.items()
     ]
+    for worker in workers:  # Or one's import would slow the other's first case.
+        assert worker.stdout
+        worker.stdout.readline()
     print(f"| Case | {' | '.join(columns)} |\n|---|{'--:|' * len(columns)}")
     for name in CASES:
         if options.only in name:
