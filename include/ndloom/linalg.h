@@ -150,8 +150,9 @@ Tensor pinv(const Tensor& x, const std::optional<Operand>& rtol = {});
 Tensor matrix_rank(const Tensor& x, const std::optional<Operand>& rtol = {});
 /// These ignore singular values up to `atol` too. Where that is positive, `rtol` is by default
 /// zero.
-Tensor pinv(const Tensor& x, const std::optional<Operand>& rtol, const Operand& atol);
-Tensor matrix_rank(const Tensor& x, const std::optional<Operand>& rtol, const Operand& atol);
+Tensor pinv_with_atol(const Tensor& x, const std::optional<Operand>& rtol, const Operand& atol);
+Tensor matrix_rank_with_atol(const Tensor& x, const std::optional<Operand>& rtol,
+                             const Operand& atol);
 
 struct LeastSquares {
   Tensor solution;

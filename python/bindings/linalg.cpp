@@ -54,8 +54,9 @@ void bind_linalg(nb::module_& module, nb::module_& parts) {
   define(parts, "svdvals", svdvals);
   define(parts, "eigvals", eigvals);
   define(parts, "eigvalsh", eigvalsh);
-  define(parts, "pinv", within<pinv, pinv>, "x"_a, "rtol"_a.none(), "atol"_a = nb::none());
-  define(parts, "matrix_rank", within<matrix_rank, matrix_rank>, "x"_a, "rtol"_a.none(),
+  define(parts, "pinv", within<pinv, pinv_with_atol>, "x"_a, "rtol"_a.none(),
+         "atol"_a = nb::none());
+  define(parts, "matrix_rank", within<matrix_rank, matrix_rank_with_atol>, "x"_a, "rtol"_a.none(),
          "atol"_a = nb::none());
   define(parts, "eig", as_pair<eig>);
   define(parts, "eigh", as_pair<eigh>);

@@ -96,13 +96,14 @@ Tensor logdet(const Tensor& x) {
   return log(sign) + logabsdet;
 }
 
-Tensor pinv(const Tensor& x, const std::optional<Operand>& rtol, const Operand& atol) {
+Tensor pinv_with_atol(const Tensor& x, const std::optional<Operand>& rtol, const Operand& atol) {
   const Spectrum spectrum(ops::lapack_input(x, false, "pinv"), rtol, atol);
   const Tensor share = spectrum.cutoff / where(spectrum.largest == 0, 1, spectrum.largest);
   return pinv(x, share);
 }
 
-Tensor matrix_rank(const Tensor& x, const std::optional<Operand>& rtol, const Operand& atol) {
+Tensor matrix_rank_with_atol(const Tensor& x, const std::optional<Operand>& rtol,
+                             const Operand& atol) {
   const Spectrum spectrum(ops::lapack_input(x, false, "matrix_rank"), rtol, atol);
   return sum(spectrum.values > expand_dims(spectrum.cutoff, -1), -1);
 }
