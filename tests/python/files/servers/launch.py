@@ -91,6 +91,7 @@ class Hdfs:
 def hdfs(installed, folder):
     classpath = (installed / "classpath").read_text()
     flags = ["-Xmx512m", "-XX:TieredStopAtLevel=1", "-Djava.net.preferIPv4Stack=true"]
+    flags.append("--add-opens=java.base/java.lang=ALL-UNNAMED")  # For the library behind WebHDFS.
     command = ["java", *flags, Path(__file__).with_name("Hdfs.java"), folder / "data"]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     log = folder / "log"
