@@ -80,11 +80,13 @@ void bind_autograd(nb::module_& module) {
   module.def("set_grad_enabled", set_grad_enabled);
   module.def(
       "detach",
-      [](TensorArgument x) { return call(x.dialect(), [&] { return x.tensor().detach(); }); },
+      [](const TensorArgument& x) {
+        return call(x.dialect(), [&] { return x.tensor().detach(); });
+      },
       "x"_a, "The same elements, as a tensor that gradients do not flow through.");
   module.def(
       "restart_as_leaf",
-      [](TensorArgument x, std::optional<bool> accumulate) {
+      [](const TensorArgument& x, std::optional<bool> accumulate) {
         std::optional<GradUpdate> update;
         if (accumulate) update = *accumulate ? GradUpdate::Add : GradUpdate::Overwrite;
         return call(x.dialect(), [&] { restart_as_leaf(x.tensor(), update); });

@@ -167,8 +167,8 @@ void bind_dialects(nb::module_& module) {
   module.def("register_dialect", register_dialect, "cls"_a, "errors"_a, "dtypes"_a = nb::none(),
              "shape_type"_a = nb::none(), "promote"_a = nb::none(), "replaced"_a = nb::dict(),
              "flags"_a);
-  module.def("label", [](TensorArgument x) { return x.dialect().label; });
-  module.def("relabel", [](TensorArgument x, int label) {
+  module.def("label", [](const TensorArgument& x) { return x.dialect().label; });
+  module.def("relabel", [](const TensorArgument& x, int label) {
     x.object->dialect = &with_label(x.dialect(), label);
   });
   module.def("is_scoped_recording", is_scoped_recording);

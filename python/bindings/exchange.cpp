@@ -111,16 +111,16 @@ void bind_exchange(nb::module_& module) {
       },
       "cls"_a, "data"_a.none(), "dtype"_a.none(), "device"_a.none(), "copy"_a.none(),
       "records_parts"_a = false);
-  module.def("to_string", [](TensorArgument x) {
+  module.def("to_string", [](const TensorArgument& x) {
     return call(x.dialect(), [&] { return to_string(x.tensor()); });
   });
   module.def(
-      "is_contiguous", [](TensorArgument x) { return x.tensor().is_contiguous(); },
+      "is_contiguous", [](const TensorArgument& x) { return x.tensor().is_contiguous(); },
       "Whether the elements lie in row-major order with no gaps.");
   module.def("from_capsule", [](ClassArgument cls, nb::handle capsule) {
     return call(*cls.dialect, [&] { return from_capsule(capsule); });
   });
-  module.def("dlpack_exporter", [](TensorArgument x, bool versioned) {
+  module.def("dlpack_exporter", [](const TensorArgument& x, bool versioned) {
     if (!versioned && !x.tensor().is_writable()) {
       throw nb::buffer_error(
           "__dlpack__: the memory is read-only, which DLPack cannot say before version 1.0; ask "
@@ -133,11 +133,13 @@ void bind_exchange(nb::module_& module) {
   });
   module.def(
       "tolist",
-      [](TensorArgument x) { return call(x.dialect(), [&] { return to_nested(x.tensor()); }); },
+      [](const TensorArgument& x) {
+        return call(x.dialect(), [&] { return to_nested(x.tensor()); });
+      },
       "The elements as nested lists of Python numbers.");
   module.def(
       "item",
-      [](TensorArgument x) {
+      [](const TensorArgument& x) {
         return call(x.dialect(), [&] { return from_scalar(x.tensor().item()); });
       },
       "The only element, as a Python number.");

@@ -34,7 +34,8 @@ nb::list inputs_of(const NodeHandle& self) {
   return inputs;
 }
 
-std::function<void()> add_hook(TensorArgument x, const nb::callable& hook, bool observes_final) {
+std::function<void()> add_hook(const TensorArgument& x, const nb::callable& hook,
+                               bool observes_final) {
   track_instance(&x.object->ob_base);
   return add_gradient_hook(x.tensor(), Callable(x.dialect(), hook), observes_final);
 }
@@ -49,22 +50,22 @@ void bind_tape(nb::module_& module) {
       .def_prop_ro("shape",
                    [](const NodeHandle& self) { return nb::steal(from_dims(self.node->shape())); })
       .def_prop_ro("inputs", inputs_of);
-  module.def("node_of", [](TensorArgument x) { return handle_of(node_of(x.tensor())); });
+  module.def("node_of", [](const TensorArgument& x) { return handle_of(node_of(x.tensor())); });
   module.def("add_gradient_hook", add_hook);
-  module.def("version_of", [](TensorArgument x) { return version_of(x.tensor()); });
-  module.def("unwatched_alias", [](TensorArgument x) {
+  module.def("version_of", [](const TensorArgument& x) { return version_of(x.tensor()); });
+  module.def("unwatched_alias", [](const TensorArgument& x) {
     return call(x.dialect(), [&] { return unwatched_alias(x.tensor()); });
   });
 }
 
 void bind_storage(nb::module_& module) {
-  module.def("storage_offset", [](TensorArgument x) { return array_of(x.tensor()).offset; });
-  module.def("storage_bytes", [](TensorArgument x) {
+  module.def("storage_offset", [](const TensorArgument& x) { return array_of(x.tensor()).offset; });
+  module.def("storage_bytes", [](const TensorArgument& x) {
     const Storage& storage = *array_of(x.tensor()).storage;
     // A GPU's storage for no elements still has one byte.
     return x.tensor().size() == 0 && storage.bytes() == 1 ? 0 : storage.bytes();
   });
-  module.def("storage_address", [](TensorArgument x) {
+  module.def("storage_address", [](const TensorArgument& x) {
     return call(x.dialect(), [&] {
       x.tensor().wait();
       Storage& storage = *array_of(x.tensor()).storage;
@@ -73,12 +74,12 @@ void bind_storage(nb::module_& module) {
     });
   });
   module.def("is_shared",
-             [](TensorArgument x) { return array_of(x.tensor()).storage->is_shared(); });
-  module.def("same_elements", [](TensorArgument a, TensorArgument b) {
+             [](const TensorArgument& x) { return array_of(x.tensor()).storage->is_shared(); });
+  module.def("same_elements", [](const TensorArgument& a, const TensorArgument& b) {
     return a.tensor().shape() == b.tensor().shape() &&
            same_elements(array_of(a.tensor()), array_of(b.tensor()));
   });
-  module.def("base_of", [](TensorArgument x) {
+  module.def("base_of", [](const TensorArgument& x) {
     return call(x.dialect(), [&] { return x.tensor().impl().base; });
   });
 }
@@ -89,12 +90,13 @@ void bind_internals(nb::module_& module) {
   bind_tape(module);
   bind_storage(module);
   module.def("native_dtype",
-             [](TensorArgument x) { return nb::steal(from_dtype(x.tensor().dtype())); });
+             [](const TensorArgument& x) { return nb::steal(from_dtype(x.tensor().dtype())); });
   module.def("native_device",
-             [](TensorArgument x) { return nb::steal(from_device(x.tensor().device())); });
-  module.def("rebind",
-             [](TensorArgument x, TensorArgument other) { x.object->tensor = other.tensor(); });
-  module.def("replace_data", [](TensorArgument x, TensorArgument data) {
+             [](const TensorArgument& x) { return nb::steal(from_device(x.tensor().device())); });
+  module.def("rebind", [](const TensorArgument& x, const TensorArgument& other) {
+    x.object->tensor = other.tensor();
+  });
+  module.def("replace_data", [](const TensorArgument& x, const TensorArgument& data) {
     return call(x.dialect(), [&] { x.object->tensor = in_place_of(x.tensor(), data.tensor()); });
   });
 }

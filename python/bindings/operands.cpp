@@ -73,7 +73,7 @@ bool keeps_dtype(Op op, std::span<Operand> operands, const Tensor& out) {
 
 template <std::size_t kArity>
 Typed<Tensor> call_function(Op op, const std::array<PyObject*, kArity>& arguments,
-                            std::optional<TensorArgument> out) {
+                            const std::optional<TensorArgument>& out) {
   const Dialect& dialect = out ? out->dialect() : dialect_of(arguments);
   nb::object result =
       call(dialect, [&] { return apply(dialect, op, arguments, out ? out->object : nullptr); });
@@ -86,7 +86,7 @@ Typed<Tensor> call_function(Op op, const std::array<PyObject*, kArity>& argument
 }
 
 void bind_row(nb::module_& module, Op op) {
-  using Out = std::optional<TensorArgument>;
+  using Out = const std::optional<TensorArgument>&;
   using Value = const Typed<Operand>&;
   const kernel::OpInfo& info = kernel::info(op);
   const std::string name(info.name);
@@ -226,7 +226,8 @@ void bind_elementwise(nb::module_& module) {
   module.attr("_ARITIES") = arities;
   module.def(
       "matmul",
-      [](const Typed<Tensor>& left, const Typed<Tensor>& right, std::optional<TensorArgument> out) {
+      [](const Typed<Tensor>& left, const Typed<Tensor>& right,
+         const std::optional<TensorArgument>& out) {
         PyObject* a = left.object.ptr();
         PyObject* b = right.object.ptr();
         const Dialect& dialect = dialect_of(std::array{a, b});

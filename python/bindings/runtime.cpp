@@ -18,10 +18,10 @@ using namespace nb::literals;
 void bind_runtime(nb::module_& module) {
   module.def("synchronize", [](ClassArgument cls) { return call(*cls.dialect, synchronize); });
   module.def(
-      "wait", [](TensorArgument x) { return call(x.dialect(), [&] { x.tensor().wait(); }); }, "x"_a,
-      "Waits until the elements are computed.");
+      "wait", [](const TensorArgument& x) { return call(x.dialect(), [&] { x.tensor().wait(); }); },
+      "x"_a, "Waits until the elements are computed.");
   module.def(
-      "explain", [](TensorArgument x) { return explain(x.tensor()); }, "x"_a,
+      "explain", [](const TensorArgument& x) { return explain(x.tensor()); }, "x"_a,
       "The passes over memory that computing `x` now would take, as text.");
   module.def("get_num_threads", get_num_threads, "How many threads share large work.");
   module.def("set_num_threads", set_num_threads, "count"_a,

@@ -16,6 +16,7 @@ struct ScatterFold : Move {
 
   Fold fold;
 
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): it is called by its own type.
   Summary summary(const Operands& operands) const {
     Summary result = Move::summary(operands);
     result.operation = "scatter_reduce";
