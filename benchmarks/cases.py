@@ -146,12 +146,21 @@ def singles(size: int) -> list[Case]:
             ("concat", lambda lib, a, b: lib.concat([a, b], axis=1), [square] * 2, "float32", 4),
             ("std", lambda lib, a: lib.deviation(a), [flat], "float32", 1),
             ("cumsum", lambda lib, a: lib.running_sums(a), [square], "float32", 2),
-            ("sort", lambda lib, a: lib.sorted(a), [flat], "float32", 2),
-            ("argsort and read", lambda lib, a: a[lib.argsort(a)], [flat], "float32", 3),
-            ("topk", lambda lib, a: lib.largest(a, 100), [flat], "float32", 1),
-            ("median", lambda lib, a: lib.median(a[1:]), [flat], "float32", 1),
             ("gather", lambda _, a, b: a[b], [flat] * 2, "int64", 3),
             ("randn", lambda lib, a: lib.randn(len(a)), [flat], "float32", 1),
+        ]
+    ]
+
+
+def sorting(size: int) -> list[Case]:
+    """A group apart, since their large gains would carry the mean of the single operations."""
+    return [
+        Case("Sorting", f"{name} {label(size)}", function, [(size,)], arrays_moved=moved)
+        for name, function, moved in [
+            ("sort", lambda lib, a: lib.sorted(a), 2),
+            ("argsort and read", lambda lib, a: a[lib.argsort(a)], 3),
+            ("topk", lambda lib, a: lib.largest(a, 100), 1),
+            ("median", lambda lib, a: lib.median(a[1:]), 1),
         ]
     ]
 
@@ -185,10 +194,11 @@ def training() -> list[Case]:
     linear = [(2, 1), (1,), (10, 2), (10, 1)]
     mlp = [(784, 256), (256,), (256, 10), (10,), (256, 784), (256, 10)]
     return [
-        Case(
-            "Training", "linear regression", regression_step, linear, peers=("torch",), parameters=2
-        ),
-        Case("Training", "784-256-10 MLP", mlp_step, mlp, peers=("torch",), parameters=4),
+        Case(group, name, step, shapes, peers=("torch",), parameters=parameters)
+        for group, name, step, shapes, parameters in [
+            ("Toy training", "linear regression on 10 rows", regression_step, linear, 2),
+            ("Training", "784-256-10 MLP", mlp_step, mlp, 4),
+        ]
     ]
 
 
@@ -312,6 +322,8 @@ ALL = [
     *chains(16 * M),
     *singles(M),
     *singles(16 * M),
+    *sorting(M),
+    *sorting(16 * M),
     *products(),
     *training(),
     *library_calls(),

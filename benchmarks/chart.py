@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 
 BASELINES = {
     "Chains, over jax.jit": "",
+    "Toy training": ", over PyTorch",
     "Training": ", over PyTorch",
     "Library calls": ", over PyTorch",
     "Real model": ", over PyTorch",
