@@ -1,4 +1,4 @@
-# A project of its own, for Clang. Only the parsers are instrumented; the rest comes from an
+# A project of its own, for Clang. The parsers and the core are instrumented; the rest comes from an
 # ordinary build of the library, given as NDLOOM_LIBRARY.
 cmake_minimum_required(VERSION 3.24)
 project(ndloom_fuzzers LANGUAGES C CXX)
@@ -8,7 +8,10 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 include(${root}/cmake/Dependencies.cmake)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${root}/src/io/*.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${root}/src/core/*.cpp ${root}/src/io/*.cpp)
+# GCC's name for the sanitizer turns off the cache of blocks, which would hide a use after free.
+set_source_files_properties(${root}/src/core/small_blocks.cpp
+                            PROPERTIES COMPILE_DEFINITIONS __SANITIZE_ADDRESS__)
 add_library(parsers OBJECT ${sources})
 target_include_directories(parsers PUBLIC ${root}/include ${root}/src)
 set(sanitizers -fsanitize=address,signed-integer-overflow,shift,integer-divide-by-zero,bounds)

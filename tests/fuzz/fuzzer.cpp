@@ -9,14 +9,7 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "core/small_blocks.h"
 #include "io/support/layout.h"
-
-// These take the place of the library's cache of blocks, which would hide a use after free.
-void* ndloom::allocate_block(std::size_t bytes) { return ::operator new(bytes); }
-void ndloom::release_block(void* block, std::size_t /*bytes*/) noexcept {
-  ::operator delete(block);
-}
 
 namespace ndloom::io {
 namespace {
