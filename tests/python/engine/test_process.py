@@ -16,6 +16,11 @@ CAP_ADDRESS_SPACE = """
 """
 
 
+def run_capped(program, **environment):
+    # glibc reserves 64 MiB for a thread at its first malloc, and a worker's may follow the cap.
+    return run_python(program, MALLOC_ARENA_MAX="1", **environment)
+
+
 def test_threads_read_the_same_pending_tensors(device):
     x = nl.arange(LARGE, dtype="float64", device=device) * 2
 
@@ -98,7 +103,7 @@ def test_running_out_of_memory_stays_with_the_tensor():
     except MemoryError as error:
         print(str(error).startswith("empty: shape (1000000000,)"))
     """
-    assert run_python(program, NDLOOM_ENGINE="fused").split() == [*["True"] * 5, "2", "True"]
+    assert run_capped(program, NDLOOM_ENGINE="fused").split() == [*["True"] * 5, "2", "True"]
 
 
 def test_the_cache_is_released_before_memory_runs_out():
@@ -109,7 +114,7 @@ def test_the_cache_is_released_before_memory_runs_out():
     del first
     print(nl.memory_stats()["cached"] >= 200 << 20, nl.empty(250 << 20, "uint8").size >> 20)
     """
-    assert run_python(program) == "True 250"
+    assert run_capped(program) == "True 250"
 
 
 def test_buffers_are_reused_and_released(device):
@@ -147,7 +152,7 @@ def test_a_write_that_lacks_memory_to_start_leaves_the_old_value(write):
         print("overlaps the destination" in str(error))
     print(w.min().item(), w.max().item())
     """
-    assert run_python(program) == "True\n1 1"
+    assert run_capped(program) == "True\n1 1"
 
 
 @pytest.mark.parametrize("engine", ["fused", "sync"])
@@ -167,7 +172,7 @@ def test_only_a_whole_overwrite_clears_a_failure(engine):
         nl.set_engine("{engine}")
     nl.synchronize()
     """
-    assert run_python(program, NDLOOM_ENGINE="fused").split() == ["lost", "lost", "7"]
+    assert run_capped(program, NDLOOM_ENGINE="fused").split() == ["lost", "lost", "7"]
 
 
 def test_any_number_of_arrays_may_share_a_storage():
