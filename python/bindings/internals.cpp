@@ -69,7 +69,7 @@ void bind_storage(nb::module_& module) {
     return call(x.dialect(), [&] {
       x.tensor().wait();
       Storage& storage = *array_of(x.tensor()).storage;
-      storage.allocate();
+      storage.prepare_for_writing();
       return reinterpret_cast<std::uintptr_t>(storage.data());
     });
   });

@@ -32,6 +32,11 @@ NB_MODULE(_core, module) {
   bind_initializers(functions, parts);
   bind_windows(functions, parts);
   bind_matrices(functions, parts);
+  bind_convolution(functions, parts);
+  bind_pooling(functions, parts);
+  bind_sequences(functions, parts);
+  bind_fft(functions, parts);
+  bind_schedules(functions, parts);
   const auto natives = nanobind::cast<nanobind::dict>(functions.attr("__dict__").attr("copy")());
   for (const auto [name, native] : natives) {
     if (PyCallable_Check(native.ptr()) != 0) functions.attr(name) = module.attr("function")(native);

@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include "core/fail.h"
+#include "core/packed_weights.h"
 #include "core/system.h"
 
 namespace ndloom {
@@ -116,6 +117,7 @@ void Allocator::shrink_cache(std::size_t bytes, std::size_t buffers) noexcept {
 }
 
 void Allocator::empty_cache() noexcept {
+  if (device_.is_cpu()) forget_all_packed();
   const std::scoped_lock lock(mutex_);
   shrink_cache(0, 0);
   high_water_ = stats_.in_use;

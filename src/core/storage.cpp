@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/allocator.h"
+#include "core/packed_weights.h"
 #include "core/small_blocks.h"
 
 namespace ndloom {
@@ -54,6 +55,8 @@ void Storage::allocate_buffer() {
   if (allocator_ != nullptr) data_ = allocator_->allocate(bytes_);
 }
 
+void Storage::forget_packings() noexcept { forget_packed(*this); }
+
 void Storage::borrow(void* data, std::shared_ptr<void> owner) {
   release_ = std::make_unique<std::function<void()>>([owner = std::move(owner)] {});
   allocator_ = nullptr;
@@ -67,6 +70,7 @@ void Storage::begin_sharing() {
 }
 
 void Storage::end_sharing() {
+  drop_packed_forms();
   if (sharers_.fetch_sub(1) == 1) end(kShared);
 }
 
@@ -90,6 +94,7 @@ void Storage::clear_failure() {
 }
 
 void Storage::destroy() noexcept {
+  drop_packed_forms();
   if (allocator_ != nullptr && data_ != nullptr) allocator_->release(data_, bytes_);
   if (release_) (*release_)();
   const std::size_t block_bytes = block_bytes_;

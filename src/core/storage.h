@@ -41,7 +41,7 @@ class Storage {
   /// Both factories return a storage with one handle, followed in the same allocation by
   /// `companion_bytes` for that handle's own use.
   static Storage* create_inline(std::size_t bytes, std::size_t companion_bytes);
-  /// Has no buffer until `allocate()`.
+  /// Has no buffer until `prepare_for_writing()`.
   static Storage* create(std::size_t bytes, Allocator& allocator, std::size_t companion_bytes);
   /// Somebody else's memory, which counts as shared for good.
   static Storage* adopt(void* data, std::size_t bytes, Device device, bool read_only,
@@ -60,11 +60,14 @@ class Storage {
   }
   Device device() const { return device_; }
   bool read_only() const { return read_only_; }
-  /// Gives the storage its buffer if it has none. Only its sole writer may call this.
-  void allocate() {
+  /// Gives the storage its buffer if it has none, and drops what was packed from it. Its sole
+  /// writer calls this before every write.
+  void prepare_for_writing() {
     if (data_ == nullptr) allocate_buffer();
+    drop_packed_forms();
   }
-  /// In place of `allocate()`: gives it memory that nobody else writes, which `owner` keeps alive.
+  /// In place of `prepare_for_writing()`: gives it memory that nobody else writes, which `owner`
+  /// keeps alive.
   void borrow(void* data, std::shared_ptr<void> owner);
 
   /// Handles are tensors, which could read the value.
@@ -88,6 +91,8 @@ class Storage {
   void begin_sharing();
   void end_sharing();
   bool is_shared() const { return (activity() & kShares) != 0; }
+  /// True of shared memory, and of a mapped file.
+  bool can_change_unseen() const { return is_shared() || release_ != nullptr; }
 
   bool has_failed() const { return (activity() & kFailed) != 0; }
   Failure failure() const;
@@ -106,6 +111,8 @@ class Storage {
     /// Set while the window counts its bytes, so that they count once.
     bool counted = false;
   } window;
+  /// Belongs to the cache of packed weights. Zero if that knows nothing of this storage.
+  std::atomic<std::uint64_t> packings{0};
 
  private:
   static constexpr std::uint64_t kPin = 1;
@@ -126,6 +133,10 @@ class Storage {
   }
   void destroy() noexcept;
   void allocate_buffer();
+  void drop_packed_forms() noexcept {
+    if (packings.load(std::memory_order_relaxed) != 0) forget_packings();
+  }
+  void forget_packings() noexcept;
 
   bool read_only_ = false;
   std::uint32_t block_bytes_ = 0;

@@ -135,6 +135,13 @@ struct ByDType : std::array<T, kDTypeCount> {
   const T& operator[](DType dtype) const { return this->data()[static_cast<std::size_t>(dtype)]; }
 };
 
+/// Each family of layers describes its own loops, beside its primitive.
+struct ConvolutionKernels;
+struct PoolingKernels;
+struct RowKernels;
+struct AttentionKernels;
+struct FftKernels;
+
 struct Kernels {
   std::array<ByDType<Loop>, kernel::kOps.size()> elementwise;
   /// By source, then destination. A cast to the same dtype is a copy.
@@ -154,6 +161,11 @@ struct Kernels {
   ByDType<Sorter> sorters;
   RadixSort sort_keys;
   RadixSort sort_by_high_half;
+  const ConvolutionKernels* convolution;
+  const PoolingKernels* pooling;
+  const RowKernels* rows;
+  const AttentionKernels* attention;
+  const FftKernels* fft;
 
   Loop loop(kernel::Op op, DType dtype) const {
     return elementwise[static_cast<std::size_t>(op)][dtype];
@@ -171,5 +183,10 @@ void add_reduce_kernels(Kernels& table);
 void add_matmul_kernels(Kernels& table);
 void add_random_kernels(Kernels& table);
 void add_sort_kernels(Kernels& table);
+void add_convolution_kernels(Kernels& table);
+void add_pooling_kernels(Kernels& table);
+void add_row_kernels(Kernels& table);
+void add_attention_kernels(Kernels& table);
+void add_fft_kernels(Kernels& table);
 
 }  // namespace ndloom::cpu

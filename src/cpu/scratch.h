@@ -5,8 +5,9 @@
 
 namespace ndloom::cpu {
 
-/// Uses that can be in progress on one thread at the same time.
-enum class ScratchUse : std::uint8_t { Registers, Tiles, Accumulators, Band };
+/// Uses that can be in progress on one thread at the same time. `Layer` is for a kernel that calls
+/// products, which take `Tiles`.
+enum class ScratchUse : std::uint8_t { Registers, Tiles, Accumulators, Band, Layer };
 
 /// This thread's working memory, aligned to a cache line and valid until it next asks for the
 /// same use.

@@ -40,6 +40,11 @@ std::vector<Target> build_targets() {
     add_matmul_kernels(target.table);
     add_random_kernels(target.table);
     add_sort_kernels(target.table);
+    add_convolution_kernels(target.table);
+    add_pooling_kernels(target.table);
+    add_row_kernels(target.table);
+    add_attention_kernels(target.table);
+    add_fft_kernels(target.table);
   }
   // The choice is process-wide: leave it as other users of Highway expect it.
   hwy::GetChosenTarget().Update(hwy::SupportedTargets());

@@ -69,7 +69,7 @@ void finish_at_call(const kernel::Operands& operands, Device device,
     Storage& storage = *output->storage;
     const bool whole = storage.is_covered_by(output->size, output->dtype);
     (whole ? wait_until_free : wait_for)(storage, kBlocksWriting);
-    storage.allocate();
+    storage.prepare_for_writing();
     storage.clear_failure();
   }
   const Blocking blocking;
@@ -120,7 +120,7 @@ void submit(const kernel::Operation& operation) {
     submit_large(operation);
     return;
   }
-  out.allocate();
+  out.prepare_for_writing();
   cpu_backend().run_one(operation);
 }
 
@@ -134,7 +134,7 @@ void submit(const kernel::Primitive& primitive) {
     submit_large(primitive);
     return;
   }
-  for (const Array* output : primitive.outputs) output->storage->allocate();
+  for (const Array* output : primitive.outputs) output->storage->prepare_for_writing();
   cpu_backend().run_primitive(primitive);
 }
 

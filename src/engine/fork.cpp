@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include "core/allocator.h"
+#include "core/packed_weights.h"
 #include "core/thread_pool.h"
 #include "engine/scheduler.h"
 #include "engine/window.h"
@@ -22,11 +23,13 @@ void before_fork() {
     Window::instance().mutex().unlock();
   }
   scheduler.mutex().lock();
+  packed_weights_mutex().lock();
   host_allocator().mutex().lock();
 }
 
 void after_fork() {
   host_allocator().mutex().unlock();
+  packed_weights_mutex().unlock();
   Scheduler::instance().mutex().unlock();
   Window::instance().mutex().unlock();
 }

@@ -133,7 +133,7 @@ class PassTask final : public Task {
     if (failure != nullptr) out.set_failure(failure);
     if (out.has_failed()) return false;
     try {
-      out.allocate();
+      out.prepare_for_writing();
     } catch (const Error&) {
       out.set_failure(current_failure());
     }
@@ -159,7 +159,7 @@ class PrimitiveTask final : public Task {
       for (Storage* out : writes()) out->set_failure((*failed)->failure());
       return;
     }
-    for (Storage* out : writes()) out->allocate();
+    for (Storage* out : writes()) out->prepare_for_writing();
     backend_for(primitive_->device()).run_primitive(*primitive_);
   }
 

@@ -6,7 +6,7 @@
 namespace ndloom::kernel {
 
 void Backend::run_series(const Series& series) {
-  for (Storage* temporary : series.temporaries) temporary->allocate();
+  for (Storage* temporary : series.temporaries) temporary->prepare_for_writing();
   for (const Program& program : series.programs) run(program);
 }
 

@@ -13,12 +13,17 @@
 // The one kind of kernel call that is not an elementwise program.
 namespace ndloom::kernel {
 
+struct Program;
+
 using Arrays = std::span<const Array* const>;
 
 /// What a kernel reads and writes. It fills each output whole, unless that is an input too.
 struct Operands {
   Arrays inputs;
   Arrays outputs;
+  /// What the kernel runs on each finished tile of the first output, if it `FinishesTiles`. The
+  /// program's positions are that output's element offsets.
+  const Program* epilogue = nullptr;
 
   const Array& input(std::size_t index = 0) const { return *inputs[index]; }
   const Array& output(std::size_t index = 0) const { return *outputs[index]; }
@@ -47,16 +52,21 @@ concept Description = std::copyable<T> && requires(const T& description, const O
   { description.summary(operands) } -> std::same_as<Summary>;
 };
 
+/// Its CPU kernel takes an epilogue.
+template <class T>
+concept FinishesTiles = T::kFinishesTiles;
+
 /// Stands for a type of description. There is one for each, so its address identifies that.
 struct Kind {
   std::string_view name;
+  bool finishes_tiles;
   std::int64_t (*work)(const void* description, const Operands& operands);
   Summary (*summary)(const void* description, const Operands& operands);
   std::shared_ptr<const void> (*copy)(const void* description);
 };
 
 template <Description T>
-inline constexpr Kind kKindOf{T::kName,
+inline constexpr Kind kKindOf{T::kName, FinishesTiles<T>,
                               [](const void* own, const Operands& operands) {
                                 return static_cast<const T*>(own)->work(operands);
                               },

@@ -63,7 +63,7 @@ std::shared_ptr<void> Tensor::share() const {
     shared->drop_handle();
   });
   engine::wait_to_write(storage);
-  storage.allocate();  // An empty tensor may have had nothing written to it.
+  storage.prepare_for_writing();  // An empty tensor may have had nothing written to it.
   finish_device(device());
   return {sharing, impl().array.data()};
 }

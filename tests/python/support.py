@@ -100,3 +100,17 @@ LAYOUTS = {
     "0-d": lambda x: x[2, 3],
     "empty": lambda x: x[:0, :0],
 }
+
+
+CAP_ADDRESS_SPACE = """
+    import resource
+    nl.synchronize()
+    with open("/proc/self/statm") as statm:
+        used = int(statm.read().split()[0]) * resource.getpagesize()
+    resource.setrlimit(resource.RLIMIT_AS, (used + (300 << 20), resource.RLIM_INFINITY))
+"""
+
+
+def run_capped(program, **environment):
+    # glibc reserves 64 MiB for a thread at its first malloc, and a worker's may follow the cap.
+    return run_python(program, MALLOC_ARENA_MAX="1", **environment)

@@ -11,6 +11,13 @@ void add_scan(kernel::Backend& backend);
 void add_sort(kernel::Backend& backend);
 void add_move(kernel::Backend& backend);
 void add_nonzero(kernel::Backend& backend);
+void add_convolution(kernel::Backend& backend);
+void add_pooling(kernel::Backend& backend);
+void add_resampling(kernel::Backend& backend);
+void add_rows(kernel::Backend& backend);
+void add_attention(kernel::Backend& backend);
+void add_recurrence(kernel::Backend& backend);
+void add_fft(kernel::Backend& backend);
 
 inline void add_primitives(kernel::Backend& backend) {
   add_matmul(backend);
@@ -19,6 +26,13 @@ inline void add_primitives(kernel::Backend& backend) {
   add_sort(backend);
   add_move(backend);
   add_nonzero(backend);
+  add_convolution(backend);
+  add_pooling(backend);
+  add_resampling(backend);
+  add_rows(backend);
+  add_attention(backend);
+  add_recurrence(backend);
+  add_fft(backend);
 }
 
 }  // namespace ndloom::cpu

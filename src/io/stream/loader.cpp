@@ -123,7 +123,7 @@ Tensor Loader::take(Cursor& cursor, const Shape& shape, DType dtype) {
     transfers_.copy(extent_of(elements), storage_of(tensor), 0);
   } else {
     // Memory that is not the file itself will be gone by the time of the transfers.
-    storage_of(tensor).allocate();
+    storage_of(tensor).prepare_for_writing();
     elements.read({array_of(tensor).data(), static_cast<std::size_t>(elements.remaining())});
   }
   return tensor;
@@ -167,7 +167,7 @@ Tensor Loader::view(const Tensor& window, DType dtype, std::int64_t offset, cons
 
 void Loader::fill(const LoadOptions& options) {
   if (mapped_file_ != nullptr) map_file();
-  for (auto& [storage, buffer] : buffers_) storage_of(buffer.whole).allocate();
+  for (auto& [storage, buffer] : buffers_) storage_of(buffer.whole).prepare_for_writing();
   transfers_.run(options);
   for (auto& [storage, buffer] : buffers_) repair(buffer.whole, buffer.dtype, buffer.big_endian);
   for (const std::function<void()>& step : steps_) step();

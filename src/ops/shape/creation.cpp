@@ -25,7 +25,7 @@ Tensor filled(const Shape& shape, const Scalar& value, DType dtype, Device devic
 Tensor allocated(const Shape& shape, DType dtype, Device device, std::string_view operation) {
   Tensor result = new_tensor(shape, dtype, device, operation);
   try {
-    array_of(result).storage->allocate();
+    array_of(result).storage->prepare_for_writing();
   } catch (const Error& error) {
     fail(error.kind(), "{}: shape {} in {}: {}", operation, shape, dtype, error.what());
   }

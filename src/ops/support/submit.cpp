@@ -29,7 +29,7 @@ Tensor plain_copy(const Tensor& x, DType dtype, std::string_view operation) {
 Tensor copy_before_write(const Tensor& x, std::string_view operation) {
   Tensor result = new_tensor(x.shape(), x.dtype(), x.device(), operation);
   try {
-    array_of(result).storage->allocate();
+    array_of(result).storage->prepare_for_writing();
   } catch (const Error& error) {
     fail(error.kind(),
          "{}: an operand of shape {} overlaps the destination, and must be copied: {}", operation,

@@ -5,20 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import ndloom as nl
 import numpy as np
 import pytest
-from support import LARGE, run_python, to_numpy
-
-CAP_ADDRESS_SPACE = """
-    import resource
-    nl.synchronize()
-    with open("/proc/self/statm") as statm:
-        used = int(statm.read().split()[0]) * resource.getpagesize()
-    resource.setrlimit(resource.RLIMIT_AS, (used + (300 << 20), resource.RLIM_INFINITY))
-"""
-
-
-def run_capped(program, **environment):
-    # glibc reserves 64 MiB for a thread at its first malloc, and a worker's may follow the cap.
-    return run_python(program, MALLOC_ARENA_MAX="1", **environment)
+from support import CAP_ADDRESS_SPACE, LARGE, run_capped, run_python, to_numpy
 
 
 def test_threads_read_the_same_pending_tensors(device):

@@ -3,7 +3,7 @@
 import ndloom as nl
 import numpy as np
 import pytest
-from support import assert_close, run_python, to_numpy
+from support import CAP_ADDRESS_SPACE, assert_close, run_capped, to_numpy
 
 
 def softmax(x, axis=-1):
@@ -114,14 +114,10 @@ def test_a_profile_counts_one_trip_through_memory():
 
 
 def test_a_failure_reaches_only_what_depends_on_it():
-    program = """
-    import resource
+    program = f"""
     nl.set_num_threads(2)
     x = nl.ones((4000, 10000), "uint8") + nl.arange(2, dtype="uint8")[1]
-    nl.synchronize()
-    with open("/proc/self/statm") as statm:
-        used = int(statm.read().split()[0]) * resource.getpagesize()
-    resource.setrlimit(resource.RLIMIT_AS, (used + (300 << 20), resource.RLIM_INFINITY))
+    {CAP_ADDRESS_SPACE}
     peaks = x.max(1, keepdims=True)
     too_large = (x - peaks).astype("complex128")
     print("band by band" in nl.explain(too_large))
@@ -130,4 +126,4 @@ def test_a_failure_reaches_only_what_depends_on_it():
     except MemoryError:
         print(peaks.min().item())
     """
-    assert run_python(program, NDLOOM_ENGINE="fused").split() == ["True", "2"]
+    assert run_capped(program, NDLOOM_ENGINE="fused").split() == ["True", "2"]
