@@ -1,5 +1,7 @@
 """Tensors that are written like eager code and run like compiled code."""
 
+import importlib as _importlib
+import typing as _typing
 from math import e as e
 from math import inf as inf
 from math import nan as nan
@@ -26,8 +28,10 @@ from ._api.creation import ones_like as ones_like
 from ._api.creation import tensor as tensor
 from ._api.creation import zeros as zeros
 from ._api.creation import zeros_like as zeros_like
+from ._api.pooling import *  # noqa: F403
 from ._api.profile import profile as profile
 from ._api.runtime import synchronize as synchronize
+from ._api.sequences import *  # noqa: F403
 from ._api.tensor import Tensor as Tensor
 from ._api.transforms import Function as Function
 from ._api.transforms import grad as grad
@@ -103,3 +107,16 @@ newaxis = None
 
 __array_api_version__ = "2025.12"
 __version__ = "0.1.0"
+
+if _typing.TYPE_CHECKING:
+    from . import data as data
+    from . import fft as fft
+    from . import nn as nn
+    from . import optim as optim
+else:
+
+    def __getattr__(name: str) -> object:
+        # These load on first use, so that `import ndloom` stays quick.
+        if name in ("data", "fft", "nn", "optim"):
+            return _importlib.import_module(f"{__name__}.{name}")
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

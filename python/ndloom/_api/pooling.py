@@ -1,0 +1,3 @@
+"""Pooling functions with several results."""
+
+__all__: list[str] = []

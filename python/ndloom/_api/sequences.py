@@ -1,0 +1,3 @@
+"""Attention and recurrence with several results."""
+
+__all__: list[str] = []
