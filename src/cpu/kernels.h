@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
 #include "kernel/op.h"
 
@@ -93,7 +94,15 @@ struct MatmulTile {
   std::int64_t b_column;
   void* c;
   std::int64_t c_row;
+  /// The operands of a float32 product may be stored in a half type.
+  std::optional<DType> a_half = std::nullopt;
+  std::optional<DType> b_half = std::nullopt;
+  /// Set by `Panels`, in place of `b`'s strides. Not for `vector_matmul`.
+  bool b_in_panels = false;
 };
+inline std::optional<DType> half_type(DType dtype) {
+  return dtype == DType::Float16 || dtype == DType::BFloat16 ? std::optional(dtype) : std::nullopt;
+}
 /// An element's result does not depend on which tile it falls in.
 using Matmul = void (*)(const MatmulTile& tile);
 /// Tiles are best cut at multiples of these.
@@ -156,6 +165,8 @@ struct Kernels {
   ByDType<Matmul> matmul;
   /// For a product with one row, which no packing would repay.
   ByDType<Matmul> vector_matmul;
+  /// The width of a panel of `b`, for float32 and float64.
+  ByDType<std::int64_t> panel_columns;
   Philox philox;
   ByDType<Draw> draw;
   ByDType<Sorter> sorters;

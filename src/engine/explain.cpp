@@ -83,7 +83,10 @@ std::string describe(Instructions window, const std::vector<Pass>& passes) {
   int number = 0;
   for (const Pass& pass : passes) {
     description += text("{}pass {} on {}", number > 0 ? "\n\n" : "", number + 1, heading_of(pass));
-    if (pass.continues) description += text(", band by band with pass {}", number);
+    if (pass.continues) {
+      const bool on_tiles = passes[number - 1].primitive != nullptr;
+      description += text(", {} with pass {}", on_tiles ? "tile by tile" : "band by band", number);
+    }
     ++number;
     for (const Instruction* instruction : window) {
       if ((pass.members & instruction->bit) == 0) continue;

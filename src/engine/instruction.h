@@ -37,6 +37,8 @@ class Instruction {
   bool writes(const Storage* storage) const;
   /// Whether a tensor could read something that it writes.
   bool has_handles() const;
+  /// Whether it has only one element of each array in hand at a time.
+  bool is_elementwise() const { return primitive_ == nullptr && operation_.reduction == nullptr; }
   /// Whether it writes one constant to the whole of its storage.
   bool fills_storage() const;
 
@@ -55,8 +57,6 @@ class Instruction {
 
  private:
   void begin_uses() const;
-  /// Whether it has only one element of each array in hand at a time.
-  bool is_elementwise() const { return primitive_ == nullptr && operation_.reduction == nullptr; }
 
   kernel::Operation operation_;
   std::array<Array, kernel::kMaxArity> arrays_;

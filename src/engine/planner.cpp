@@ -58,16 +58,26 @@ struct Group {
   }
 };
 
+bool takes_epilogue(const kernel::Primitive& primitive) {
+  const Array& result = primitive.output();
+  return primitive.kind().finishes_tiles && primitive.device().is_cpu() &&
+         result.storage->is_covered_by(result.size, result.dtype);
+}
+
 /// `groups` runs from the last pass to the first. An instruction runs as late as it can, beside
 /// its first consumer, so that its result need not be stored. Failing that, it joins an earlier
 /// pass that reads the same memory.
 Group& choose_group(std::vector<Group>& groups, const Instruction& instruction) {
-  if (const auto& primitive = instruction.primitive()) {
-    return groups.emplace_back(Group{nullptr, primitive->device()});
-  }
   std::size_t latest = 0;
   for (std::size_t i = 0; i < groups.size(); ++i) {
     if ((groups[i].follows & instruction.bit) != 0) latest = i;
+  }
+  if (const auto& primitive = instruction.primitive()) {
+    const bool has_follower = !groups.empty() && (groups[latest].follows & instruction.bit) != 0;
+    const auto place = has_follower && takes_epilogue(*primitive)
+                           ? groups.begin() + static_cast<std::ptrdiff_t>(latest) + 1
+                           : groups.end();
+    return *groups.insert(place, Group{nullptr, primitive->device()});
   }
   for (std::size_t i = latest; i < groups.size(); ++i) {
     Group& group = groups[i];
@@ -136,6 +146,29 @@ std::size_t form_series(std::span<Pass> passes) {
   return length;
 }
 
+/// Whether the second pass can run on each tile of the first as soon as that is finished.
+bool is_epilogue(const Pass& producer, const Pass& consumer) {
+  const kernel::Program& program = consumer.program;
+  if (producer.primitive == nullptr || !takes_epilogue(*producer.primitive)) return false;
+  const kernel::Primitive& primitive = *producer.primitive;
+  const Array& result = primitive.output();
+  if (program.size != result.size || program.reduced || program.transposes) return false;
+  bool reads_result = false;
+  bool interferes = false;
+  kernel::for_each_access(program, [&](const kernel::Access& access, const Shape& shape,
+                                       bool written) {
+    const auto is_among = [&](kernel::Arrays arrays) {
+      return std::ranges::count(arrays, access.storage, &Array::storage) > 0;
+    };
+    if (access.storage == result.storage) {
+      reads_result |= !written;
+      interferes |= !kernel::is_in_order(access, shape) || access.dtype != result.dtype;
+    }
+    interferes |= is_among(primitive.outputs.subspan(1)) || (written && is_among(primitive.inputs));
+  });
+  return reads_result && !interferes;
+}
+
 void find_temporaries(Instructions window, std::span<Pass> series) {
   InstructionSet members = 0;
   InstructionSet stored = 0;
@@ -195,6 +228,26 @@ InstructionSet with_prerequisites(Instructions window, InstructionSet wanted) {
   return wanted;
 }
 
+InstructionSet with_epilogues(Instructions window, InstructionSet primitives) {
+  InstructionSet wanted = primitives;
+  for (const Instruction* producer : window) {
+    // A result that has a handle is stored anyway, and its readers may as well wait for theirs.
+    if ((primitives & producer->bit) == 0 || !takes_epilogue(*producer->primitive()) ||
+        producer->has_handles()) {
+      continue;
+    }
+    InstructionSet chain = producer->bit;
+    for (const Instruction* later : window) {
+      if ((later->reads_from & chain) != 0 && later->is_elementwise() &&
+          later->outputs()[0]->size == producer->outputs()[0]->size) {
+        chain |= later->bit;
+      }
+    }
+    wanted |= chain;
+  }
+  return wanted;
+}
+
 std::vector<Pass> plan_passes(Instructions window, InstructionSet chosen) {
   std::vector<Group> groups;
   for (std::size_t i = window.size(); i-- > 0;) {
@@ -205,7 +258,8 @@ std::vector<Pass> plan_passes(Instructions window, InstructionSet chosen) {
     build_pass(window, groups[groups.size() - 1 - i], passes[i]);
   }
   for (std::span<Pass> rest = passes; rest.size() > 1;) {
-    const std::size_t length = form_series(rest);
+    rest[1].continues = is_epilogue(rest[0], rest[1]);
+    const std::size_t length = rest[1].continues ? 2 : form_series(rest);
     if (length > 1) find_temporaries(window, rest.first(length));
     rest = rest.subspan(length);
   }

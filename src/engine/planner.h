@@ -22,6 +22,9 @@ InstructionSet primitives_among(Instructions window);
 /// reads, which can then share its pass.
 InstructionSet with_prerequisites(Instructions window, InstructionSet wanted);
 
+/// `primitives` with the elementwise work on their results that could run on their tiles.
+InstructionSet with_epilogues(Instructions window, InstructionSet primitives);
+
 /// One program, or one primitive.
 struct Pass {
   InstructionSet members = 0;
@@ -30,9 +33,11 @@ struct Pass {
   kernel::Program program;
   std::shared_ptr<const kernel::Primitive> primitive;
   Device device;
-  /// Whether it runs band by band with the pass before it, as part of one `kernel::Series`.
+  /// Whether it runs band by band with the pass before it, as part of one `kernel::Series`, or
+  /// tile by tile if that is a primitive.
   bool continues = false;
   /// For the first pass of a series: its rows, and the storages that exist only a band at a time.
+  /// For a primitive with an epilogue: its result, if only that reads it.
   std::int64_t rows = 0;
   SmallVector<Storage*, 4> temporaries;
 };

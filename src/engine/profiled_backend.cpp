@@ -70,6 +70,22 @@ KernelRun describe(std::string_view kind, const kernel::Summary& summary) {
           .bytes_written = summary.bytes_written};
 }
 
+KernelRun describe(const kernel::Primitive& primitive) {
+  KernelRun run = describe(primitive.kind().name, primitive.summary());
+  if (primitive.epilogue == nullptr) return run;
+  KernelRun after = describe(*primitive.epilogue);
+  std::ranges::move(after.operations, std::back_inserter(run.operations));
+  // The epilogue finds the result in cache, and may write its own over that.
+  const Array& result = primitive.output();
+  const std::int64_t tiles = result.size * itemsize(result.dtype);
+  const bool overwrites = std::ranges::any_of(primitive.epilogue->outputs, [&](const auto& output) {
+    return output.access.storage == result.storage;
+  });
+  run.bytes_read += after.bytes_read - tiles;
+  run.bytes_written += after.bytes_written - (overwrites ? tiles : 0);
+  return run;
+}
+
 class ProfiledBackend final : public kernel::Backend {
  public:
   ProfiledBackend(kernel::Backend& inner, Device device) : inner_(inner), device_(device) {}
@@ -93,8 +109,7 @@ class ProfiledBackend final : public kernel::Backend {
     record(describe(program), [&] { inner_.run_one(operation); });
   }
   void run_primitive(const kernel::Primitive& primitive) override {
-    record(describe(primitive.kind().name, primitive.summary()),
-           [&] { inner_.run_primitive(primitive); });
+    record(describe(primitive), [&] { inner_.run_primitive(primitive); });
   }
   void upload(Storage& to, std::size_t offset, const void* from, std::size_t bytes) override {
     record(transfer("upload", bytes), [&] { inner_.upload(to, offset, from, bytes); });

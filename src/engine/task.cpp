@@ -54,15 +54,41 @@ std::int64_t work_of(std::span<const Pass> passes) {
   for (const Pass& pass : passes) {
     for (const Step& step : pass.program.steps) work += pass.program.size * cost_of(step);
   }
-  return passes[0].device.is_cpu() ? work : 0;
+  return (passes[0].device.is_cpu() ? work : 0) +
+         (passes[0].primitive ? passes[0].primitive->work() : 0);
 }
 
+/// Keeps a failure, its inputs' or its own, to the primitive's outputs.
+void run_primitive_alone(const kernel::Primitive& primitive) {
+  Failure failure;
+  for (const Array* input : primitive.inputs) {
+    if (failure == nullptr && input->storage->has_failed()) failure = input->storage->failure();
+  }
+  if (failure == nullptr) {
+    try {
+      for (const Array* output : primitive.outputs) output->storage->prepare_for_writing();
+      backend_for(primitive.device()).run_primitive(primitive);
+      return;
+    } catch (...) {
+      failure = current_failure();
+    }
+  }
+  for (const Array* output : primitive.outputs) output->storage->set_failure(failure);
+}
+
+/// Programs, a primitive, or a primitive and its epilogue.
 class PassTask final : public Task {
  public:
   explicit PassTask(std::span<Pass> passes)
       : Task(work_of(passes)),
+        primitive_(std::move(passes[0].primitive)),
         series_{.rows = passes[0].rows, .temporaries = passes[0].temporaries},
         device_(passes[0].device) {
+    if (primitive_) {
+      for (const Array* input : primitive_->inputs) will_read(input->storage);
+      for (const Array* output : primitive_->outputs) will_write(output->storage);
+      passes = passes.subspan(1);
+    }
     series_.programs.reserve(passes.size());
     for (Pass& pass : passes) {
       kernel::for_each_access(series_.programs.emplace_back(std::move(pass.program)),
@@ -78,11 +104,47 @@ class PassTask final : public Task {
 
  private:
   void execute() override {
-    if (series_.programs.size() > 1 && prepare_series()) {
+    const bool together = series_.programs.size() > (primitive_ ? 0 : 1) && prepare_series();
+    if (together && !primitive_) {
       backend_for(device_).run_series(series_);
-      return;
+    } else if (!together || !run_with_epilogue()) {
+      if (primitive_) run_primitive_alone(*primitive_);
+      for (kernel::Program& program : series_.programs) run_alone(program);
     }
-    for (kernel::Program& program : series_.programs) run_alone(program);
+  }
+
+  /// False, with nothing done, if the primitive's result lacks memory.
+  bool run_with_epilogue() {
+    kernel::Program& program = series_.programs[0];
+    Array result = primitive_->output();
+    if (Storage* heir = heir_of(result)) {
+      for (kernel::Access& input : program.inputs) {
+        if (input.storage == result.storage) input.storage = heir;
+      }
+      result.storage = heir;
+    }
+    if (!prepare(*result.storage, nullptr)) return false;
+    SmallVector<const Array*, 4> outputs(primitive_->outputs.begin(), primitive_->outputs.end());
+    outputs[0] = &result;
+    kernel::Primitive call = *primitive_;
+    call.outputs = {outputs.data(), outputs.size()};
+    call.epilogue = &program;
+    backend_for(device_).run_primitive(call);
+    return true;
+  }
+
+  /// An output of the epilogue in whose memory a result that nothing else sees can be made.
+  Storage* heir_of(const Array& result) const {
+    const kernel::Program& program = series_.programs[0];
+    if (std::ranges::count(series_.temporaries, result.storage) == 0) return nullptr;
+    for (const kernel::Output& output : program.outputs) {
+      const kernel::Access& access = output.access;
+      if (access.dtype == result.dtype && kernel::is_in_order(access, program.shape) &&
+          std::ranges::count(reads(), access.storage) == 0) {
+        return access.storage;
+      }
+    }
+    return nullptr;
   }
 
   /// False if anything has failed: only passes that run one by one keep each failure to itself.
@@ -140,30 +202,9 @@ class PassTask final : public Task {
     return !out.has_failed();
   }
 
+  std::shared_ptr<const kernel::Primitive> primitive_;
   kernel::Series series_;
   Device device_;
-};
-
-class PrimitiveTask final : public Task {
- public:
-  explicit PrimitiveTask(std::shared_ptr<const kernel::Primitive> primitive)
-      : Task(primitive->work()), primitive_(std::move(primitive)) {
-    for (const Array* input : primitive_->inputs) will_read(input->storage);
-    for (const Array* output : primitive_->outputs) will_write(output->storage);
-  }
-
- private:
-  void execute() override {
-    const auto* failed = std::ranges::find_if(reads(), &Storage::has_failed);
-    if (failed != reads().end()) {
-      for (Storage* out : writes()) out->set_failure((*failed)->failure());
-      return;
-    }
-    for (Storage* out : writes()) out->prepare_for_writing();
-    backend_for(primitive_->device()).run_primitive(*primitive_);
-  }
-
-  std::shared_ptr<const kernel::Primitive> primitive_;
 };
 
 void add_use(Task::Storages& storages, Storage* storage, Storage::Activity use) {
@@ -193,7 +234,6 @@ void Task::run() noexcept {
 }
 
 std::unique_ptr<Task> make_task(std::span<Pass> passes) {
-  if (passes[0].primitive) return std::make_unique<PrimitiveTask>(std::move(passes[0].primitive));
   return std::make_unique<PassTask>(passes);
 }
 

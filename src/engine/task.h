@@ -42,7 +42,7 @@ class Task {
   std::int64_t work_;
 };
 
-/// One pass or one series, whose programs it takes.
+/// One pass, one series, or a primitive and its epilogue, whose programs it takes.
 std::unique_ptr<Task> make_task(std::span<Pass> passes);
 
 /// Throws the oldest failure that some storage still carries.

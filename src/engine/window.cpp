@@ -38,7 +38,7 @@ void Window::add(const kernel::Primitive& primitive) {
   const std::scoped_lock lock(mutex_);
   drop_dead();
   make_room();
-  const InstructionSet earlier = primitives_among(order_);
+  const InstructionSet earlier = with_epilogues(order_, primitives_among(order_));
   const Instruction& added = append(primitive, primitive.outputs);
   const bool waits = primitive.device().is_cpu() && primitive.work() > kLightWork;
   schedule(earlier | (waits ? added.follows : added.bit));

@@ -27,6 +27,14 @@ std::int64_t row_pitch(const Access& access, Shape shape, std::int64_t rows) {
 
 }  // namespace
 
+bool is_in_order(const Access& access, const Shape& shape) {
+  std::int64_t stride = 1;
+  for (std::size_t axis = shape.size(); axis-- > 0; stride *= shape[axis]) {
+    if (access.strides[axis] != stride) return false;
+  }
+  return access.offset == 0;
+}
+
 std::int64_t independent_rows(std::span<const Program* const> programs) {
   std::int64_t rows = 0;
   for (const Program* program : programs) rows = std::gcd(rows, rows_of(*program));

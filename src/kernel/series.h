@@ -31,6 +31,9 @@ inline std::int64_t row_stride(const Access& access, const Shape& shape, std::in
   return shape[0] / rows * access.strides[0];
 }
 
+/// Whether each position of `shape` is the element at that offset in the storage.
+bool is_in_order(const Access& access, const Shape& shape);
+
 /// The most rows that the programs would have as a series, or one if they cannot be split.
 std::int64_t independent_rows(std::span<const Program* const> programs);
 

@@ -1,10 +1,13 @@
 #include <algorithm>
+#include <optional>
 #include <utility>
 
 #include "core/geometry.h"
 #include "core/thread_pool.h"
+#include "cpu/epilogue.h"
 #include "cpu/kernels.h"
 #include "cpu/primitives/registration.h"
+#include "cpu/product.h"
 #include "kernel/primitives/matmul.h"
 
 namespace ndloom::cpu {
@@ -19,6 +22,11 @@ constexpr std::int64_t kBalancingWork = 4 * kGrainWork;
 constexpr std::int64_t kTileColumns = 256;
 /// Each tile packs its own part of `b`, which short tiles would not repay.
 constexpr std::int64_t kLeastBalancingRows = 192;
+/// A tile that has an epilogue is no taller than this, so that it is still in cache for that.
+constexpr std::int64_t kMostFinishedRows = 384;
+/// A smaller `b` is packed sooner than it is found, and more rows repay packing it anew.
+constexpr std::int64_t kLeastKeptElements = std::int64_t{1} << 13;
+constexpr std::int64_t kMostRowsForKeeping = 1024;
 
 const std::byte* matrix_at(const kernel::Matrices& matrices, const kernel::MatmulCall& call,
                            std::int64_t index) {
@@ -27,7 +35,8 @@ const std::byte* matrix_at(const kernel::Matrices& matrices, const kernel::Matmu
     offset += index % call.batch[axis] * matrices.batch_strides[axis];
     index /= call.batch[axis];
   }
-  return static_cast<const std::byte*>(matrices.storage->data()) + offset * itemsize(call.dtype);
+  return static_cast<const std::byte*>(matrices.storage->data()) +
+         offset * itemsize(matrices.dtype);
 }
 
 /// An axis cut as evenly as whole units allow.
@@ -69,7 +78,19 @@ std::pair<std::int64_t, std::int64_t> count_tiles(std::int64_t m, std::int64_t n
   return {down, across};
 }
 
-void run_matmul(const kernel::MatmulCall& call) {
+/// The panels of a `b` that serves the whole batch, if earlier products have left them.
+std::optional<Panels> kept_panels(const kernel::MatmulCall& call) {
+  const kernel::Matrices& b = call.b;
+  if (kind_of(call.dtype) != DTypeKind::Float || call.m == 1 || call.n == 1 ||
+      call.m > kMostRowsForKeeping || call.k * call.n < kLeastKeptElements ||
+      std::ranges::any_of(b.batch_strides, [](auto stride) { return stride != 0; })) {
+    return std::nullopt;
+  }
+  return Panels::find(
+      {b.storage, b.offset, {call.k, call.n}, {b.row_stride, b.column_stride}, b.dtype});
+}
+
+void run_matmul(const kernel::MatmulCall& call, const Epilogue& epilogue) {
   // A matrix times a column is computed as that column, transposed, times the matrix's transpose.
   const bool flipped = call.n == 1;
   const kernel::Matrices& left = flipped ? call.b : call.a;
@@ -86,9 +107,14 @@ void run_matmul(const kernel::MatmulCall& call) {
   const std::int64_t matrices = product(call.batch);
   // Few rows leave the product waiting for memory, so they count as more.
   const std::int64_t work = std::max<std::int64_t>(m, 8) * std::max<std::int64_t>(n, 16) * call.k;
-  const auto tiles = count_tiles(m, n, work, matrices);
+  auto tiles = count_tiles(m, n, work, matrices);
+  if (epilogue && m > kMatmulRowUnit && m * n > kMostFinishedRows * kTileColumns) {
+    tiles = {std::max(tiles.first, ceil_div(m, kMostFinishedRows)),
+             std::max(tiles.second, ceil_div(n, kTileColumns))};
+  }
   const Cuts rows(m, kMatmulRowUnit, tiles.first);
   const Cuts columns(n, kMatmulColumnUnit, tiles.second);
+  const std::optional<Panels> panels = kept_panels(call);
   const std::int64_t down = rows.parts();
   const std::int64_t across = columns.parts();
 
@@ -97,12 +123,23 @@ void run_matmul(const kernel::MatmulCall& call) {
       const std::int64_t column = columns.start(tile % across);
       const std::int64_t row = rows.start(tile / across % down);
       const std::int64_t matrix = tile / across / down;
-      multiply(
-          {rows.start(tile / across % down + 1) - row, columns.start(tile % across + 1) - column,
-           call.k, matrix_at(left, call, matrix) + row * a_row * size, a_row, a_column,
-           matrix_at(right, call, matrix) + column * b_column * size, b_row, b_column,
-           static_cast<std::byte*>(call.out->data()) + ((matrix * m + row) * n + column) * size,
-           n});
+      const std::int64_t start = (matrix * m + row) * n + column;
+      MatmulTile part{rows.start(tile / across % down + 1) - row,
+                      columns.start(tile % across + 1) - column,
+                      call.k,
+                      matrix_at(left, call, matrix) + row * a_row * itemsize(left.dtype),
+                      a_row,
+                      a_column,
+                      matrix_at(right, call, matrix) + column * b_column * itemsize(right.dtype),
+                      b_row,
+                      b_column,
+                      static_cast<std::byte*>(call.out->data()) + start * size,
+                      n,
+                      half_type(left.dtype),
+                      half_type(right.dtype)};
+      if (panels) panels->supply(part, column);
+      multiply(part);
+      epilogue.finish(start, part.n, part.m, n);
     }
   };
   parallel_for(matrices * down * across, ceil_div(kGrainWork, work), run_tiles);
@@ -112,7 +149,7 @@ void run_matmul(const kernel::MatmulCall& call) {
 
 void add_matmul(kernel::Backend& backend) {
   backend.add_kernel<kernel::Matmul>([](const auto& /*matmul*/, const kernel::Operands& operands) {
-    run_matmul(kernel::MatmulCall(operands));
+    run_matmul(kernel::MatmulCall(operands), Epilogue(operands));
   });
 }
 

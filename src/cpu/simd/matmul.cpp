@@ -6,6 +6,7 @@
 #include <array>
 #include <complex>
 #include <concepts>
+#include <optional>
 
 #include "core/element.h"
 #include "core/geometry.h"
@@ -32,8 +33,85 @@ constexpr std::int64_t kVectors =
     (HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3) || HWY_ARCH_ARM_A64 ? 4 : 2;
 /// Rows of a strided `a` that are packed at a time.
 constexpr std::int64_t kPackedRows = 16 * kRows;
+/// The odd pitch keeps packed rows in different cache sets.
+constexpr std::int64_t kPitch = kDepth + 16;
+constexpr std::int64_t kFewRows = 4 * kRows;
 /// A `b` this small is read in place.
 constexpr std::int64_t kUnpackedBytes = 16 << 10;
+
+template <class T>
+HWY_INLINE auto widened(T value) {
+  if constexpr (kIsHalf<T>) {
+    return value.to_float();
+  } else {
+    return value;
+  }
+}
+
+template <class Tag, class S>
+HWY_INLINE hn::Vec<Tag> load_widened(Tag tag, const S* from) {
+  if constexpr (!kIsHalf<S>) {
+    return hn::LoadU(tag, from);
+  } else if constexpr (std::same_as<S, BFloat16>) {
+    const auto bits = hn::LoadU(hn::Rebind<std::uint16_t, Tag>(), &from->bits);
+    return hn::BitCast(tag, hn::ShiftLeft<16>(hn::PromoteTo(hn::RebindToUnsigned<Tag>(), bits)));
+  } else {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
+    return hn::PromoteTo(tag, hn::LoadU(hn::Rebind<hwy::float16_t, Tag>(),
+                                        reinterpret_cast<const hwy::float16_t*>(from)));
+#else
+    // Highway's portable conversion loses infinities.
+    std::array<float, hn::MaxLanes(Tag())> lanes;
+    for (std::size_t i = 0; i < lanes.size(); ++i) lanes[i] = from[i].to_float();
+    return hn::LoadU(tag, lanes.data());
+#endif
+  }
+}
+
+/// Widens `lines` lines of `length` half elements into rows that are `pitch` apart.
+template <class S>
+HWY_NOINLINE void widen_lines(float* to, std::int64_t pitch, const S* from,
+                              std::int64_t line_stride, std::int64_t stride, std::int64_t lines,
+                              std::int64_t length) {
+  const hn::ScalableTag<float> tag;
+  constexpr auto kLanes = static_cast<std::int64_t>(hn::MaxLanes(tag));
+  for (std::int64_t line = 0; line < lines; ++line, to += pitch, from += line_stride) {
+    std::int64_t i = 0;
+    for (; stride == 1 && i + kLanes <= length; i += kLanes) {
+      hn::StoreU(load_widened(tag, from + i), tag, to + i);
+    }
+    for (; i < length; ++i) to[i] = from[i * stride].to_float();
+  }
+}
+
+/// An operand of a product, in `T` or, for float32, in a half type.
+template <class T>
+struct Operand {
+  const void* data;
+  std::optional<DType> half;
+
+  Operand operator+(std::int64_t elements) const {
+    const std::int64_t size = half ? 2 : std::int64_t{sizeof(T)};
+    return {static_cast<const std::byte*>(data) + elements * size, half};
+  }
+  /// Unless it is half.
+  const T* elements() const { return static_cast<const T*>(data); }
+
+  void copy_lines(T* to, std::int64_t pitch, std::int64_t line_stride, std::int64_t stride,
+                  std::int64_t lines, std::int64_t length) const {
+    if constexpr (std::same_as<T, float>) {
+      if (half == DType::Float16) {
+        widen_lines(to, pitch, static_cast<const Float16*>(data), line_stride, stride, lines,
+                    length);
+      } else if (half) {
+        widen_lines(to, pitch, static_cast<const BFloat16*>(data), line_stride, stride, lines,
+                    length);
+      }
+    }
+    if (!half)
+      kernels().copy[dtype_of<T>()](to, data, {lines, length, pitch, 1, line_stride, stride});
+  }
+};
 
 template <class T>
 struct Gemm {
@@ -41,6 +119,7 @@ struct Gemm {
   using Vector = hn::Vec<Tag>;
   static constexpr auto kLanes = static_cast<std::int64_t>(hn::MaxLanes(Tag()));
   static constexpr std::int64_t kPanel = kVectors * kLanes;
+  static constexpr auto kSize = static_cast<std::int64_t>(sizeof(T));
   static constexpr auto kBlockColumns = static_cast<std::int64_t>(kBlockBytes / sizeof(T));
 
   /// At most `kRows` by `kPanel` elements of `c`, over one block of k.
@@ -165,60 +244,89 @@ struct Gemm {
     }
   }
 
-  static void multiply_block(Patch block, std::int64_t rows, std::int64_t panel_pitch,
-                             T* packed_a) {
-    if (packed_a == nullptr) {
-      sweep(block, rows, panel_pitch);
-      return;
-    }
-    // The odd pitch keeps the rows of a strip in different cache sets.
-    constexpr std::int64_t kPitch = kDepth + 16;
-    for (std::int64_t row = 0; row < rows; row += kPackedRows) {
-      const std::int64_t height = std::min(kPackedRows, rows - row);
-      kernels().copy[dtype_of<T>()](packed_a, block.a + row * block.a_row,
-                                    {height, block.depth, kPitch, 1, block.a_row, block.a_column});
-      Patch part = block;
-      part.a = packed_a;
-      part.a_row = kPitch;
-      part.a_column = 1;
-      part.c += row * block.c_row;
-      sweep(part, height, panel_pitch);
+  /// `pack`, for a half `b`. `spare` holds a panel.
+  static void pack_widened(T* packed, T* spare, Operand<T> b, std::int64_t b_row,
+                           std::int64_t b_column, std::int64_t depth, std::int64_t columns) {
+    for (std::int64_t column = 0; column < columns; column += kPanel, packed += kPanel * depth) {
+      const std::int64_t width = std::min(kPanel, columns - column);
+      const Operand<T> panel = b + column * b_column;
+      if (b_row == 1 && b_column != 1) {
+        panel.copy_lines(spare, kPitch, b_column, 1, width, depth);
+        pack(packed, spare, 1, kPitch, depth, width);
+        continue;
+      }
+      if (width < kPanel) std::fill_n(packed, kPanel * depth, T{0});
+      panel.copy_lines(packed, kPanel, b_row, b_column, depth, width);
     }
   }
 
+  /// Points the block at its part of `b`, and returns how far apart the panels are.
+  static std::int64_t place_b(Patch& block, const MatmulTile& tile, std::int64_t k,
+                              std::int64_t column, T* packed, T* spare) {
+    const Operand<T> b{tile.b, tile.b_half};
+    const std::int64_t packed_pitch = kPanel * block.depth;
+    block.b = packed;
+    block.b_row = kPanel;
+    if (tile.b_in_panels) {
+      const Operand<T> part = b + (column * tile.k + k * kPanel);
+      if (!b.half) {
+        block.b = part.elements();
+        return kPanel * tile.k;
+      }
+      part.copy_lines(packed, packed_pitch, kPanel * tile.k, 1, ceil_div(block.columns, kPanel),
+                      packed_pitch);
+      return packed_pitch;
+    }
+    const Operand<T> part = b + (k * tile.b_row + column * tile.b_column);
+    if (b.half) {
+      pack_widened(packed, spare, part, tile.b_row, tile.b_column, block.depth, block.columns);
+    } else if (tile.b_column == 1 && tile.n % kLanes == 0 &&
+               tile.k * tile.b_row * kSize <= kUnpackedBytes) {
+      block.b = part.elements();
+      block.b_row = tile.b_row;
+      return kPanel;
+    } else {
+      pack(packed, part.elements(), tile.b_row, tile.b_column, block.depth, block.columns);
+    }
+    return packed_pitch;
+  }
+
   static void matrix_times_matrix(const MatmulTile& tile) {
-    constexpr auto kSize = static_cast<std::int64_t>(sizeof(T));
-    const bool b_in_place =
-        tile.b_column == 1 && tile.n % kLanes == 0 && tile.k * tile.b_row * kSize <= kUnpackedBytes;
-    const bool a_in_place =
-        tile.a_column == 1 || tile.n <= kPanel || tile.k * tile.a_column * kSize <= kUnpackedBytes;
+    const bool a_in_place = !tile.a_half && (tile.a_column == 1 || tile.n <= kPanel ||
+                                             tile.k * tile.a_column * kSize <= kUnpackedBytes);
     T* packed_b = reinterpret_cast<T*>(
-        scratch(ScratchUse::Tiles, kDepth * kBlockBytes + kPackedRows * (kDepth + 16) * kSize));
-    T* packed_a = a_in_place ? nullptr : packed_b + kDepth * kBlockColumns;
-    const std::int64_t width = round_up(ceil_div(tile.n, ceil_div(tile.n, kBlockColumns)), kPanel);
+        scratch(ScratchUse::Tiles, kDepth * kBlockBytes + kPackedRows * kPitch * kSize));
+    T* packed_a = packed_b + kDepth * kBlockColumns;
+    // Few rows wait for `b`, whose panels are then best read one by one, from end to end.
+    const std::int64_t widest = tile.b_in_panels && tile.m <= kFewRows ? kPanel : kBlockColumns;
+    const std::int64_t width = round_up(ceil_div(tile.n, ceil_div(tile.n, widest)), kPanel);
     for (std::int64_t column = 0; column < tile.n; column += width) {
       for (std::int64_t k = 0; k < tile.k; k += kDepth) {
-        Patch block{static_cast<const T*>(tile.a) + k * tile.a_column,
-                    tile.a_row,
-                    tile.a_column,
-                    static_cast<const T*>(tile.b) + k * tile.b_row + column * tile.b_column,
-                    tile.b_row,
-                    static_cast<T*>(tile.c) + column,
-                    tile.c_row,
-                    std::min(kDepth, tile.k - k),
-                    std::min(width, tile.n - column),
-                    k > 0};
-        if (!b_in_place) {
-          pack(packed_b, block.b, tile.b_row, tile.b_column, block.depth, block.columns);
-          block.b = packed_b;
-          block.b_row = kPanel;
+        Patch block{.c = static_cast<T*>(tile.c) + column,
+                    .c_row = tile.c_row,
+                    .depth = std::min(kDepth, tile.k - k),
+                    .columns = std::min(width, tile.n - column),
+                    .accumulate = k > 0};
+        const std::int64_t panel_pitch = place_b(block, tile, k, column, packed_b, packed_a);
+        const Operand<T> a = Operand<T>{tile.a, tile.a_half} + k * tile.a_column;
+        block.a = a_in_place ? a.elements() : packed_a;
+        block.a_row = a_in_place ? tile.a_row : kPitch;
+        block.a_column = a_in_place ? tile.a_column : 1;
+        const std::int64_t most = a_in_place ? tile.m : kPackedRows;
+        for (std::int64_t row = 0; row < tile.m; row += most, block.c += most * tile.c_row) {
+          const std::int64_t height = std::min(most, tile.m - row);
+          if (!a_in_place) {
+            (a + row * tile.a_row)
+                .copy_lines(packed_a, kPitch, tile.a_row, tile.a_column, height, block.depth);
+          }
+          sweep(block, height, panel_pitch);
         }
-        multiply_block(block, tile.m, b_in_place ? kPanel : kPanel * block.depth, packed_a);
       }
     }
   }
 
-  static HWY_INLINE T dot(const T* a, const T* b, std::int64_t length) {
+  template <class S>
+  static HWY_INLINE T dot(const T* a, const S* b, std::int64_t length) {
     const Tag tag;
     double total = 0;
     std::int64_t i = 0;
@@ -229,20 +337,20 @@ struct Gemm {
       Vector third = even;
       Vector fourth = even;
       for (; i + 4 * kLanes <= end; i += 4 * kLanes) {
-        even = hn::MulAdd(hn::LoadU(tag, a + i), hn::LoadU(tag, b + i), even);
-        odd = hn::MulAdd(hn::LoadU(tag, a + i + kLanes), hn::LoadU(tag, b + i + kLanes), odd);
-        third = hn::MulAdd(hn::LoadU(tag, a + i + 2 * kLanes), hn::LoadU(tag, b + i + 2 * kLanes),
-                           third);
-        fourth = hn::MulAdd(hn::LoadU(tag, a + i + 3 * kLanes), hn::LoadU(tag, b + i + 3 * kLanes),
-                            fourth);
+        even = hn::MulAdd(hn::LoadU(tag, a + i), load_widened(tag, b + i), even);
+        odd = hn::MulAdd(hn::LoadU(tag, a + i + kLanes), load_widened(tag, b + i + kLanes), odd);
+        third = hn::MulAdd(hn::LoadU(tag, a + i + 2 * kLanes),
+                           load_widened(tag, b + i + 2 * kLanes), third);
+        fourth = hn::MulAdd(hn::LoadU(tag, a + i + 3 * kLanes),
+                            load_widened(tag, b + i + 3 * kLanes), fourth);
       }
       for (; i + kLanes <= end; i += kLanes) {
-        even = hn::MulAdd(hn::LoadU(tag, a + i), hn::LoadU(tag, b + i), even);
+        even = hn::MulAdd(hn::LoadU(tag, a + i), load_widened(tag, b + i), even);
       }
       total +=
           hn::GetLane(hn::SumOfLanes(tag, hn::Add(hn::Add(even, odd), hn::Add(third, fourth))));
     }
-    for (; i < length; ++i) total += static_cast<double>(a[i]) * b[i];
+    for (; i < length; ++i) total += static_cast<double>(a[i]) * widened(b[i]);
     return static_cast<T>(total);
   }
 };
@@ -262,7 +370,7 @@ HWY_INLINE T multiply_add(T a, T b, T sum) {
 }
 
 /// Adds multiples of the rows of `b`, reading it in place. For any dtype and strides.
-template <class T>
+template <class T, class S = T>
 void multiply_by_rows(const MatmulTile& given) {
   constexpr std::int64_t kWidth = 4096 / sizeof(T);
   const MatmulTile tile = given;
@@ -274,12 +382,13 @@ void multiply_by_rows(const MatmulTile& given) {
         std::fill_n(sums.data(), width, T{});
         for (std::int64_t k = first; k < std::min(tile.k, first + kDepth); ++k) {
           const T a = static_cast<const T*>(tile.a)[row * tile.a_row + k * tile.a_column];
-          const T* b = static_cast<const T*>(tile.b) + k * tile.b_row + column * tile.b_column;
+          const S* b = static_cast<const S*>(tile.b) + k * tile.b_row + column * tile.b_column;
           if (tile.b_column == 1) {
-            for (std::int64_t i = 0; i < width; ++i) sums[i] = multiply_add(a, b[i], sums[i]);
+            for (std::int64_t i = 0; i < width; ++i)
+              sums[i] = multiply_add(a, widened(b[i]), sums[i]);
           } else {
             for (std::int64_t i = 0; i < width; ++i) {
-              sums[i] = multiply_add(a, b[i * tile.b_column], sums[i]);
+              sums[i] = multiply_add(a, widened(b[i * tile.b_column]), sums[i]);
             }
           }
         }
@@ -292,21 +401,32 @@ void multiply_by_rows(const MatmulTile& given) {
   }
 }
 
-template <class T>
-void vector_times_matrix(const MatmulTile& tile) {
+template <class T, class S>
+void row_times_matrix(const MatmulTile& tile) {
   if (tile.b_row != 1) {
-    multiply_by_rows<T>(tile);
+    multiply_by_rows<T, S>(tile);
     return;
   }
-  const T* a = static_cast<const T*>(tile.a);
-  if (tile.a_column != 1) {
-    T* packed = reinterpret_cast<T*>(scratch(ScratchUse::Tiles, tile.k * sizeof(T)));
-    for (std::int64_t k = 0; k < tile.k; ++k) packed[k] = a[k * tile.a_column];
-    a = packed;
-  }
   for (std::int64_t i = 0; i < tile.n; ++i) {
-    static_cast<T*>(tile.c)[i] =
-        Gemm<T>::dot(a, static_cast<const T*>(tile.b) + i * tile.b_column, tile.k);
+    static_cast<T*>(tile.c)[i] = Gemm<T>::dot(
+        static_cast<const T*>(tile.a), static_cast<const S*>(tile.b) + i * tile.b_column, tile.k);
+  }
+}
+
+template <class T>
+void vector_times_matrix(const MatmulTile& given) {
+  MatmulTile tile = given;
+  if (tile.a_half || (tile.a_column != 1 && tile.b_row == 1)) {
+    T* row = reinterpret_cast<T*>(scratch(ScratchUse::Tiles, tile.k * sizeof(T)));
+    Operand<T>{tile.a, tile.a_half}.copy_lines(row, tile.k, 0, tile.a_column, 1, tile.k);
+    tile.a = row;
+    tile.a_column = 1;
+  }
+  if (!tile.b_half) {
+    row_times_matrix<T, T>(tile);
+  } else if constexpr (std::same_as<T, float>) {
+    (tile.b_half == DType::Float16 ? row_times_matrix<T, Float16>
+                                   : row_times_matrix<T, BFloat16>)(tile);
   }
 }
 
@@ -316,6 +436,7 @@ void add_type(Kernels& table) {
   if constexpr (std::floating_point<T>) {
     table.matmul[kDType] = Gemm<T>::matrix_times_matrix;
     table.vector_matmul[kDType] = vector_times_matrix<T>;
+    table.panel_columns[kDType] = Gemm<T>::kPanel;
   } else if constexpr (is_integer(kDType)) {
     table.matmul[kDType] = table.vector_matmul[kDType] = multiply_by_rows<std::make_unsigned_t<T>>;
   } else if constexpr (kIsComplex<T>) {

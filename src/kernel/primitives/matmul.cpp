@@ -14,10 +14,13 @@ Shape batch_of(const Shape& shape) { return {shape.begin(), shape.end() - 2}; }
 
 Matrices matrices_of(const Array& array, const Shape& batch) {
   const std::size_t rank = array.shape.size();
-  return {array.storage, array.offset,
+  return {array.storage,
+          array.dtype,
+          array.offset,
           batch.empty() ? Strides()
                         : broadcast_strides(batch_of(array.shape), batch_of(array.strides), batch),
-          array.strides[rank - 2], array.strides[rank - 1]};
+          array.strides[rank - 2],
+          array.strides[rank - 1]};
 }
 
 /// Many matrices times one are a single tall product, if their rows are evenly spaced.

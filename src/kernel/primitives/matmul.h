@@ -8,9 +8,11 @@
 namespace ndloom::kernel {
 
 /// The product of two stacks of matrices, whose stacks broadcast, into a row-major output. All have
-/// one dtype, which is not bool and not a half type. No length is zero.
+/// one dtype, which is not bool and not a half type, except that the CPU takes half inputs for a
+/// float32 output. No length is zero.
 struct Matmul {
   static constexpr std::string_view kName = "matmul";
+  static constexpr bool kFinishesTiles = true;
 
   static std::int64_t work(const Operands& operands);
   static Summary summary(const Operands& operands);
@@ -19,6 +21,7 @@ struct Matmul {
 /// A stack of matrices.
 struct Matrices {
   Storage* storage;
+  DType dtype;
   std::int64_t offset;
   Strides batch_strides;
   std::int64_t row_stride;

@@ -1,7 +1,9 @@
-#include "kernel/primitives/matmul.h"
+#include "ops/linalg/matmul.h"
+
 #include "core/fail.h"
 #include "core/geometry.h"
 #include "core/promotion.h"
+#include "kernel/primitives/matmul.h"
 #include "ndloom/elementwise.h"
 #include "ndloom/linalg.h"
 #include "ndloom/manipulation.h"
@@ -29,19 +31,23 @@ Tensor product_gradient(Node& node, std::size_t input, const Tensor& g) {
   return matmul(adjoint(reshape(a, {-1, a.shape(-1)})), reshape(g, {-1, g.shape(-1)}));
 }
 
-/// Both have one dtype that kernels compute in, and at least two axes.
-Tensor matrix_product(const Tensor& a, const Tensor& b) {
+/// Both have at least two axes, and are in `computed` or, if that is float32, in a half type.
+Tensor matrix_product(const Tensor& a, const Tensor& b, DType computed) {
   const Shape batch = a.ndim() == 2 && b.ndim() == 2
                           ? Shape()
                           : broadcast(batch_of(a.shape()), batch_of(b.shape()), "matmul");
   Shape shape = batch;
   shape.push_back(a.shape()[a.shape().size() - 2]);
   shape.push_back(b.shape().back());
-  Tensor result = new_tensor(shape, a.dtype(), a.device(), "matmul");
+  Tensor result = new_tensor(shape, computed, a.device(), "matmul");
   if (a.shape().back() == 0) {
-    ops::submit_fill({.dtype = a.dtype()}, array_of(result));
-  } else {
+    ops::submit_fill({.dtype = computed}, array_of(result));
+  } else if (a.device().is_cpu()) {
     ops::submit(kernel::Matmul(), {&a, &b}, {&result});
+  } else {
+    const Tensor wide_a = a.detach().astype(computed);
+    const Tensor wide_b = b.detach().astype(computed);
+    ops::submit(kernel::Matmul(), {&wide_a, &wide_b}, {&result});
   }
   if (is_tracked(a) || is_tracked(b)) {
     Node& node = record("matmul", result, {&a, &b}, product_gradient);
@@ -51,14 +57,23 @@ Tensor matrix_product(const Tensor& a, const Tensor& b) {
   return result;
 }
 
-Tensor product_of_any_rank(const Tensor& a, const Tensor& b) {
-  if (a.ndim() == 1 && b.ndim() == 1) return sum(multiply(a, b), {}, false, a.dtype());
-  if (a.ndim() == 1) return squeeze(matrix_product(expand_dims(a, 0), b), -2);
-  if (b.ndim() == 1) return squeeze(matrix_product(a, expand_dims(b, 1)), -1);
-  return matrix_product(a, b);
+Tensor product_of_any_rank(const Tensor& a, const Tensor& b, DType computed) {
+  if (a.ndim() == 1 && b.ndim() == 1) {
+    return sum(multiply(a.astype(computed), b.astype(computed)), {}, false, computed);
+  }
+  if (a.ndim() == 1) return squeeze(matrix_product(expand_dims(a, 0), b, computed), -2);
+  if (b.ndim() == 1) return squeeze(matrix_product(a, expand_dims(b, 1), computed), -1);
+  return matrix_product(a, b, computed);
 }
 
 }  // namespace
+
+Tensor ops::unrounded_product(const Tensor& a, const Tensor& b, DType computed) {
+  const auto is_readable = [&](const Tensor& x) { return compute_dtype(x.dtype()) == computed; };
+  if (is_readable(a) && is_readable(b)) return product_of_any_rank(a, b, computed);
+  return product_of_any_rank(is_readable(a) ? a : a.astype(computed),
+                             is_readable(b) ? b : b.astype(computed), computed);
+}
 
 Tensor matmul(const Tensor& a, const Tensor& b) {
   if (a.ndim() == 0 || b.ndim() == 0 || a.shape().back() != b.shape(b.ndim() == 1 ? 0 : -2)) {
@@ -69,8 +84,8 @@ Tensor matmul(const Tensor& a, const Tensor& b) {
   const DType dtype = promote(a.dtype(), b.dtype(), "matmul");
   if (dtype == DType::Bool) fail(ErrorKind::DType, "matmul: not defined for bool");
   const DType computed = compute_dtype(dtype);
-  if (a.dtype() == computed && b.dtype() == computed) return product_of_any_rank(a, b);
-  return astype(product_of_any_rank(a.astype(computed), b.astype(computed)), dtype, false);
+  if (dtype == computed) return ops::unrounded_product(a, b, computed);
+  return ops::unrounded_product(a, b, computed).astype(dtype);
 }
 
 Tensor matmul(const Tensor& a, const Tensor& b, const Tensor& out) {

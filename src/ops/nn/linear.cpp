@@ -6,6 +6,7 @@
 #include "ndloom/layers.h"
 #include "ndloom/linalg.h"
 #include "ndloom/operators.h"
+#include "ops/linalg/matmul.h"
 #include "ops/support/submit.h"
 
 namespace ndloom {
@@ -39,8 +40,8 @@ Tensor linear(const Tensor& x, const Tensor& weight, const std::optional<Tensor>
          weight.shape(), x.shape());
   }
   const DType dtype = layer_dtype(weight, {&x, bias ? &*bias : nullptr}, "linear");
-  const DType wide = compute_dtype(dtype);
-  return with_bias(matmul(x.astype(wide), weight.astype(wide).T()), bias, "linear").astype(dtype);
+  const Tensor product = ops::unrounded_product(x, weight.T(), compute_dtype(dtype));
+  return with_bias(product, bias, "linear").astype(dtype);
 }
 
 Tensor bilinear(const Tensor& a, const Tensor& b, const Tensor& weight,

@@ -18,7 +18,7 @@ def test_the_planner_sees_a_product_beside_its_consumers(matrix):
         "pass 1 on cpu: 360000 elements, reads 2, writes 1",
         "  t0 = matmul(in0, in0)  [stored]",
         "",
-        "pass 2 on cpu: 360000 elements, reads 1, writes 1",
+        "pass 2 on cpu: 360000 elements, reads 1, writes 1, tile by tile with pass 1",
         "  t1 = subtract(t0, 5000)",
         "  t2 = relu(t1)  [stored]",
     ]

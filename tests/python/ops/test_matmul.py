@@ -85,3 +85,35 @@ def test_out_may_be_an_operand(device):
     assert nl.matmul(a, a, out=a) is a
     a @= nl.tensor([[0, 1], [1, 0]], device=device)
     assert a.tolist() == [[3, 2], [11, 6]]
+
+
+@pytest.mark.parametrize("dtype", ["float16", "bfloat16"])
+@pytest.mark.parametrize("target", nl.simd_targets())
+@pytest.mark.parametrize("lengths", [(1, 700, 130), (130, 700, 1), (7, 64, 16), (101, 270, 301)])
+def test_half_operands_give_the_bits_of_widened_ones(lengths, target, dtype):
+    nl.set_simd_target(target)
+    m, k, n = lengths
+
+    def layouts(rows, columns, seed):
+        yield random_tensor((rows, columns), dtype, "cpu", seed)
+        yield random_tensor((columns, rows), dtype, "cpu", seed).T
+        yield random_tensor((rows, 2 * columns), dtype, "cpu", seed)[::-1, ::2]
+
+    for a, b in itertools.product(layouts(m, k, 0), layouts(k, n, 1)):
+        a[0, 0], b[-1, -1] = 6e-8, nl.inf
+        wide_a, wide_b = (x.astype("float32") for x in (a, b))
+        assert_equal(a @ b, to_numpy((a @ b.astype("float32")).astype(dtype)))
+        if 1 not in lengths:  # One row's order of summation follows the strides.
+            assert_equal(wide_a @ b, to_numpy(wide_a @ wide_b))
+
+
+@pytest.mark.parametrize("rows", [1, 4])
+def test_no_wide_copy_of_a_half_weight_is_made(rows):
+    w = nl.ones((2000, 1500), "bfloat16")
+    x = nl.ones((rows, 1500), "bfloat16")
+    nl.synchronize()
+    nl.reset_peak_memory()
+    before = nl.memory_stats()["in_use"]
+    gradient = nl.grad(lambda x: nl.linear(x, w).sum())(x)
+    assert gradient.tolist() == [[2000] * 1500] * rows
+    assert nl.memory_stats()["peak"] - before < w.nbytes / 10
