@@ -81,7 +81,7 @@ std::pair<std::int64_t, std::int64_t> count_tiles(std::int64_t m, std::int64_t n
 /// The panels of a `b` that serves the whole batch, if earlier products have left them.
 std::optional<Panels> kept_panels(const kernel::MatmulCall& call) {
   const kernel::Matrices& b = call.b;
-  if (kind_of(call.dtype) != DTypeKind::Float || call.m == 1 || call.n == 1 ||
+  if (kind_of(call.dtype) != DTypeKind::Float || call.m == 1 || call.n < kMatmulColumnUnit ||
       call.m > kMostRowsForKeeping || call.k * call.n < kLeastKeptElements ||
       std::ranges::any_of(b.batch_strides, [](auto stride) { return stride != 0; })) {
     return std::nullopt;

@@ -36,6 +36,7 @@ constexpr std::int64_t kPackedRows = 16 * kRows;
 /// The odd pitch keeps packed rows in different cache sets.
 constexpr std::int64_t kPitch = kDepth + 16;
 constexpr std::int64_t kFewRows = 4 * kRows;
+constexpr std::size_t kFetchAhead = 8192;
 /// A `b` this small is read in place.
 constexpr std::int64_t kUnpackedBytes = 16 << 10;
 
@@ -84,6 +85,17 @@ HWY_NOINLINE void widen_lines(float* to, std::int64_t pitch, const S* from,
   }
 }
 
+/// Calls `visit` with a null pointer to the type that an operand is stored in.
+template <class T, class Visitor>
+HWY_INLINE void with_stored_type(std::optional<DType> half, const Visitor& visit) {
+  if (!half) {
+    visit(static_cast<const T*>(nullptr));
+  } else if constexpr (std::same_as<T, float>) {
+    if (half == DType::Float16) visit(static_cast<const Float16*>(nullptr));
+    if (half == DType::BFloat16) visit(static_cast<const BFloat16*>(nullptr));
+  }
+}
+
 /// An operand of a product, in `T` or, for float32, in a half type.
 template <class T>
 struct Operand {
@@ -99,17 +111,13 @@ struct Operand {
 
   void copy_lines(T* to, std::int64_t pitch, std::int64_t line_stride, std::int64_t stride,
                   std::int64_t lines, std::int64_t length) const {
-    if constexpr (std::same_as<T, float>) {
-      if (half == DType::Float16) {
-        widen_lines(to, pitch, static_cast<const Float16*>(data), line_stride, stride, lines,
-                    length);
-      } else if (half) {
-        widen_lines(to, pitch, static_cast<const BFloat16*>(data), line_stride, stride, lines,
-                    length);
+    with_stored_type<T>(half, [&]<class S>(const S* /*type*/) {
+      if constexpr (kIsHalf<S>) {
+        widen_lines(to, pitch, static_cast<const S*>(data), line_stride, stride, lines, length);
+      } else {
+        kernels().copy[dtype_of<T>()](to, data, {lines, length, pitch, 1, line_stride, stride});
       }
-    }
-    if (!half)
-      kernels().copy[dtype_of<T>()](to, data, {lines, length, pitch, 1, line_stride, stride});
+    });
   }
 };
 
@@ -127,7 +135,7 @@ struct Gemm {
     const T* a;
     std::int64_t a_row;
     std::int64_t a_column;
-    const T* b;
+    const void* b;
     std::int64_t b_row;
     T* c;
     std::int64_t c_row;
@@ -147,14 +155,15 @@ struct Gemm {
     for (std::int64_t i = 0; i < columns; ++i) c[i] = accumulate ? c[i] + lanes[i] : lanes[i];
   }
 
-  /// The accumulators are a parameter pack, so that they stay in registers.
-  template <std::int64_t kWidth, std::int64_t... I, class... Sums>
+  /// The accumulators are a parameter pack, so that they stay in registers. `b` is of type `S`, and
+  /// with `kStreams` a whole panel that comes from memory.
+  template <class S, bool kStreams, std::int64_t kWidth, std::int64_t... I, class... Sums>
   static HWY_INLINE void multiply_into(const Patch& patch,
                                        std::integer_sequence<std::int64_t, I...> /*indices*/,
                                        Sums... sums) {
     const Tag tag;
     const T* a = patch.a;
-    const T* b = patch.b;
+    const S* b = static_cast<const S*>(patch.b);
     const std::int64_t a_row = patch.a_row;
     const std::int64_t a_column = patch.a_column;
     const std::int64_t b_row = patch.b_row;
@@ -163,8 +172,11 @@ struct Gemm {
     (__builtin_prefetch(c + I / kWidth * c_row + I % kWidth * kLanes, 1), ...);
     HWY_UNROLL(4)
     for (std::int64_t left = patch.depth; left > 0; --left, a += a_column, b += b_row) {
+      for (std::size_t byte = 0; kStreams && byte < kPanel * sizeof(S); byte += 64) {
+        __builtin_prefetch(reinterpret_cast<const std::byte*>(b) + kFetchAhead + byte, 0, 2);
+      }
       ((sums = hn::MulAdd(hn::Set(tag, a[I / kWidth * a_row]),
-                          hn::LoadU(tag, b + I % kWidth * kLanes), sums)),
+                          load_widened(tag, b + I % kWidth * kLanes), sums)),
        ...);
     }
     const std::int64_t columns = patch.columns;
@@ -174,15 +186,16 @@ struct Gemm {
      ...);
   }
 
-  template <std::int64_t kWidth, std::int64_t... I>
+  template <class S, bool kStreams, std::int64_t kWidth, std::int64_t... I>
   static HWY_INLINE void multiply_from_zero(const Patch& patch,
                                             std::integer_sequence<std::int64_t, I...> indices) {
-    multiply_into<kWidth>(patch, indices, (static_cast<void>(I), hn::Zero(Tag()))...);
+    multiply_into<S, kStreams, kWidth>(patch, indices, (static_cast<void>(I), hn::Zero(Tag()))...);
   }
 
-  template <std::int64_t kHeight, std::int64_t kWidth>
+  template <std::int64_t kHeight, std::int64_t kWidth, class S = T, bool kStreams = false>
   static HWY_NOINLINE void multiply_patch(const Patch& patch) {
-    multiply_from_zero<kWidth>(patch, std::make_integer_sequence<std::int64_t, kHeight * kWidth>());
+    multiply_from_zero<S, kStreams, kWidth>(
+        patch, std::make_integer_sequence<std::int64_t, kHeight * kWidth>());
   }
 
   template <std::int64_t... I>
@@ -239,7 +252,7 @@ struct Gemm {
           }
         }
         kRoutines[(height - 1) * kVectors + (patch.columns - 1) / kLanes](patch);
-        patch.b += panel_pitch;
+        patch.b = static_cast<const T*>(patch.b) + panel_pitch;
       }
     }
   }
@@ -291,15 +304,41 @@ struct Gemm {
     return packed_pitch;
   }
 
+  /// Few rows wait for `b`, whose panels are then best read as they are, from end to end.
+  template <class S, std::int64_t... I>
+  static void stream_panels(const MatmulTile& tile,
+                            std::integer_sequence<std::int64_t, I...> /*heights*/) {
+    static constexpr std::array kRoutines{&multiply_patch<I + 1, kVectors, S, true>...};
+    const std::int64_t pitch = tile.k + 16;
+    T* a = reinterpret_cast<T*>(scratch(ScratchUse::Tiles, tile.m * pitch * kSize));
+    Operand<T>{tile.a, tile.a_half}.copy_lines(a, pitch, tile.a_row, tile.a_column, tile.m, tile.k);
+    const std::int64_t height = ceil_div(tile.m, ceil_div(tile.m, kRows));
+    for (std::int64_t column = 0; column < tile.n; column += kPanel) {
+      for (std::int64_t k = 0; k < tile.k; k += kDepth) {
+        for (std::int64_t row = 0; row < tile.m; row += height) {
+          kRoutines[std::min(height, tile.m - row) - 1](
+              {a + row * pitch + k, pitch, 1,
+               static_cast<const S*>(tile.b) + column * tile.k + k * kPanel, kPanel,
+               static_cast<T*>(tile.c) + row * tile.c_row + column, tile.c_row,
+               std::min(kDepth, tile.k - k), std::min(kPanel, tile.n - column), k > 0});
+        }
+      }
+    }
+  }
+
   static void matrix_times_matrix(const MatmulTile& tile) {
+    if (tile.b_in_panels && tile.m <= kFewRows) {
+      with_stored_type<T>(tile.b_half, [&]<class S>(const S* /*type*/) {
+        stream_panels<S>(tile, std::make_integer_sequence<std::int64_t, kRows>());
+      });
+      return;
+    }
     const bool a_in_place = !tile.a_half && (tile.a_column == 1 || tile.n <= kPanel ||
                                              tile.k * tile.a_column * kSize <= kUnpackedBytes);
     T* packed_b = reinterpret_cast<T*>(
         scratch(ScratchUse::Tiles, kDepth * kBlockBytes + kPackedRows * kPitch * kSize));
     T* packed_a = packed_b + kDepth * kBlockColumns;
-    // Few rows wait for `b`, whose panels are then best read one by one, from end to end.
-    const std::int64_t widest = tile.b_in_panels && tile.m <= kFewRows ? kPanel : kBlockColumns;
-    const std::int64_t width = round_up(ceil_div(tile.n, ceil_div(tile.n, widest)), kPanel);
+    const std::int64_t width = round_up(ceil_div(tile.n, ceil_div(tile.n, kBlockColumns)), kPanel);
     for (std::int64_t column = 0; column < tile.n; column += width) {
       for (std::int64_t k = 0; k < tile.k; k += kDepth) {
         Patch block{.c = static_cast<T*>(tile.c) + column,
@@ -422,12 +461,8 @@ void vector_times_matrix(const MatmulTile& given) {
     tile.a = row;
     tile.a_column = 1;
   }
-  if (!tile.b_half) {
-    row_times_matrix<T, T>(tile);
-  } else if constexpr (std::same_as<T, float>) {
-    (tile.b_half == DType::Float16 ? row_times_matrix<T, Float16>
-                                   : row_times_matrix<T, BFloat16>)(tile);
-  }
+  with_stored_type<T>(tile.b_half,
+                      [&]<class S>(const S* /*type*/) { row_times_matrix<T, S>(tile); });
 }
 
 template <class T>
