@@ -1,0 +1,258 @@
+"""Convolutions against a sum over taps in float64, and their derivatives numerically."""
+
+import ndloom as nl
+import numpy as np
+import pytest
+from derivatives import check_derivatives, draw
+from support import FLOATS, assert_close, assert_equal, sample_on_opencl, to_numpy
+
+
+class Reference:
+    """A convolution with zeros for padding, and its two gradients."""
+
+    def __init__(self, x, w, stride=1, padding=0, padding_after=None, dilation=1, groups=1):
+        after = padding if padding_after is None else padding_after
+        stride, before, after, dilation = (
+            np.broadcast_to(each, x.ndim - 2) for each in (stride, padding, after, dilation)
+        )
+        self.padded = np.pad(x, [(0, 0), (0, 0), *zip(before, after, strict=True)])
+        self.w, self.groups = w, groups
+        self.middle = (..., *map(slice, before, before + x.shape[2:]))
+        span = np.array(self.padded.shape[2:]) - (np.array(w.shape[2:]) - 1) * dilation
+        self.shape = (len(x), len(w), *((span - 1) // stride + 1).tolist())
+        self.taps = [
+            ((..., *tap), (..., *map(slice, tap * dilation, tap * dilation + span, stride)))
+            for tap in np.ndindex(w.shape[2:])
+        ]
+
+    def images(self, x):
+        return x.reshape(len(x), self.groups, x.shape[1] // self.groups, -1)
+
+    def matrices(self, tap):
+        return self.w[tap].reshape(self.groups, -1, self.w.shape[1])
+
+    def output(self):
+        terms = (self.matrices(tap) @ self.images(self.padded[at]) for tap, at in self.taps)
+        return sum(terms).reshape(self.shape)
+
+    def gradients(self, g):
+        dx, dw = np.zeros_like(self.padded), np.zeros_like(self.w)
+        for tap, at in self.taps:
+            dx[at] += (self.matrices(tap).mT @ self.images(g)).reshape(dx[at].shape)
+            dw[tap] = (self.images(g) @ self.images(self.padded[at]).mT).sum(0).reshape(len(dw), -1)
+        return dx[self.middle], dw
+
+
+def whole_numbers(shape, seed=0):
+    """Their sums of products are exact in float32, in any order."""
+    return np.random.default_rng(seed).integers(-3, 4, shape).astype(np.float64)
+
+
+def channels_last(x):
+    return nl.moveaxis(nl.copy(nl.moveaxis(x, 1, -1)), -1, 1)
+
+
+LAYOUTS = {
+    "row-major": lambda x: x,
+    "channels-last": channels_last,
+    "reversed": lambda x: nl.flip(nl.copy(nl.flip(x))),
+    "part of more channels": lambda x: nl.concat([x, x], axis=1)[:, x.shape[1] :],
+    "gaps": lambda x: nl.stack([x, x], axis=-1)[..., 0],
+}
+
+
+def check_all_parts(x_shape, w_shape, options, dtype="float32", device="cpu", layouts=None):
+    x, w = whole_numbers(x_shape, 1), whole_numbers(w_shape, 2)
+    reference = Reference(x, w, **options)
+    g = whole_numbers(reference.shape, 3)
+    tx, tw, tg = (
+        LAYOUTS[layout](nl.tensor(each, dtype, device=device))
+        for each, layout in zip((x, w, g), layouts or ["row-major"] * 3, strict=True)
+    )
+    inputs = [tx.detach(), tw.detach()]
+    for each in inputs:
+        each.requires_grad = True
+    y = nl.conv(*inputs, **options)
+    results = [y, *nl.gradients(y, inputs, [tg])]
+    for result, expected in zip(results, [reference.output(), *reference.gradients(g)], strict=True):
+        assert result.dtype == dtype
+        np.testing.assert_array_equal(
+            to_numpy(result),
+            to_numpy(nl.tensor(expected, dtype)),
+            f"{x_shape} {w_shape} {options} {dtype} {layouts}",
+            strict=True,
+        )
+
+
+def random_case(generator):
+    rank = generator.integers(1, 4)
+    taps, stride, dilation = (generator.integers(1, most, rank) for most in (5, 4, 3))
+    before, after = generator.integers(0, 4, (2, rank))
+    least = np.maximum((taps - 1) * dilation + 1 - before - after, 1)
+    lengths = least + generator.integers(0, (60, 20, 5)[rank - 1], rank)
+    groups, taken, made = [
+        (1, *generator.integers(1, 40, 2)),
+        (1, *generator.integers(1, 80, 2)),
+        (generator.integers(1, 40), 1, 1),
+        generator.integers(1, 5, 3),
+    ][generator.integers(4)]
+    options = {"stride": stride, "padding": before, "padding_after": after, "dilation": dilation}
+    return (
+        (generator.integers(1, 4), groups * taken, *lengths),
+        (groups * made, taken, *taps),
+        {name: value.tolist() for name, value in options.items()} | {"groups": int(groups)},
+    )
+
+
+@pytest.mark.parametrize("target", nl.simd_targets())
+def test_random_shapes_options_and_layouts(target):
+    nl.set_simd_target(target)
+    generator = np.random.default_rng(list(target.encode()))
+    for _ in range(60):
+        layouts = generator.choice(list(LAYOUTS), 3, p=[0.4, 0.3, 0.1, 0.1, 0.1]).tolist()
+        check_all_parts(*random_case(generator), str(generator.choice(FLOATS)), layouts=layouts)
+
+
+SMALL = {
+    "1-D": ((2, 4, 7), (6, 2, 3), {"stride": 2, "padding": 1, "padding_after": 2, "groups": 2}),
+    "2-D": ((1, 2, 4, 3), (2, 2, 2, 2), {"padding": (1, 0), "dilation": (2, 1)}),
+    "3-D": ((1, 2, 3, 2, 3), (2, 1, 2, 1, 2), {"stride": (1, 2, 1), "groups": 2}),
+}
+
+
+@pytest.mark.parametrize("name", SMALL)
+def test_each_device_gives_all_three_parts(name, device):
+    sample_on_opencl(device, name == "1-D")
+    check_all_parts(*SMALL[name], device=device)
+
+
+@pytest.mark.parametrize("name", SMALL)
+def test_integers_take_the_composed_form(name):
+    x_shape, w_shape, options = SMALL[name]
+    x, w = whole_numbers(x_shape, 1), whole_numbers(w_shape, 2)
+    expected = Reference(x, w, **options).output()
+    result = nl.conv(nl.tensor(x, "int32"), nl.tensor(w, "int32"), **options)
+    assert result.dtype == nl.int32
+    assert_equal(result, expected)
+
+
+@pytest.mark.parametrize("order", [1, 2])
+@pytest.mark.parametrize("dtype", ["float64", "complex128"])
+def test_derivatives(order, dtype):
+    def both(x, w, bias):
+        options = {"stride": 2, "padding": 1, "padding_after": 0, "groups": 2}
+        y = nl.conv(x, w, bias, padding_mode="reflect", **options)
+        return y * y, nl.conv_transpose(y, w, bias, output_padding=1, **options)
+
+    check_derivatives(both, draw([(1, 2, 5), (2, 1, 3), (2,)], dtype), order=order)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "int64"])
+def test_transpose_is_the_gradient_of_the_input(dtype):
+    x, w = whole_numbers((2, 4, 8, 7), 1), whole_numbers((6, 2, 3, 2), 2)
+    options = {"stride": (3, 2), "padding": (1, 0), "dilation": (1, 2), "groups": 2}
+    options["padding_after"] = (2, 1)
+    reference = Reference(x, w, **options)
+    g, bias = whole_numbers(reference.shape, 3), np.arange(4.0)
+    tensors = [nl.tensor(each, dtype) for each in (g, w, bias)]
+    result = nl.conv_transpose(*tensors, output_padding=(2, 1), **options)
+    assert_equal(result, reference.gradients(g)[0] + bias[:, None, None])
+
+
+@pytest.mark.parametrize("dtype", ["float32", "int64"])
+def test_output_padding_may_pass_the_stride_if_dilated(dtype):
+    x, w = nl.tensor([[1, 2, 3]], dtype), nl.tensor([[[1, 10]]], dtype)
+    result = nl.conv_transpose(x, w, dilation=3, output_padding=2)
+    assert_equal(result, [[1, 2, 3, 10, 20, 30, 0, 0]])
+
+
+@pytest.mark.parametrize(
+    ("mode", "name"), [("reflect", "reflect"), ("replicate", "edge"), ("circular", "wrap")]
+)
+def test_padding_modes(mode, name):
+    x, w = whole_numbers((2, 5, 4), 1), whole_numbers((3, 2, 3, 2), 2)
+    result = nl.conv(
+        nl.tensor(x), nl.tensor(w), padding=(2, 0), padding_after=(1, 3), padding_mode=mode
+    )
+    padded = np.pad(x, [(0, 0), (2, 1), (0, 3)], name)
+    assert_equal(result, Reference(padded[None], w).output()[0])
+
+
+@pytest.mark.parametrize(
+    ("length", "taps", "stride", "before", "after"),
+    [(6, 3, 1, 1, 1), (6, 4, 1, 1, 2), (6, 3, 2, 0, 1), (7, 3, 2, 1, 1), (6, 1, 3, 0, 0)],
+)
+def test_same_puts_an_odd_element_after(length, taps, stride, before, after):
+    x, w = whole_numbers((1, 2, length), 1), whole_numbers((3, 2, taps), 2)
+    reference = Reference(x, w, stride, before, after)
+    y = nl.conv(nl.tensor(x), nl.tensor(w), stride=stride, padding="same")
+    assert_equal(y, reference.output())
+    back = nl.conv_transpose(y, nl.tensor(w), stride=stride, padding="same")
+    assert back.shape[-1] == y.shape[-1] * stride
+    if length % stride == 0:
+        assert_equal(back, reference.gradients(to_numpy(y))[0])
+
+
+@pytest.mark.parametrize("function", [nl.conv, nl.conv_transpose])
+@pytest.mark.parametrize("rank", [1, 2, 3])
+@pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
+def test_result_is_channels_last_where_pytorch_makes_it_so(function, rank, dtype):
+    x, w = nl.ones((2, 4, *[5] * rank), dtype), nl.ones((4, 4, *[3] * rank), dtype)
+    bias = nl.ones(4, dtype)
+    plain = function(x, w, bias)
+    assert plain.strides == nl.copy(plain).strides
+    expected = plain if rank == 1 else channels_last(plain)
+    assert function(channels_last(x), w, bias).strides == expected.strides
+    assert function(x, channels_last(w), bias).strides == expected.strides
+
+
+def test_empty_batches_and_channels():
+    w = nl.ones((3, 2, 2), requires_grad=True)
+    y = nl.conv(nl.ones((0, 2, 5)), w)
+    assert y.shape == (0, 3, 4)
+    assert_equal(nl.gradients(y.sum(), [w])[0], np.zeros((3, 2, 2)))
+    assert_equal(nl.conv(nl.ones((0, 3)), nl.ones((2, 0, 2)), nl.ones(2)), np.ones((2, 2)))
+    assert nl.conv_transpose(nl.ones((1, 2, 3)), nl.ones((2, 0, 2))).shape == (1, 0, 4)
+
+
+@pytest.mark.parametrize("dtype", ["float16", "bfloat16"])
+def test_half_types_round_once(dtype):
+    x, w = nl.tensor([[2048, 1]], dtype), nl.ones((1, 1, 2), dtype)
+    result = nl.conv(x, w, nl.tensor([-2048], dtype))
+    assert result.dtype == dtype
+    assert_equal(result, [[1]])
+
+
+def test_long_sums_stay_accurate():
+    x = nl.full((8, 1, 300, 300), 0.1)
+    w = nl.ones((2, 1, 1, 1), requires_grad=True)
+    (gradient,) = nl.gradients(nl.conv(x, w).sum(), [w])
+    assert_close(gradient, np.full(w.shape, 72000.0), ulps=64)
+
+
+@pytest.mark.parametrize(
+    ("function", "x", "w", "options", "message"),
+    [
+        (nl.conv, (2, 3), (2, 3), {}, r"3 to 5 axes.*\(2, 3\)"),
+        (nl.conv, (5, 5), (2, 1, 3, 3), {}, r"one fewer.*\(5, 5\)"),
+        (nl.conv, (1, 3, 5), (2, 2, 3), {}, r"takes 2 channels.*has 3"),
+        (nl.conv_transpose, (1, 3, 5), (2, 3, 3), {}, r"takes 2 channels.*has 3"),
+        (nl.conv, (1, 4, 5), (3, 2, 3), {"groups": 2}, "groups=2"),
+        (nl.conv, (1, 2, 5), (2, 2, 3), {"groups": 0}, "groups=0"),
+        (nl.conv, (1, 2, 0), (2, 2, 1), {"padding": 1}, "may be empty"),
+        (nl.conv, (1, 2, 4), (2, 2, 3), {"dilation": 2}, "spans 5.*has 4"),
+        (nl.conv, (1, 2, 5), (2, 2, 3), {"stride": 0}, r"stride.*\(0,\)"),
+        (nl.conv, (1, 2, 5), (2, 2, 3), {"stride": (1, 1)}, r"stride.*\(1, 1\)"),
+        (nl.conv, (1, 2, 5), (2, 2, 3), {"padding": -1}, r"padding.*\(-1,\)"),
+        (nl.conv, (1, 2, 5), (2, 2, 3), {"dilation": 2**62}, "dilation"),
+        (nl.conv, (1, 2, 5), (2, 2, 3), {"padding": "full"}, "'full'"),
+        (nl.conv, (1, 2, 5), (2, 2, 3), {"padding": "same", "padding_after": 1}, "'same'"),
+        (nl.conv, (1, 2, 5), (2, 2, 3), {"padding_mode": "edge"}, "'edge'"),
+        (nl.conv, (1, 2, 5), (2, 2, 3), {"bias": nl.ones(1)}, r"bias of shape \(1,\)"),
+        (nl.conv_transpose, (1, 2, 5), (2, 2, 3), {"output_padding": 1}, "output_padding"),
+        (nl.conv_transpose, (1, 2, 2), (2, 2, 3), {"padding": 2}, "leaves nothing"),
+    ],
+)
+def test_bad_arguments_are_named(function, x, w, options, message):
+    with pytest.raises(ValueError, match=f"^{function.__name__}: .*{message}"):
+        function(nl.ones(x), nl.ones(w), **options)
