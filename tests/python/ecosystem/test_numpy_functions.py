@@ -65,6 +65,9 @@ ALGEBRA = """
     np.linalg.cholesky(p), np.linalg.qr(x), np.linalg.qr(i, "r"), np.linalg.pinv(k)
     np.linalg.svd(x, False)[1], np.linalg.svd(i, compute_uv=False), np.linalg.eigh(q, "U")[0]
     np.linalg.eigvalsh(q), np.linalg.matrix_power(k[:, :4], 3), np.linalg.matrix_power(p, -2)
+    np.fft.fft(k), np.fft.ifft(z, 7, 0, "ortho"), np.fft.rfft(x, norm="forward"), np.fft.irfft(z)
+    np.fft.hfft(z, 5), np.fft.ihfft(v), np.fft.fft2(t), np.fft.ifftn(t), np.fft.fft(x, out=z)
+    np.fft.rfftn(t, (3, 5), (2, 0)), np.fft.irfft2(z), np.fft.fftshift(k), np.fft.ifftshift(t, 1)
 """
 
 
@@ -82,7 +85,8 @@ def test_products_and_decompositions(expression):
 @pytest.mark.parametrize(
     ("expression", "error", "message"),
     [
-        ("np.fft.fft(v)", TypeError, "no implementation found"),
+        ("np.busday_count(k, k)", TypeError, "no implementation found"),
+        ("np.fft.irfft2(z, (4, -1))", TypeError, "'s' is not supported"),
         ("np.unique(x, axis=0)", TypeError, "'axis' is not supported"),
         ("np.quantile(x, 0.5, method='hazen')", TypeError, "'method' is not supported"),
         ("np.ravel(x, 'K')", TypeError, "'order' is not supported"),

@@ -13,7 +13,7 @@ import numpy as np
 
 from ..._api.tensor import Tensor
 from ..._foundation.errors import LinAlgError
-from . import algebra, creation, elements, folds, shapes, statistics, ufuncs  # noqa: F401
+from . import algebra, creation, elements, folds, fourier, shapes, statistics, ufuncs  # noqa: F401
 from .operands import FUNCTIONS, is_foreign
 
 # These answer a question or write a file, so NumPy's own code may read the tensors' memory.
