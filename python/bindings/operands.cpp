@@ -218,7 +218,7 @@ void check_write(const Dialect& dialect, const Tensor& out, std::string_view ope
 
 void bind_elementwise(nb::module_& module) {
   nb::dict arities;
-  for (std::size_t row = 0; row < kernel::kOps.size(); ++row) {
+  for (std::size_t row = 0; row < kernel::kPublicOpCount; ++row) {
     bind_row(module, static_cast<Op>(row));
     const kernel::OpInfo& info = kernel::kOps[row];
     arities[nb::str(info.name.data(), info.name.size())] = info.arity;

@@ -57,6 +57,9 @@ inline constexpr std::array kOps{
 #undef NDLOOM_ROW
 };
 
+/// The first rows, each of which is a function in C++ and in Python.
+inline constexpr auto kPublicOpCount = static_cast<std::size_t>(Op::Gelu);
+
 constexpr const OpInfo& info(Op op) { return kOps[static_cast<std::size_t>(op)]; }
 
 /// `where`'s first argument is a bool, whatever dtype the others meet in.

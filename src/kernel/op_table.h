@@ -17,7 +17,7 @@
 // conjugated on the way in and out, so a holomorphic function needs only its derivative.
 
 // clang-format off
-#define NDLOOM_ELEMENTWISE_OPS(ROW)                                                               \
+#define NDLOOM_PUBLIC_OPS(ROW)                                                                    \
   ROW(Add, add, 2, kAnyKind, Same, "The sum a + b.",                                              \
       GPU(.real = "a + b", .integer = "(U)a + (U)b", .complex = "C(a.x + b.x, a.y + b.y)"),       \
       GRAD(g, g))                                                                                 \
@@ -219,4 +219,32 @@
       GPU(.real = "(a < 0 ? exp(a) : 1) / (1 + exp(-fabs(a)))"), GRAD(g * out * (1 - out)))       \
   ROW(Where, where, 3, kAnyKind, Same, "a where condition is not zero, else b.",                  \
       GPU(.real = "a ? b : c"), GRAD(Tensor(), where(a, g, 0), where(a, 0, g)))
+
+// These have no function of their own: the activations call them. A gradient row multiplies `a` by
+// the slope at `b`.
+#define NDLOOM_ACTIVATION_OPS(ROW)                                                                \
+  ROW(Gelu, gelu, 1, kFloats, Same, "x times the normal distribution function.",                  \
+      GPU(.real = "fmax(a, (T)-1e4) * (erfc(a * (T)-0.7071067811865476) / 2)"),                   \
+      GRAD(times_slope(Op::GeluGradient, g, a)))                                                  \
+  ROW(GeluGradient, gelu_gradient, 2, kFloats, Same, "a times the slope of gelu at b.",           \
+      GPU(.real = "a * (erfc(b * (T)-0.7071067811865476) / 2 + "                                  \
+                  "(fabs(b) > 40 ? 0 : b * exp(b * b / -2) * (T)0.3989422804014327))"),           \
+      GRAD(times_slope(Op::GeluGradient, g, b), g * a * gelu_curvature(b)))                       \
+  ROW(TanhGelu, tanh_gelu, 1, kFloats, Same, "The approximation of gelu by tanh.",                \
+      GPU(.real = "fmax(a, (T)-1e4) / (1 + exp(-" NDLOOM_GELU_LOGIT("a") "))"),                   \
+      GRAD(times_slope(Op::TanhGeluGradient, g, a)))                                              \
+  ROW(TanhGeluGradient, tanh_gelu_gradient, 2, kFloats, Same, "a times its slope at b.",          \
+      GPU(.real = "a * (1 / (1 + exp(-" NDLOOM_GELU_LOGIT("b") ")) + (fabs(b) > 40 ? 0 : "        \
+                  "b * ((T)1.5957691216057308 + (T)0.21406444881780073 * b * b) / "               \
+                  "(2 + 2 * cosh(" NDLOOM_GELU_LOGIT("b") "))))"),                                \
+      GRAD(times_slope(Op::TanhGeluGradient, g, b), g * a * tanh_gelu_curvature(b)))              \
+  ROW(Silu, silu, 1, kFloats, Same, "x * sigmoid(x).",                                            \
+      GPU(.real = "fmax(a, (T)-1e4) * (a < 0 ? exp(a) : 1) / (1 + exp(-fabs(a)))"),               \
+      GRAD(times_slope(Op::SiluGradient, g, a)))                                                  \
+  ROW(SiluGradient, silu_gradient, 2, kFloats, Same, "a times the slope of silu at b.",           \
+      GPU(.real = "a * (1 / (1 + exp(-b)) + (isinf(b) ? 0 : b / (2 + 2 * cosh(b))))"),            \
+      GRAD(times_slope(Op::SiluGradient, g, b), g * a * silu_curvature(b)))
+#define NDLOOM_GELU_LOGIT(x) x " * ((T)1.5957691216057308 + (T)0.07135481627260025 * " x " * " x ")"
 // clang-format on
+
+#define NDLOOM_ELEMENTWISE_OPS(ROW) NDLOOM_PUBLIC_OPS(ROW) NDLOOM_ACTIVATION_OPS(ROW)

@@ -17,6 +17,7 @@
 #include <hwy/foreach_target.h>  // IWYU pragma: keep
 
 #include "cpu/simd/error_functions-inl.h"
+#include "cpu/simd/gates-inl.h"
 #include "cpu/simd/loops-inl.h"
 #include "cpu/simd/transcendental-inl.h"
 

@@ -1,23 +1,24 @@
 #include "ndloom/activations.h"
 
+#include <array>
 #include <cmath>
-#include <numbers>
 
 #include "core/fail.h"
 #include "core/geometry.h"
 #include "ndloom/creation.h"
 #include "ndloom/manipulation.h"
 #include "ndloom/operators.h"
+#include "ops/elementwise/apply.h"
+#include "ops/elementwise/gates.h"
 #include "ops/support/widening.h"
 
 namespace ndloom {
 namespace {
 
+using ops::kSaturated;
 using ops::pointwise;
 using ops::Widening;
 
-/// This far from zero every gate is exactly zero or one, and flat.
-constexpr double kSaturated = 1e4;
 /// Beyond this, `log(1 + exp(x))` rounds to `x` even in float64.
 constexpr double kSoftplusIsLinear = 40;
 
@@ -45,15 +46,8 @@ Tensor exponential_unit(std::string_view operation, const Tensor& input, double 
       });
 }
 
-Tensor tanh_gelu(const Tensor& input) {
-  // (1 + tanh(u)) / 2 is sigmoid(2u), which keeps its digits on the left.
-  constexpr double kLinear = 2 * std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
-  constexpr double kCubic = kLinear * 0.044715;
-  return gated(
-      "gelu", input, [=](const Tensor& x) { return sigmoid(x * (kLinear + kCubic * square(x))); },
-      [=](const Tensor& x, const Tensor& gate) {
-        return gate * (1 - gate) * (kLinear + 3 * kCubic * square(x));
-      });
+Tensor activation_row(kernel::Op row, const Tensor& x) {
+  return ops::apply(row, std::array<Operand, 1>{x});
 }
 
 Tensor between(const Tensor& x, const Scalar& low, const Scalar& high) {
@@ -85,15 +79,11 @@ Tensor selu(const Tensor& x) {
 }
 
 Tensor gelu(const Tensor& x, std::string_view approximate) {
-  if (approximate == "tanh") return tanh_gelu(x);
+  if (approximate == "tanh") return activation_row(kernel::Op::TanhGelu, x);
   if (approximate != "none") {
     fail(ErrorKind::Value, "gelu: approximate is '{}', not 'none' or 'tanh'", approximate);
   }
-  return gated(
-      "gelu", x, [](const Tensor& v) { return 0.5 * erfc(v * (-std::numbers::sqrt2 / 2)); },
-      [](const Tensor& v, const Tensor& /*gate*/) {
-        return exp(-0.5 * square(v)) * (std::numbers::inv_sqrtpi / std::numbers::sqrt2);
-      });
+  return activation_row(kernel::Op::Gelu, x);
 }
 
 Tensor quick_gelu(const Tensor& x) {
@@ -103,11 +93,7 @@ Tensor quick_gelu(const Tensor& x) {
       [=](const Tensor& /*x*/, const Tensor& gate) { return kRate * gate * (1 - gate); });
 }
 
-Tensor silu(const Tensor& x) {
-  return gated(
-      "silu", x, [](const Tensor& v) { return sigmoid(v); },
-      [](const Tensor& /*x*/, const Tensor& gate) { return gate * (1 - gate); });
-}
+Tensor silu(const Tensor& x) { return activation_row(kernel::Op::Silu, x); }
 
 Tensor mish(const Tensor& x) {
   return gated(

@@ -12,6 +12,7 @@
 #include "ndloom/manipulation.h"
 #include "ndloom/operators.h"
 #include "ops/elementwise/apply.h"
+#include "ops/elementwise/gates.h"
 #include "tensor/node.h"
 
 namespace ndloom {
@@ -32,11 +33,13 @@ namespace ndloom {
     return out;                                                                                   \
   }
 // NOLINTEND(bugprone-macro-parentheses)
-NDLOOM_ELEMENTWISE_OPS(NDLOOM_ROW)  // NOLINT(readability-inconsistent-declaration-parameter-name)
+NDLOOM_PUBLIC_OPS(NDLOOM_ROW)  // NOLINT(readability-inconsistent-declaration-parameter-name)
 #undef NDLOOM_ROW
 
 namespace ops {
 namespace {
+
+using kernel::Op;
 
 /// What a gradient can name besides `g`, in the order that nodes save them.
 constexpr std::array<std::string_view, 4> kSavable{"a", "b", "c", "out"};
@@ -67,6 +70,10 @@ Tensor sign_gradient(const Tensor& g, const Tensor& a) {
   if (!is_complex(a.dtype())) return zeros_like(g);
   const Tensor size = abs(a);
   return where(size == 0, 0, (g - conj(square(sign(a)) * g)) / (2 * size));
+}
+
+Tensor times_slope(Op row, const Tensor& g, const Tensor& x) {
+  return apply(row, std::array<Operand, 2>{g, x});
 }
 
 #define NDLOOM_RULE(expression)                                              \
