@@ -11,7 +11,7 @@ export CCACHE_BASEDIR ?= $(CURDIR)
 BUILD_PACKAGES := g++ ccache python3-dev python3-venv libhwy-dev libsleef-dev libfmt-dev \
   nlohmann-json3-dev zlib1g-dev
 TEST_PACKAGES := libgtest-dev libopenblas0 pocl-opencl-icd ocl-icd-libopencl1 opencl-c-headers \
-  openssl
+  openssl libstb-dev
 CPP_FILES = $(shell find include src python tests examples benchmarks -name '*.h' -o -name '*.cpp')
 NVIDIA_HEADERS = $(patsubst %,-isystem%,$(wildcard $(CURDIR)/.venv/lib/*/site-packages/nvidia/*/include))
 # PoCL stands in for two GPUs.

@@ -218,41 +218,56 @@ def library_call(
     return Case("Library calls", name, function, [], dtype, peers=("torch",), load=load)
 
 
+def and_gradient(function: Any) -> Any:
+    """The same call and its backward pass, from a seed that is one more input."""
+
+    def both(lib: Any, functional: Any, *inputs: Any) -> Any:
+        leaves = [each.detach().requires_grad_() for each in inputs[:-1]]
+        function(lib, functional, *leaves).backward(inputs[-1])
+        return tuple(leaf.grad for leaf in leaves)
+
+    return both
+
+
 def library_calls() -> list[Case]:
     def norm(_: Any, functional: Any, x: Any, gain: Any, bias: Any) -> Any:
         return functional.layer_norm(x, gain.shape, gain, bias)
 
-    def norm_gradient(lib: Any, functional: Any, x: Any, gain: Any, bias: Any, seed: Any) -> Any:
-        leaves = [each.detach().requires_grad_() for each in (x, gain, bias)]
-        norm(lib, functional, *leaves).backward(seed)
-        return tuple(leaf.grad for leaf in leaves)
+    def batch_norm(_: Any, functional: Any, x: Any, gain: Any, bias: Any) -> Any:
+        return functional.batch_norm(x, None, None, gain, bias, training=True)
+
+    def loss(_: Any, functional: Any, x: Any) -> Any:
+        return functional.cross_entropy(x, x.detach()[:, :10].argmax(1), reduction="sum")
 
     def attention(_: Any, functional: Any, *operands: Any) -> Any:
         return functional.scaled_dot_product_attention(*operands, is_causal=True)
 
-    rows, images = (4096, 768), (8, 64, 56, 56)
-    return [
-        library_call("gelu 3M", lambda _, f, x: f.gelu(x), rows),
-        library_call("layer_norm, one row of 640", norm, (1, 640), (640,), (640,)),
-        library_call("layer_norm and its gradient 3M", norm_gradient, rows, (768,), (768,), rows),
-        library_call("causal attention, length 900", attention, *[(1, 12, 900, 64)] * 3),
-        library_call(
-            "linear, one row by 50,000x768 in bfloat16",
-            lambda _, f, x, w: f.linear(x, w).float(),
-            (1, 768),
-            (50000, 768),
-            dtype="bfloat16",
-        ),
-        library_call(
-            "3x3 convolution 8x64x56x56",
-            lambda lib, _, x, w: lib.convolve(x, w),
-            images,
-            (64, 64, 3, 3),
-        ),
-        library_call(
-            "the same, depthwise", lambda lib, _, x, w: lib.convolve(x, w), images, (64, 1, 3, 3)
-        ),
+    def linear(_: Any, functional: Any, x: Any, weight: Any) -> Any:
+        return functional.linear(x, weight).float()
+
+    def convolution(lib: Any, _: Any, x: Any, weight: Any) -> Any:
+        return lib.convolve(x, weight)
+
+    rows, gains, heads = (4096, 768), [(768,)] * 2, (1, 12, 900, 64)
+    images, dense, depthwise = (8, 64, 56, 56), (64, 64, 3, 3), (64, 1, 3, 3)
+    calls = [
+        ("gelu 3M", lambda _, f, x: f.gelu(x), rows),
+        ("softmax 3M", lambda _, f, x: f.softmax(x, -1), rows),
+        ("layer_norm, one row of 640", norm, (1, 640), (640,), (640,)),
+        ("layer_norm and its gradient 3M", and_gradient(norm), rows, *gains, rows),
+        ("batch_norm and its gradient", and_gradient(batch_norm), images, (64,), (64,), images),
+        ("cross_entropy and its gradient 3M", and_gradient(loss), rows, ()),
+        ("causal attention, length 900", attention, *[heads] * 3),
+        ("attention and its gradient", and_gradient(attention), *[heads] * 4),
+        ("linear, 16 rows by 3,072x768", linear, (16, 768), (3072, 768)),
+        ("3x3 convolution 8x64x56x56", convolution, images, dense),
+        ("convolution and its gradient", and_gradient(convolution), images, dense, images),
+        ("depthwise convolution", convolution, images, depthwise),
+        ("3x3 max pooling", lambda lib, _, x: lib.pool(x), images),
+        ("bilinear interpolation to twice the size", lambda lib, _, x: lib.magnify(x), images),
     ]
+    one_row = ("linear, one row by 50,000x768 in bfloat16", linear, (1, 768), (50000, 768))
+    return [*(library_call(*call) for call in calls), library_call(*one_row, dtype="bfloat16")]
 
 
 def real_model() -> Case:

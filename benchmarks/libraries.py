@@ -91,17 +91,13 @@ class Ndloom(NumPy):
         return self.module.topk(x, count).values
 
     def convolve(self, x: Any, weight: Any) -> Any:
-        """Only the MXNet dialect has a convolution."""
-        from ndloom.mxnet import nd
+        return self.module.conv(x, weight, padding=1, groups=x.shape[1] // weight.shape[1])
 
-        return nd.Convolution(
-            *(self.module.to_dialect(each, "mxnet") for each in (x, weight)),
-            kernel=(3, 3),
-            pad=(1, 1),
-            num_filter=len(weight),
-            num_group=x.shape[1] // weight.shape[1],
-            no_bias=True,
-        )
+    def pool(self, x: Any) -> Any:
+        return self.module.max_pool(x, 3, 2, 1)
+
+    def magnify(self, x: Any) -> Any:
+        return self.module.interpolate(x, scale=2.0, mode="bilinear")
 
     def descend(self, loss: Any, parameters: Sequence[Any], rate: float) -> None:
         loss.backward()
@@ -138,6 +134,12 @@ class PyTorch(Ndloom):
     def convolve(self, x: Any, weight: Any) -> Any:
         groups = x.shape[1] // weight.shape[1]
         return self.module.nn.functional.conv2d(x, weight, padding=1, groups=groups)
+
+    def pool(self, x: Any) -> Any:
+        return self.module.nn.functional.max_pool2d(x, 3, 2, 1)
+
+    def magnify(self, x: Any) -> Any:
+        return self.module.nn.functional.interpolate(x, scale_factor=2.0, mode="bilinear")
 
     def row_max(self, x: Any) -> Any:
         return x.amax(-1, keepdim=True)
