@@ -73,7 +73,7 @@ Tensor sign_gradient(const Tensor& g, const Tensor& a) {
 }
 
 Tensor times_slope(Op row, const Tensor& g, const Tensor& x) {
-  return apply(row, std::array<Operand, 2>{g, x});
+  return ops::apply(row, std::array<Operand, 2>{g, x});
 }
 
 #define NDLOOM_RULE(expression)                                              \
