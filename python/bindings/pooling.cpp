@@ -109,8 +109,7 @@ void bind_resampling(nb::module_& module) {
       "align_corners"_a = false,
       "Images read at the points of `grid`, whose last axis holds (x, y) or (x, y, z) from -1 to 1."
       "\n\n`mode` is 'bilinear', 'nearest' or 'bicubic', and `padding_mode` is 'zeros', 'border' "
-      "or "
-      "'reflection'.");
+      "or 'reflection'.");
   define(
       module, "affine_grid", affine_grid, "theta"_a, "shape"_a, nb::kw_only(),
       "align_corners"_a = false,

@@ -14,6 +14,7 @@ void add_nonzero(kernel::Backend& backend);
 void add_convolution(kernel::Backend& backend);
 void add_pooling(kernel::Backend& backend);
 void add_resampling(kernel::Backend& backend);
+void add_grid_sampling(kernel::Backend& backend);
 void add_rows(kernel::Backend& backend);
 void add_attention(kernel::Backend& backend);
 void add_recurrence(kernel::Backend& backend);
@@ -29,6 +30,7 @@ inline void add_primitives(kernel::Backend& backend) {
   add_convolution(backend);
   add_pooling(backend);
   add_resampling(backend);
+  add_grid_sampling(backend);
   add_rows(backend);
   add_attention(backend);
   add_recurrence(backend);

@@ -1,5 +1,226 @@
-#include "cpu/kernels.h"
+// Maxima and weighted sums of pixels, and the transposition that makes pixels of rows.
 
+#include <algorithm>
+#include <array>
+#include <limits>
+
+#include "cpu/kernels.h"
+#include "cpu/primitives/pooling_loops.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cpu/simd/pooling.cpp"
+#include <hwy/foreach_target.h>  // IWYU pragma: keep
+
+#include "cpu/simd/grid_taps-inl.h"
+#include "cpu/simd/transpose-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace ndloom::cpu::HWY_NAMESPACE {
+namespace {
+
+/// Has `job.run<D, kVectors>(pixel, at, gap)` make each pixel's values, in vectors that start `gap`
+/// apart. The last ones overlap rather than overhang.
+template <class D, class Job>
+HWY_INLINE void cover_pixels_with(const Job job, std::int64_t pixels, std::int64_t width) {
+  constexpr auto kLanes = static_cast<std::int64_t>(hn::MaxLanes(D()));
+  if (width == kLanes) {
+    for (std::int64_t pixel = 0; pixel < pixels; ++pixel) job.template run<D, 1>(pixel, 0, 0);
+    return;
+  }
+  const std::int64_t gap = std::min(kLanes, width - kLanes);
+  for (std::int64_t pixel = 0; pixel < pixels; ++pixel) {
+    std::int64_t at = 0;
+    if constexpr (kLanes == hn::MaxLanes(hn::ScalableTag<hn::TFromD<D>>())) {
+      for (; at + 4 * kLanes <= width; at += 4 * kLanes) job.template run<D, 4>(pixel, at, kLanes);
+    }
+    for (; at < width; at += 2 * kLanes) {
+      job.template run<D, 2>(pixel, std::min(at, width - kLanes - gap), gap);
+    }
+  }
+}
+
+template <class T, class Job>
+HWY_INLINE void cover_pixels(const Job& job, std::int64_t pixels, std::int64_t width) {
+  using Whole = hn::ScalableTag<T>;
+  constexpr auto kLanes = static_cast<std::int64_t>(hn::MaxLanes(Whole()));
+  if constexpr (kLanes > 1) {
+    if (width < std::min<std::int64_t>(kLanes, 4)) {
+      return cover_pixels_with<hn::CappedTag<T, 1>>(job, pixels, width);
+    }
+  }
+  if constexpr (kLanes > 4) {
+    if (width < kLanes) return cover_pixels_with<hn::CappedTag<T, 4>>(job, pixels, width);
+  }
+  cover_pixels_with<Whole>(job, pixels, width);
+}
+
+template <class T, bool kIndexed>
+struct Maxima : MaximaRow<T> {
+  template <class D, int kVectors>
+  HWY_INLINE void run(std::int64_t pixel, std::int64_t at, std::int64_t gap) const {
+    const D tag;
+    const hn::RebindToSigned<D> indices;
+    const auto [first, count] = this->spans[pixel];
+    const std::int64_t width = this->width;
+    const std::int64_t start = count == 0 || this->lines.empty() ? -1 : this->lines[0] + first;
+    std::array<hn::Vec<D>, kVectors> best;
+    std::array<hn::Vec<decltype(indices)>, kVectors> found;
+    for (int i = 0; i < kVectors; ++i) {
+      best[i] = hn::Set(tag, -std::numeric_limits<T>::infinity());
+      found[i] = hn::Set(indices, static_cast<PixelIndex<T>>(start));
+    }
+    for (const std::int64_t line : this->lines) {
+      for (std::int64_t tap = 0; tap < count; ++tap) {
+        const std::int64_t place = line + first + tap * this->step;
+        const T* from = this->pixels + (place - this->origin) * width + at;
+        for (int i = 0; i < kVectors; ++i) {
+          const auto value = hn::LoadU(tag, from + i * gap);
+          const auto wins = hn::Or(hn::Gt(value, best[i]), hn::IsNaN(value));
+          best[i] = hn::IfThenElse(wins, value, best[i]);
+          if constexpr (kIndexed) {
+            found[i] =
+                hn::IfThenElse(hn::RebindMask(indices, wins),
+                               hn::Set(indices, static_cast<PixelIndex<T>>(place)), found[i]);
+          }
+        }
+      }
+    }
+    for (int i = 0; i < kVectors; ++i) {
+      const std::int64_t to = pixel * width + at + i * gap;
+      hn::StoreU(best[i], tag, this->values + to);
+      if constexpr (kIndexed) hn::StoreU(found[i], indices, this->indices + to);
+    }
+  }
+};
+
+template <class T>
+void find_maxima(const MaximaRow<T>& row) {
+  if (row.indices == nullptr) {
+    return cover_pixels<T>(Maxima<T, false>{row}, std::ssize(row.spans), row.width);
+  }
+  cover_pixels<T>(Maxima<T, true>{row}, std::ssize(row.spans), row.width);
+}
+
+/// A band with one weight is added up first, and scaled once.
+template <class T, bool kOneWeight>
+struct Sums : BandSums<T> {
+  T* to;
+  const T* from;
+
+  template <class D, int kVectors>
+  HWY_INLINE void run(std::int64_t pixel, std::int64_t at, std::int64_t gap) const {
+    const D tag;
+    const auto [first, count, start] = this->bands[pixel];
+    const std::int64_t width = this->width;
+    T* result = to + pixel * width + at;
+    if (HWY_UNLIKELY(count == 0)) {
+      for (int i = 0; i < kVectors; ++i) hn::StoreU(hn::Zero(tag), tag, result + i * gap);
+      return;
+    }
+    const T* terms = from + (first - this->origin) * width + at;
+    const auto leading = hn::Set(tag, this->weights[start]);
+    std::array<hn::Vec<D>, kVectors> sums;
+    for (int i = 0; i < kVectors; ++i) {
+      const auto term = hn::LoadU(tag, terms + i * gap);
+      sums[i] = kOneWeight ? term : hn::Mul(term, leading);
+    }
+    for (std::int64_t tap = 1; tap < count; ++tap) {
+      const auto weight = kOneWeight ? leading : hn::Set(tag, this->weights[start + tap]);
+      for (int i = 0; i < kVectors; ++i) {
+        const auto term = hn::LoadU(tag, terms + tap * width + i * gap);
+        sums[i] = kOneWeight ? hn::Add(sums[i], term) : hn::MulAdd(term, weight, sums[i]);
+      }
+    }
+    for (int i = 0; i < kVectors; ++i) {
+      hn::StoreU(kOneWeight ? hn::Mul(sums[i], leading) : sums[i], tag, result + i * gap);
+    }
+  }
+};
+
+template <class T>
+void find_sums(T* to, const T* from, const BandSums<T>& sums) {
+  if (sums.weight_step == 0) {
+    return cover_pixels<T>(Sums<T, true>{sums, to, from}, std::ssize(sums.bands), sums.width);
+  }
+  cover_pixels<T>(Sums<T, false>{sums, to, from}, std::ssize(sums.bands), sums.width);
+}
+
+#if HWY_TARGET != HWY_SCALAR
+/// Four floats from every fourth row.
+template <class D>
+HWY_INLINE hn::Vec<D> load_fourth_rows(D tag, const float* from, std::int64_t pitch) {
+  if constexpr (hn::MaxLanes(D()) == 4) {
+    return hn::LoadU(tag, from);
+  } else {
+    const hn::Half<D> half;
+    const auto rows = static_cast<std::int64_t>(hn::Lanes(half));
+    return hn::Combine(tag, load_fourth_rows(half, from + rows * pitch, pitch),
+                       load_fourth_rows(half, from, pitch));
+  }
+}
+
+/// Writes whole vectors, four rows at a time. There are at least that many rows and columns.
+void transpose_in_vectors(float* to, std::int64_t to_pitch, const float* from,
+                          std::int64_t from_pitch, std::int64_t rows, std::int64_t columns) {
+  const hn::ScalableTag<float> tag;
+  const auto lanes = static_cast<std::int64_t>(hn::Lanes(tag));
+  // Both sides of a square are whole cache lines.
+  constexpr std::int64_t kSide = 16;
+  for (std::int64_t top = 0; top < rows; top += kSide) {
+    for (std::int64_t left = 0; left < columns; left += lanes) {
+      const std::int64_t column = std::min(left, columns - lanes);
+      for (std::int64_t next = top; next < std::min(top + kSide, rows); next += 4) {
+        const std::int64_t row = std::min(next, rows - 4);
+        const float* source = from + column * from_pitch + row;
+        float* target = to + row * to_pitch + column;
+        const auto row0 = load_fourth_rows(tag, source, from_pitch);
+        const auto row1 = load_fourth_rows(tag, source + from_pitch, from_pitch);
+        const auto row2 = load_fourth_rows(tag, source + 2 * from_pitch, from_pitch);
+        const auto row3 = load_fourth_rows(tag, source + 3 * from_pitch, from_pitch);
+        const auto even_low = hn::InterleaveLower(tag, row0, row2);
+        const auto even_high = hn::InterleaveUpper(tag, row0, row2);
+        const auto odd_low = hn::InterleaveLower(tag, row1, row3);
+        const auto odd_high = hn::InterleaveUpper(tag, row1, row3);
+        hn::StoreU(hn::InterleaveLower(tag, even_low, odd_low), tag, target);
+        hn::StoreU(hn::InterleaveUpper(tag, even_low, odd_low), tag, target + to_pitch);
+        hn::StoreU(hn::InterleaveLower(tag, even_high, odd_high), tag, target + 2 * to_pitch);
+        hn::StoreU(hn::InterleaveUpper(tag, even_high, odd_high), tag, target + 3 * to_pitch);
+      }
+    }
+  }
+}
+#endif
+
+template <class T>
+void transpose_pixels(void* destination, std::int64_t to_pitch, const void* source,
+                      std::int64_t from_pitch, std::int64_t rows, std::int64_t columns) {
+  T* to = static_cast<T*>(destination);
+  const T* from = static_cast<const T*>(source);
+#if HWY_TARGET != HWY_SCALAR
+  if constexpr (sizeof(T) == 4) {
+    if (rows >= 4 && columns >= static_cast<std::int64_t>(hn::Lanes(hn::ScalableTag<T>()))) {
+      return transpose_in_vectors(to, to_pitch, from, from_pitch, rows, columns);
+    }
+  }
+#endif
+  transpose(to, to_pitch, from, from_pitch, rows, columns);
+}
+
+template <class T>
+constexpr PoolingLoops<T> kLoops{find_maxima<T>, find_sums<T>, transpose_pixels<T>,
+                                 find_grid_taps<T>};
+constexpr PoolingKernels kPooling{kLoops<float>, kLoops<double>};
+
+}  // namespace
+
+void add_pooling_loops(Kernels& table) { table.pooling = &kPooling; }
+
+}  // namespace ndloom::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
 namespace ndloom::cpu {
-void add_pooling_kernels(Kernels& /*table*/) {}
+HWY_EXPORT(add_pooling_loops);
+void add_pooling_kernels(Kernels& table) { HWY_DYNAMIC_DISPATCH(add_pooling_loops)(table); }
 }  // namespace ndloom::cpu
+#endif

@@ -69,7 +69,7 @@ T far_cubic_slope(const T& x, Number a) {
 inline constexpr double kCubicSharpness = -0.75;
 
 /// Reads images at the points of a grid, or finds one of that operation's gradients. Its arrays are
-/// row-major, and all float32 or all float64.
+/// row-major, and all float32 or all float64. A channel has under 2^31 pixels.
 struct GridSample {
   static constexpr std::string_view kName = "grid_sample";
 

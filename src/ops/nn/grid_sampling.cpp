@@ -142,12 +142,16 @@ Tensor grid_output(const GridSample& how, const Tensor& first, const Tensor& gri
   if (first.size() == 0 || grid.size() == 0 || is_flat) {
     return zeros(shape, first.dtype(), first.device());
   }
-  const DType computed = compute_dtype(promote(first.dtype(), grid.dtype(), "grid_sample"));
+  const Dims lengths(images.begin() + 2, images.end());
+  // Further out, float32 cannot tell a pixel from the next.
+  const DType computed = std::ranges::max(lengths) >> 22 > 0
+                             ? DType::Float64
+                             : compute_dtype(promote(first.dtype(), grid.dtype(), "grid_sample"));
   const std::array inputs{contiguous(first.astype(computed)), contiguous(grid.astype(computed)),
                           g.defined() ? contiguous(g.astype(computed)) : g};
   ops::TensorList given{&inputs[0], &inputs[1]};
   if (g.defined()) given.push_back(&inputs[2]);
-  if (!ops::has_kernel<GridSample>(first.device()) ||
+  if (!ops::has_kernel<GridSample>(first.device()) || product(lengths) >> 31 > 0 ||
       std::ranges::any_of(given, [](const Tensor* input) { return is_tracked(*input); })) {
     return reshape(composed_grid_output(how, inputs[0], inputs[1], inputs[2], images), shape);
   }

@@ -26,8 +26,7 @@ ResizeFilter resize_filter(std::string_view mode, std::size_t rank) {
   if (mode == "cubic" || (mode == "bicubic" && rank == 2)) return ResizeFilter::Cubic;
   fail(ErrorKind::Value,
        "interpolate: mode '{}' does not suit {} axes of space; 'nearest', 'nearest-exact', "
-       "'linear', "
-       "'cubic' and 'area' suit any",
+       "'linear', 'cubic' and 'area' suit any",
        mode, rank);
 }
 
@@ -133,10 +132,11 @@ std::vector<ResizedAxis> resized_axes(const ops::ImageLayout& layout, const Resi
     const double scaled = std::min(static_cast<double>(lengths[i]) * scales[i], 0x1p62);
     if (resizing.size.empty()) size.push_back(static_cast<std::int64_t>(scaled));
   }
-  if (product(lengths) == 0) {
-    fail(ErrorKind::Shape, "interpolate: the images of shape {} have no pixels", layout.shape);
+  size = ops::for_each_image_axis(size, lengths.size(), 0, "size", "interpolate");
+  for (std::size_t i = 0; i < lengths.size(); ++i) {
+    if ((lengths[i] == 0) == (size[i] == 0)) continue;
+    fail(ErrorKind::Shape, "interpolate: cannot resize the lengths {} to {}", lengths, size);
   }
-  size = ops::for_each_image_axis(size, lengths.size(), 1, "the result's size", "interpolate");
   layout.resized(size);
   std::vector<ResizedAxis> axes;
   for (std::size_t i = 0; i < lengths.size(); ++i) {
@@ -155,6 +155,7 @@ kernel::AxisWeights unchanged_axis(std::int64_t length) {
 
 kernel::AxisWeights resize_weights(const ResizedAxis& axis, ResizeFilter filter,
                                    const Resizing& resizing) {
+  if (axis.length == 0) return unchanged_axis(0);
   if (filter == ResizeFilter::Area) return ops::adaptive_means(axis.length, axis.results);
   if (filter < ResizeFilter::Area) return nearest_weights(axis, filter != ResizeFilter::Nearest);
   // As in PyTorch, only a plain cubic heeds a scale that is too near one to change the length.

@@ -22,9 +22,6 @@ namespace {
 
 using AxisMatrices = std::vector<std::shared_ptr<const kernel::AxisWeights>>;
 
-/// A running sum in float32 of more terms than this would lose digits.
-constexpr std::int64_t kWidestFloatBand = 256;
-
 bool only_copies(const kernel::AxisWeights& matrix) {
   return std::ranges::all_of(matrix.bands, [&](const kernel::AxisWeights::Band& band) {
     return band.count == 1 && matrix.weights[band.start] == 1;
@@ -56,20 +53,17 @@ Tensor composed_sums_along(const Tensor& x, std::size_t axis, const kernel::Axis
 Tensor unrecorded_sums(const Tensor& x, const ImageLayout& from, const ImageLayout& to,
                        const AxisMatrices& axes) {
   const DType dtype = x.dtype();
-  std::int64_t widest = 0;
-  for (const auto& axis : axes) widest = std::max(widest, axis ? axis->widest() : 0);
-  if (x.size() == 0 || product(to.shape) == 0 || widest == 0) {
+  const bool unchanged = std::ranges::count(axes, nullptr) == std::ssize(axes);
+  if (x.size() == 0 || product(to.shape) == 0 || unchanged) {
     Tensor result = to.allocate(dtype);
-    const bool unchanged = std::ranges::count(axes, nullptr) == std::ssize(axes);
     result.assign(unchanged ? Operand(x) : Operand(false));
     return result;
   }
   if (has_kernel<kernel::Resample>(x.device()) && (is_float(dtype) || dtype == DType::UInt8)) {
-    const bool widens = is_float(dtype) && widest > kWidestFloatBand;
-    const Tensor input = from.arrange(widens ? x.astype(DType::Float64) : x);
-    const Tensor result = to.allocate(input.dtype());
+    const Tensor input = from.arrange(x);
+    Tensor result = to.allocate(dtype);
     submit(kernel::Resample{axes, to.channels_last}, {&input}, {&result});
-    return to.arrange(result.astype(dtype));
+    return result;
   }
   Tensor result = x;
   for (std::size_t axis = axes.size(); axis-- > 0;) {
