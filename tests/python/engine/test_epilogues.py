@@ -1,4 +1,4 @@
-"""The elementwise work after a product runs on its tiles, and changes no bit."""
+"""The elementwise work after a product or a convolution runs on its tiles, and changes no bit."""
 
 import ndloom as nl
 import numpy as np
@@ -104,6 +104,43 @@ def test_a_dense_layer_is_one_kernel_and_one_buffer():
     assert kernel.bytes_written == y.nbytes
     assert nl.memory_stats()["peak"] - before < 1.1 * y.nbytes
     assert np.array_equal(to_numpy(y), np.tile(np.arange(500, 1100), (700, 1)))
+
+
+CONVOLUTIONS = {
+    "direct": (nl.conv, (70, 36, 3, 2), {"stride": (1, 2)}),
+    "winograd": (nl.conv, (70, 36, 3, 3), {"padding": 1}),
+    "pointwise": (nl.conv, (300, 18, 1, 1), {"groups": 2}),
+    "depthwise": (nl.conv, (36, 1, 3, 3), {"groups": 36}),
+    "few channels": (nl.conv, (2, 36, 3, 3), {}),
+    "transposed": (nl.conv_transpose, (36, 20, 2, 2), {}),
+    "interleaved": (nl.conv_transpose, (36, 20, 2, 2), {"stride": (2, 3)}),
+}
+
+
+@pytest.mark.parametrize("channels_last", [False, True])
+@pytest.mark.parametrize("name", CONVOLUTIONS)
+def test_a_residual_block_is_one_kernel_with_the_sync_engines_bits(name, channels_last):
+    function, w_shape, options = CONVOLUTIONS[name]
+    x, w = (
+        random_tensor((3, 36, 45, 150), "float32", "cpu"),
+        random_tensor(w_shape, "float32", "cpu"),
+    )
+    if channels_last:
+        x = nl.moveaxis(nl.moveaxis(x, 1, -1).copy(), -1, 1)
+    skip = nl.sin(function(x, w, **options))
+    bias, scale = random_tensor((2, skip.shape[1]), "float32", "cpu", 1)
+    outcomes = set()
+    for engine, threads in (("sync", 1), ("fused", 1), ("fused", 3)):
+        nl.set_engine(engine)
+        nl.set_num_threads(threads)
+        nl.synchronize()
+        with nl.profile() as profile:
+            y = nl.relu(function(x, w, bias, **options) * scale[:, None, None] + skip)
+            y.wait()
+        outcomes.add(to_numpy(y).tobytes())
+    assert len(outcomes) == 1
+    (kernel,) = profile.kernels
+    assert kernel.operations == [function.__name__, "add", "multiply", "add", "relu"]
 
 
 def test_the_next_product_does_not_part_one_from_its_bias():

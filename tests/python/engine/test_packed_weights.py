@@ -15,7 +15,11 @@ def dense(w):
     return nl.linear(nl.ones((5, SHAPE[1]), w.dtype), w)[0]
 
 
-@pytest.fixture(params=[dense])
+def convolution(w):
+    return nl.conv(nl.ones((16, 4, 4), w.dtype), w.reshape(-1, 16, 3, 3))[:, 0, 0]
+
+
+@pytest.fixture(params=[dense, convolution])
 def row_sums(request):
     """A layer that gives the sum of each row of its weight."""
     return request.param

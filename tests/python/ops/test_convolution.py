@@ -4,7 +4,7 @@ import ndloom as nl
 import numpy as np
 import pytest
 from derivatives import check_derivatives, draw
-from support import FLOATS, assert_close, assert_equal, sample_on_opencl, to_numpy
+from support import FLOATS, assert_close, assert_equal, random_tensor, sample_on_opencl, to_numpy
 
 
 class Reference:
@@ -61,25 +61,31 @@ LAYOUTS = {
 }
 
 
+def all_parts(x, w, g, options):
+    inputs = [x.detach(), w.detach()]
+    for each in inputs:
+        each.requires_grad = True
+    y = nl.conv(*inputs, **options)
+    return [y, *nl.gradients(y, inputs, [g])]
+
+
 def check_all_parts(x_shape, w_shape, options, dtype="float32", device="cpu", layouts=None):
     x, w = whole_numbers(x_shape, 1), whole_numbers(w_shape, 2)
     reference = Reference(x, w, **options)
     g = whole_numbers(reference.shape, 3)
-    tx, tw, tg = (
+    tensors = (
         LAYOUTS[layout](nl.tensor(each, dtype, device=device))
         for each, layout in zip((x, w, g), layouts or ["row-major"] * 3, strict=True)
     )
-    inputs = [tx.detach(), tw.detach()]
-    for each in inputs:
-        each.requires_grad = True
-    y = nl.conv(*inputs, **options)
-    results = [y, *nl.gradients(y, inputs, [tg])]
-    for result, expected in zip(results, [reference.output(), *reference.gradients(g)], strict=True):
+    parts = [reference.output(), *reference.gradients(g)]
+    for result, expected in zip(all_parts(*tensors, options), parts, strict=True):
         assert result.dtype == dtype
-        np.testing.assert_array_equal(
+        np.testing.assert_allclose(
             to_numpy(result),
             to_numpy(nl.tensor(expected, dtype)),
-            f"{x_shape} {w_shape} {options} {dtype} {layouts}",
+            rtol=0,
+            atol=0.01,  # Winograd's fractions round, but any wrong term is a whole number.
+            err_msg=f"{x_shape} {w_shape} {options} {dtype} {layouts}",
             strict=True,
         )
 
@@ -111,6 +117,72 @@ def test_random_shapes_options_and_layouts(target):
     for _ in range(60):
         layouts = generator.choice(list(LAYOUTS), 3, p=[0.4, 0.3, 0.1, 0.1, 0.1]).tolist()
         check_all_parts(*random_case(generator), str(generator.choice(FLOATS)), layouts=layouts)
+
+
+# Each is large enough to be cut into several tasks.
+LARGE = {
+    "squares of four": ((2, 35, 27, 30), (70, 35, 3, 3), {"padding": 1}),
+    "squares of two": ((1, 80, 15, 13), (132, 40, 3, 3), {"padding": (0, 2), "groups": 2}),
+    "long rows of squares": ((1, 32, 6, 301), (32, 32, 3, 3), {}),
+    "squares in a volume": (
+        (2, 32, 5, 8, 8),
+        (32, 32, 1, 3, 3),
+        {"padding": 1, "stride": (2, 1, 1)},
+    ),
+    "first layer": ((1, 3, 70, 61), (64, 3, 7, 7), {"padding": 3, "stride": 2}),
+    "small planes": ((3, 150, 3, 3), (130, 150, 3, 3), {"padding": 1}),
+    "one position": ((70, 40, 1, 1), (90, 40, 3, 3), {"padding": 1}),
+    "pointwise": ((2, 600, 25, 23), (540, 300, 1, 1), {"groups": 2}),
+    "strided pointwise": ((2, 70, 29, 29), (90, 70, 1, 1), {"stride": 2}),
+    "depthwise": ((2, 83, 37, 30), (83, 1, 3, 3), {"padding": 1, "groups": 83}),
+    "strided depthwise": ((2, 70, 41, 40), (70, 1, 5, 5), {"stride": 2, "groups": 70}),
+    "few channels": ((2, 6, 50, 131), (4, 3, 3, 5), {"padding": 1, "groups": 2}),
+    "dilated": ((1, 20, 40, 45), (20, 20, 3, 3), {"padding": 18, "dilation": 18}),
+    "signal": ((2, 1, 20000), (1, 1, 300), {"padding": 5}),
+}
+
+
+@pytest.mark.parametrize("layout", ["row-major", "channels-last"])
+@pytest.mark.parametrize("name", LARGE)
+def test_large_shapes(name, layout):
+    for target in nl.simd_targets()[:2]:
+        nl.set_simd_target(target)
+        check_all_parts(*LARGE[name], layouts=[layout] * 3)
+
+
+@pytest.mark.parametrize("name", LARGE)
+def test_threads_engines_and_kept_weights_change_no_bit(name):
+    x_shape, w_shape, options = LARGE[name]
+    x, w = random_tensor(x_shape, "float32", "cpu"), random_tensor(w_shape, "float32", "cpu", 1)
+    g = random_tensor(nl.conv(x, w, **options).shape, "float32", "cpu", 2)
+    outcomes = set()
+    for engine, threads in (("sync", 1), ("fused", 2), ("fused", 7)):
+        nl.set_engine(engine)
+        nl.set_num_threads(threads)
+        outcomes.add(tuple(to_numpy(part).tobytes() for part in all_parts(x, w, g, options)))
+    assert len(outcomes) == 1
+
+
+@pytest.mark.parametrize("side", [7, 14, 28])
+def test_each_method_for_3_by_3_is_accurate(side):
+    generator = np.random.default_rng(side)
+    x = generator.normal(size=(1, 128, side, side)).astype("float32").clip(0).astype("float64")
+    w = generator.normal(size=(64, 128, 3, 3)).astype("float32").astype("float64")
+    expected = Reference(x, w, padding=1).output()
+    result = nl.conv(nl.tensor(x, "float32"), nl.tensor(w, "float32"), padding=1)
+    assert np.abs(to_numpy(result) - expected).max() < 5e-6 * np.abs(expected).max()
+
+
+def test_cost_does_not_follow_the_gaps_in_a_window():
+    x, w = nl.tensor([[[[1.0, 2], [3, 4]]]]), nl.arange(9.0).reshape(1, 1, 3, 3)
+    far = 2**30
+    for options, expected in [
+        ({"dilation": far}, [[4, 8], [12, 16]]),
+        ({"stride": far}, [[0, 0], [0, 27]]),
+    ]:
+        y, dx, dw = all_parts(x, w, nl.ones((1, 1, 2, 2)), options | {"padding": far})
+        assert_equal(y[0, 0], expected)
+        assert (dx * x).sum().item() == (dw * w).sum().item() == np.sum(expected)
 
 
 SMALL = {

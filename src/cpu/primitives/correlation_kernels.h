@@ -1,0 +1,17 @@
+#pragma once
+
+#include "cpu/epilogue.h"
+#include "cpu/primitives/correlation.h"
+
+namespace ndloom::cpu {
+
+/// Multiply-adds that are worth handing to another thread.
+inline constexpr std::int64_t kCorrelationGrain = std::int64_t{1} << 18;
+
+/// Makes the result from the source and the weight, and finishes it if there is an `epilogue`. No
+/// element depends on how the work is cut.
+void correlate(const Correlation& correlation, const Epilogue* epilogue);
+/// Makes the weight's taps from the source and the result.
+void correlate_for_weight(const Correlation& correlation);
+
+}  // namespace ndloom::cpu
