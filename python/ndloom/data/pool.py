@@ -21,6 +21,8 @@ from .reader import Reader
 from .worker import GRACE_SECONDS, Answer, Start, serve
 
 _CHECK_SECONDS = 1.0
+# A dying process closes its socket first, and on a busy machine may take long over the rest.
+_DYING_SECONDS = 30.0
 
 # A worker learns of the loader's end when its socket closes, so no child may keep that open.
 _loader_ends: weakref.WeakSet[socket.socket] = weakref.WeakSet()
@@ -49,7 +51,7 @@ class _Worker:
             channel.send(self.end, request)
 
     def death(self) -> RuntimeError:
-        self.process.join(GRACE_SECONDS)
+        self.process.join(_DYING_SECONDS)
         code = self.process.exitcode
         if code is None:
             fate = "closed its connection"
@@ -93,6 +95,7 @@ class Pool:
                     ours.setblocking(True)  # Whatever `socket.setdefaulttimeout` says.
                     arguments = (theirs, reader, index, count, init)
                     process = context.Process(target=serve, args=arguments, daemon=True)
+                    process.name = f"DataLoader worker {index}"
                     process.start()
                     self.workers.append(_Worker(index, process, ours))
                     on_failure.pop_all()

@@ -34,12 +34,17 @@ def forked(dataset, batch_size=None, num_workers=2, **options):
     )
 
 
+def workers():
+    """Other tests may have left children of their own."""
+    return {x for x in multiprocessing.active_children() if x.name.startswith("DataLoader")}
+
+
 @pytest.fixture(autouse=True)
 def _no_worker_is_left(monkeypatch):
     monkeypatch.setattr(data.pool, "GRACE_SECONDS", 0.2)
-    before = set(multiprocessing.active_children())
+    before = workers()
     yield
-    assert set(multiprocessing.active_children()) <= before
+    assert workers() <= before
 
 
 def test_batches_keep_their_order_when_a_worker_is_slow():
@@ -123,22 +128,22 @@ def test_persistent_workers_serve_every_pass(persistent, processes):
     loader = forked(Calls(lambda _: os.getpid()), persistent_workers=persistent)
     assert len({*loader, *loader}) == processes
     loader.close()
-    assert not multiprocessing.active_children()
+    assert not workers()
 
 
 def test_passes_over_persistent_workers_do_not_mix():
     loader = forked(range(9), persistent_workers=True)
     assert next(iter(loader)) == next(iter(loader)) == 0
     assert list(zip(loader, loader, strict=True)) == [(i, i) for i in range(9)]
-    assert len(multiprocessing.active_children()) == 2
+    assert len(workers()) == 2
 
 
 def test_an_early_break_ends_even_stuck_workers_and_closes_every_file():
     files = len(os.listdir("/dev/fd"))
     for _ in forked(Calls(lambda i: time.sleep(600 * i))):
-        assert len(multiprocessing.active_children()) == 2
+        assert len(workers()) == 2
         break
-    assert not multiprocessing.active_children()
+    assert not workers()
     assert len(os.listdir("/dev/fd")) <= files
 
 
@@ -179,13 +184,15 @@ def test_an_error_in_the_init_function_is_reported():
         (lambda: os.kill(os.getpid(), signal.SIGKILL), "was killed by signal 9"),
     ],
 )
-def test_a_death_is_reported(die, fate):
+def test_a_death_is_reported(die, fate, monkeypatch):
+    # Otherwise a long wait for worker 0 would bring the news before its turn.
+    monkeypatch.setattr(data.pool, "_CHECK_SECONDS", 600)
     loader = forked(Calls(lambda i: die() if i == 3 else i, 8), persistent_workers=True)
     batches = iter(loader)
     assert [next(batches) for _ in range(3)] == [0, 1, 2]
     with pytest.raises(RuntimeError, match=rf"worker 1 \(process \d+\) {fate}"):
         next(batches)
-    assert not multiprocessing.active_children()
+    assert not workers()
     with pytest.raises(RuntimeError, match="lost its workers"):
         next(batches)
     assert next(iter(loader)) == 0
@@ -225,7 +232,9 @@ def test_spawned_workers(tmp_path):
 @pytest.mark.parametrize("ending", ["exit", "interrupt", "kill"])
 def test_no_worker_outlives_the_program(ending):
     program = """
-    import sys, time, ndloom as nl
+    import signal, sys, time, ndloom as nl
+
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
 
     class Stuck:
         def __len__(self): return 9
