@@ -52,7 +52,8 @@ class DataLoader:
         timeout: float | None = None,
         start_method: str | multiprocessing.context.BaseContext | None = None,
     ) -> None:
-        self.dataset: Any = dataset
+        self.dataset: Any
+        self.dataset = dataset
         self.generator = generator_of(seed)
         if batch_size is None:
             _refuse_beside("batch_size=None", drop_last=drop_last)

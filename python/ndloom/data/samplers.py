@@ -48,9 +48,9 @@ class RandomSampler:
         total, count = len(self.dataset), len(self)
         if total == 0 and count > 0:
             raise ValueError(f"RandomSampler: cannot draw {count} samples from an empty data set")
-        if self.replacement and count > 0:
-            return iter(self.generator.integers(count, 0, total).tolist())
         order: list[int] = []
+        if self.replacement and count > 0:
+            order = self.generator.integers(count, 0, total).tolist()
         while len(order) < count:
             order += self.generator.permutation(total)[: count - len(order)].tolist()
         return iter(order)
@@ -81,7 +81,8 @@ class WeightedRandomSampler:
 
     def __iter__(self) -> Iterator[int]:
         draws = self.generator.multinomial(self.weights, len(self), replacement=self.replacement)
-        return iter(draws.tolist())
+        order: list[int] = draws.tolist()
+        return iter(order)
 
     def __len__(self) -> int:
         return self.num_samples
