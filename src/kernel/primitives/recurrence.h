@@ -39,9 +39,9 @@ struct RecurrentLayer {
 };
 
 /// Reads the gates' input terms `(steps, batch, gate_width)`, the first state, the int64 lengths,
-/// the hidden bias, the hidden weight, and the projection if any. Writes the hidden states, the last
-/// state, and perhaps the trace. The matrices may have any strides and a half type; all else is
-/// row-major. Steps beyond a sequence's length give zeros.
+/// the hidden bias, the hidden weight, and the projection if any. Writes the hidden states, the
+/// last state, and perhaps the trace. The matrices may have any strides and a half type; all else
+/// is row-major. Steps beyond a sequence's length give zeros.
 struct Recurrence : RecurrentLayer {
   static constexpr std::string_view kName = "recurrence";
 

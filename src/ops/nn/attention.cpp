@@ -133,9 +133,8 @@ struct AttentionCall {
     }
     rule.dropout = options.dropout;
     if (rule.dropout == 0) return;
-    const random::Generator::Position position =
-        generator.advance(product(stated_batch) * queries() *
-                          ceil_div(keys(), AttentionRule::kDrawsPerCounter));
+    const random::Generator::Position position = generator.advance(
+        product(stated_batch) * queries() * ceil_div(keys(), AttentionRule::kDrawsPerCounter));
     rule.seed = position.seed;
     rule.counter = position.counter;
   }
@@ -281,7 +280,8 @@ Tensor attention(const Tensor& query, const Tensor& key, const Tensor& value,
   const AttentionCall call({query, key, value}, options, generator, "attention");
   const bool is_empty = query.size() == 0 || key.size() == 0 || value.size() == 0;
   if (is_empty || !ops::has_kernel<kernel::Attention>(query.device())) {
-    return call.finished(matmul(composed_weights(call, options.mask.has_value()), call.operands[2]));
+    return call.finished(
+        matmul(composed_weights(call, options.mask.has_value()), call.operands[2]));
   }
   return call.finished(tiled_attention(call));
 }

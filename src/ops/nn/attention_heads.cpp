@@ -61,7 +61,8 @@ class MultiHeadCall {
     if (!x) return;
     admit(*x);
     if (x->shape() != shape) {
-      fail(ErrorKind::Shape, "{}: the {} has shape {}, not {}", kMultiHead, role, x->shape(), shape);
+      fail(ErrorKind::Shape, "{}: the {} has shape {}, not {}", kMultiHead, role, x->shape(),
+           shape);
     }
   }
 
@@ -165,10 +166,9 @@ class MultiHeadCall {
       const Slice rows{static_cast<std::int64_t>(first) * width_,
                        static_cast<std::int64_t>(end) * width_};
       const auto part_of = [&](const Tensor& x) { return count == 3 ? x : x[rows]; };
-      const Tensor joined =
-          linear(widened(sequences_[first]),
-                 packed ? part_of(weights_.input[0]) : weights_.input[first],
-                 weights_.input_bias ? std::optional(part_of(*weights_.input_bias)) : std::nullopt);
+      const Tensor joined = linear(
+          widened(sequences_[first]), packed ? part_of(weights_.input[0]) : weights_.input[first],
+          weights_.input_bias ? std::optional(part_of(*weights_.input_bias)) : std::nullopt);
       for (const Tensor& part : split_evenly(joined, count, -1)) parts.push_back(part);
     }
     return parts;
@@ -209,7 +209,8 @@ class MultiHeadCall {
     }
     if (rule.causal) rule.causal_offset = std::min(rule.causal_offset, keys()) + extras;
     if (rule.mask) {
-      const Tensor mask = broadcast_to(*rule.mask, broadcast(rule.mask->shape(), {keys()}, kMultiHead));
+      const Tensor mask =
+          broadcast_to(*rule.mask, broadcast(rule.mask->shape(), {keys()}, kMultiHead));
       std::vector<std::pair<std::int64_t, std::int64_t>> widths(mask.shape().size());
       widths.back().first = extras;
       rule.mask = pad(mask, widths, "constant", mask.dtype() == DType::Bool);

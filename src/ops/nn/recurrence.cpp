@@ -22,7 +22,8 @@ using kernel::RecurrentCell;
 
 RecurrentCell plain_cell(std::string_view activation, std::string_view name) {
   if (activation != "tanh" && activation != "relu") {
-    fail(ErrorKind::Value, "{}: the activation '{}' is neither 'tanh' nor 'relu'", name, activation);
+    fail(ErrorKind::Value, "{}: the activation '{}' is neither 'tanh' nor 'relu'", name,
+         activation);
   }
   return activation == "tanh" ? RecurrentCell::Tanh : RecurrentCell::Relu;
 }

@@ -24,7 +24,8 @@ Recurred composed_steps(const RecurrentLayer& layer, const Tensor& terms,
                         const Tensor& lengths) {
   const std::int64_t steps = terms.shape(0);
   // A part of the terms, so that it has a gradient even so.
-  if (steps == 0) return {terms(ellipsis, Slice{0, 1}).reshape({0, terms.shape(1), layer.width}), state};
+  if (steps == 0)
+    return {terms(ellipsis, Slice{0, 1}).reshape({0, terms.shape(1), layer.width}), state};
   Tensors outputs(steps);
   for (std::int64_t i = 0; i < steps; ++i) {
     const std::int64_t step = layer.reversed ? steps - 1 - i : i;
@@ -105,7 +106,8 @@ Tensors kernel_steps_gradients(const RecurrentLayer& layer, const Tensors& saved
   };
   const Tensor& of_hidden_terms = is_gru ? third : results[Terms];
   if (wanted[HiddenBias]) results[HiddenBias] = sum(of_hidden_terms, {0, 1});
-  if (wanted[HiddenWeight]) results[HiddenWeight] = weight_gradient(of_hidden_terms, {0, layer.width});
+  if (wanted[HiddenWeight])
+    results[HiddenWeight] = weight_gradient(of_hidden_terms, {0, layer.width});
   if (layer.projects && wanted[Projection]) {
     results[Projection] = weight_gradient(third, {.start = -layer.units});
   }
