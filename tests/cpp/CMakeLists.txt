@@ -5,3 +5,5 @@ add_test(NAME ndloom_tests COMMAND ndloom_tests)
 if(TARGET spirals)
   add_test(NAME spirals COMMAND spirals)
 endif()
+set_source_files_properties(nn/layers_test.cpp PROPERTIES COMPILE_DEFINITIONS
+                            "NDLOOM_RECORDED=\"${CMAKE_CURRENT_SOURCE_DIR}/nn/recorded.safetensors\"")
