@@ -53,7 +53,8 @@ def installed_consumer(tmp_path_factory):
     pages = (ROOT / "README.md").read_text() + (ROOT / "docs/cpp.md").read_text()
     blocks = re.findall(r"```cpp\n(.*?)```", pages, re.S)
     bodies = "".join("{\n" + re.sub(r"#include.*", "", block) + "}\n" for block in blocks)
-    (folder / "manual.cpp").write_text(f"{PRELUDE}int main() {{\n{bodies}}}\n")
+    includes = "".join(re.findall(r"#include.*\n", "".join(blocks)))
+    (folder / "manual.cpp").write_text(f"{includes}{PRELUDE}int main() {{\n{bodies}}}\n")
     settings = [f"-DCMAKE_PREFIX_PATH={prefix}", f"-DMORE_PROGRAMS={folder / 'manual.cpp'}"]
     return build_consumer(folder / "build", *settings)
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import record_examples as cpp
 
 ROOT = Path(__file__).parents[2]
 
@@ -36,6 +37,58 @@ def test_distilgpt2_gives_pytorchs_logits(tmp_path):
         [-78.20207, -85.68137, -91.56849, -90.08540, -92.03883],
     ]
     np.testing.assert_allclose(np.load(logits)[::7, ::12000], recorded, rtol=0, atol=1e-3)
+
+
+def cpp_example(name, model, *files):
+    """The built program, and the folder to which its model's files were downloaded."""
+    if not os.environ.get("NDLOOM_TEST_MODELS"):
+        pytest.skip(f"set NDLOOM_TEST_MODELS=1 to download {model}")
+    from huggingface_hub import hf_hub_download
+
+    program = ROOT / os.environ.get("NDLOOM_TEST_BUILD", "build/dev") / "examples" / name
+    assert program.exists(), (
+        "`make test` builds it, but resnet18 only where libstb-dev is installed"
+    )
+    paths = [hf_hub_download(model, file) for file in files]
+    return program, Path(paths[0]).parent
+
+
+@pytest.mark.parametrize("case", range(len(cpp.SIZES)))
+def test_resnet18_gives_pytorchs_logits(case, tmp_path):
+    program, folder = cpp_example("resnet18", cpp.RESNET, "model.safetensors")
+    image, logits = tmp_path / "image.png", tmp_path / "logits.npy"
+    cpp.picture(*cpp.SIZES[case]).save(image)
+    command = [program, folder / "model.safetensors", image, logits, "3"]
+    text = subprocess.check_output(command, text=True)
+    recorded = np.load(cpp.RECORDED)["logits"][case]
+    np.testing.assert_allclose(np.load(logits), recorded, rtol=0, atol=1e-4)
+    assert re.findall(r"class (\d+)", text) == [str(i) for i in np.argsort(-recorded)[:5]]
+    assert text.endswith(" ms an image\n")
+
+    image.write_text("not an image")
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (1, f"{image}: unknown image type\n")
+
+
+def test_minilm_gives_pytorchs_embeddings_from_any_number_of_threads(tmp_path):
+    program, folder = cpp_example("minilm", cpp.MINILM, "model.safetensors", "vocab.txt")
+
+    def embed(lines, threads):
+        command = [program, folder, tmp_path / f"{threads}.npy", str(threads)]
+        return subprocess.run(
+            command, input="\n".join(lines), capture_output=True, encoding="utf-8"
+        )
+
+    recorded = np.load(cpp.RECORDED)["embeddings"]
+    for threads in (1, 4):
+        cosines = re.findall(r"^(\S+)\t", embed(cpp.LINES, threads).stdout, re.M)
+        np.testing.assert_allclose(np.float32(cosines), recorded @ recorded[0], rtol=0, atol=1e-4)
+    np.testing.assert_allclose(np.load(tmp_path / "4.npy"), recorded, rtol=0, atol=1e-4)
+    np.testing.assert_array_equal(np.load(tmp_path / "4.npy"), np.load(tmp_path / "1.npy"))
+
+    refused = embed(["a loom", "a \u7e54\u6a5f"], 2)
+    assert refused.returncode == 1
+    assert "does not know the character at byte 3" in refused.stderr
 
 
 def test_the_manuals_python_runs():
