@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from fourier import TRANSFORMS
 
 K, M = 1 << 10, 1 << 20
 EAGER = ("numpy", "torch")
@@ -340,6 +341,7 @@ ALL = [
     *sorting(M),
     *sorting(16 * M),
     *products(),
+    *(Case("FFT", name, lambda _, f, x: f(x), [], load=load) for name, load in TRANSFORMS),
     *training(),
     *library_calls(),
     real_model(),
