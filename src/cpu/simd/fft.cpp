@@ -185,6 +185,7 @@ HWY_NOINLINE void run_passes(T* panel, std::int64_t length, std::span<const FftP
       case 3: run_pass<3>(panel, length, pass); break;
       case 4: run_pass<4>(panel, length, pass); break;
       case 5: run_pass<5>(panel, length, pass); break;
+      case 7: run_pass<7>(panel, length, pass); break;
       case 8: run_pass<8>(panel, length, pass); break;
       default: run_pass<0>(panel, length, pass);
     }
@@ -389,6 +390,7 @@ void untangle(const FftUntangling& line, std::int64_t begin, std::int64_t end) {
     ++begin;
   }
   begin = untangle_vectors<hn::ScalableTag<T>>(line, begin, end);
+  begin = untangle_vectors<hn::CappedTag<T, 4>>(line, begin, end);
   untangle_vectors<hn::CappedTag<T, 1>>(line, begin, end);
 }
 

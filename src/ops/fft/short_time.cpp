@@ -13,6 +13,7 @@
 #include "ops/support/axes.h"
 #include "ops/support/submit.h"
 #include "ops/support/widening.h"
+#include "tensor/node.h"
 
 namespace ndloom::fft {
 namespace {
@@ -29,7 +30,13 @@ Tensor padded_in_time(const Tensor& x, std::int64_t before, std::int64_t after,
   if (before + after == 0) return x;
   std::vector<std::pair<std::int64_t, std::int64_t>> widths(x.ndim());
   widths.back() = {before, after};
-  return pad(x, widths, mode);
+  const std::int64_t reach = std::max(before, after) + 1;
+  if (mode == "constant" || x.shape(-1) <= 2 * reach) return pad(x, widths, mode);
+  // The other modes gather all that they are given, and only the ends matter.
+  const Tensor ends = pad(
+      concat({cut_in_time(x, {0, reach}), cut_in_time(x, {.start = -reach})}, -1), widths, mode);
+  return concat(
+      {cut_in_time(ends, {0, before}), x, cut_in_time(ends, {.start = before + 2 * reach})}, -1);
 }
 
 /// A `Framing` that is checked, and has its defaults filled in.
@@ -96,6 +103,18 @@ Tensor overlap_add(const Tensor& frames, std::int64_t hop) {
   return cut_in_time(reshape(sums, shape), {0, length + hop * (count - 1)});
 }
 
+/// `sliding_windows`, whose own gradient would find the place of every element.
+Tensor frames_of(const Tensor& signal, std::int64_t n_fft, std::int64_t hop) {
+  Tensor frames = sliding_windows(signal.detach(), n_fft, hop).detach();
+  if (!is_tracked(signal)) return frames;
+  record("stft", frames, {&signal},
+         [hop, length = signal.shape(-1)](Node&, std::size_t, const Tensor& g) {
+           const Tensor sums = overlap_add(g, std::min(hop, length));
+           return padded_in_time(sums, 0, length - sums.shape(-1));
+         });
+  return frames;
+}
+
 }  // namespace
 
 Tensor stft(const Tensor& x, const Framing& framing, std::string_view pad_mode,
@@ -119,7 +138,7 @@ Tensor stft(const Tensor& x, const Framing& framing, std::string_view pad_mode,
   }
   const Tensor signal = padded_in_time(x.astype(compute_dtype(x.dtype())), margins / 2,
                                        margins - margins / 2, framing.center ? mode : "constant");
-  const Tensor frames = sliding_windows(signal, n_fft, checked.hop) * checked.window;
+  const Tensor frames = frames_of(signal, n_fft, checked.hop) * checked.window;
   return matrix_transpose((onesided ? rfft : fft)(frames, {}, -1, checked.norm));
 }
 

@@ -90,6 +90,10 @@ def test_on_every_device(name, shape, n, axis, device):
     check(name, signal(name, shape, False, device), n, axis, "ortho")
 
 
+def test_second_gradients_on_every_device(device):
+    check_derivatives(lambda x: nl.fft.rfft(x) ** 2, draw([4], "float64"), device, order=2)
+
+
 @pytest.mark.parametrize("dtype", DTYPES)
 def test_dtypes_widen(dtype):
     x = random_tensor((3, 10), dtype)
@@ -214,6 +218,15 @@ def test_short_time_transforms_match_pytorch(name, options, x, window, expected)
     np.testing.assert_allclose(result, from_parts(expected), atol=1e-6, strict=True)
 
 
+@pytest.mark.parametrize("mode", ["constant", "reflect", "symmetric", "edge", "wrap"])
+@pytest.mark.parametrize("length", [3, 10, 11, 50])
+def test_stft_pads_as_numpy_does(mode, length):
+    x = random_tensor((2, length), "float64")
+    padded = np.pad(to_numpy(x), [(0, 0), (4, 4)], mode)
+    expected = np.fft.rfft(np.lib.stride_tricks.sliding_window_view(padded, 8, -1)).mT
+    np.testing.assert_allclose(to_numpy(nl.fft.stft(x, 8, 1, pad_mode=mode)), expected, atol=1e-12)
+
+
 @pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])
 def test_istft_undoes_stft(dtype):
     x = random_tensor((2, 3, 2000), dtype)
@@ -227,9 +240,12 @@ def test_istft_undoes_stft(dtype):
 
 @pytest.mark.parametrize("order", [1, 2])
 def test_short_time_gradients(order):
-    check_derivatives(
-        lambda x, window: nl.fft.stft(x, 6, 2, 5, window), draw([9, 5], "float64"), order=order
-    )
+    for hop, dtype in [(2, "float64"), (4, "complex128"), (7, "float64"), (1 << 50, "float64")]:
+        check_derivatives(
+            lambda x, window, hop=hop: nl.fft.stft(x, 6, hop, 5, window) ** 2,
+            draw([9, 5], dtype),
+            order=order,
+        )
     check_derivatives(
         lambda x, window: nl.fft.istft(x, 5, 2, window=window, length=9),
         draw([(3, 3)], "complex128") + draw([5], "float64"),
