@@ -1,4 +1,4 @@
-"""The Fourier transforms that are timed: single lines and batches, round lengths and awkward ones."""
+"""The Fourier transforms that are timed: single lines and batches, round and awkward lengths."""
 
 import functools
 import warnings

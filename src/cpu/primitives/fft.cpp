@@ -69,9 +69,13 @@ class SmoothTransform {
     const MatrixPlan& plan = *matrix_;
     const std::int64_t size = itemsize(dtype_);
     for_each_panel(plan.columns, plan.rows, [&](std::int64_t column, std::int64_t lines) {
-      loops_.transform({plan.first.passes, plan.first.places, lines,
+      loops_.transform({plan.first.passes,
+                        plan.first.places,
+                        lines,
                         {from.data + column * size, plan.columns, true},
-                        {to.data + column * plan.rows * size, plan.rows}, inverse, 1,
+                        {to.data + column * plan.rows * size, plan.rows},
+                        inverse,
+                        1,
                         &plan.shared_twiddles[column / loops_.lanes * plan.rows * size],
                         plan.lane_twiddles.data()});
     });
@@ -242,10 +246,13 @@ void transform_columns(const kernel::Fft& fft, const Array& in, const Array& out
                    const std::int64_t column = panel % panels * loops.lanes;
                    const std::int64_t at =
                        (panel / panels * fft.length * slabs.inner + column) * itemsize(out.dtype);
-                   loops.transform({plan->passes, plan->places,
+                   loops.transform({plan->passes,
+                                    plan->places,
                                     std::min(loops.lanes, slabs.inner - column),
                                     {in.data() + at, slabs.inner, true},
-                                    {out.data() + at, slabs.inner, true}, fft.inverse, fft.scale});
+                                    {out.data() + at, slabs.inner, true},
+                                    fft.inverse,
+                                    fft.scale});
                  }
                });
 }

@@ -23,8 +23,9 @@ constexpr std::size_t kMostPlanBytes = std::size_t{256} << 20;
 std::complex<double> unit_root(std::int64_t power, std::int64_t order) {
   power = (power % order + order) % order;
   const std::int64_t quarters = (8 * power + order) / (2 * order);
-  const double angle = std::numbers::pi / 2 * (static_cast<double>(4 * power - quarters * order) /
-                                               static_cast<double>(order));
+  const double angle =
+      std::numbers::pi / 2 *
+      (static_cast<double>(4 * power - quarters * order) / static_cast<double>(order));
   const double cosine = std::cos(angle);
   const double sine = std::sin(angle);
   switch (quarters % 4) {

@@ -229,7 +229,7 @@ HWY_NOINLINE void load_rows(T* panel, const FftPanel& call) {
   const std::int64_t exchange = call.inverse ? 1 : 0;
   if (parts < kLanes<T>) {
     for (std::int64_t i = 0; i < parts * kLanes<T>; ++i) {
-      panel[i] = from[std::min(i % kLanes<T>, last) * pitch + ((i / kLanes<T>) ^ exchange)];
+      panel[i] = from[std::min(i % kLanes<T>, last) * pitch + ((i / kLanes<T>)^exchange)];
     }
     return;
   }

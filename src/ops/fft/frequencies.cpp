@@ -42,7 +42,9 @@ Tensor rfftfreq(std::int64_t n, double spacing, DType dtype, Device device) {
   return sample_frequencies(n, spacing, true, dtype, device, "rfftfreq");
 }
 
-Tensor fftshift(const Tensor& x, const Axes& axes) { return rolled_by_half(x, axes, 1, "fftshift"); }
+Tensor fftshift(const Tensor& x, const Axes& axes) {
+  return rolled_by_half(x, axes, 1, "fftshift");
+}
 
 Tensor ifftshift(const Tensor& x, const Axes& axes) {
   return rolled_by_half(x, axes, -1, "ifftshift");

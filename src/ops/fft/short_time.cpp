@@ -59,7 +59,8 @@ struct CheckedFraming {
       ops::check_same_device(x.device(), framing.window->device(), operation);
       dtype = promote(dtype, compute_dtype(ops::float_dtype(framing.window->dtype())), operation);
     }
-    const Tensor weights = framing.window ? *framing.window : ones({width}, DType::Bool, x.device());
+    const Tensor weights =
+        framing.window ? *framing.window : ones({width}, DType::Bool, x.device());
     const std::int64_t slack = framing.n_fft - width;
     window = padded_in_time(weights.astype(is_complex(weights.dtype()) ? dtype : real_dtype(dtype)),
                             slack / 2, slack - slack / 2);
@@ -94,8 +95,8 @@ Tensor overlap_add(const Tensor& frames, std::int64_t hop) {
   const Tensor sums = zeros(shape, frames.dtype(), frames.device());
   for (std::int64_t step = 0; step * hop < length; ++step) {
     const Tensor part = cut_in_time(frames, {step * hop, (step + 1) * hop});
-    const Tensor into =
-        cut_in_time(ops::along(sums, shape.size() - 2, Slice{step, step + count}), {0, part.shape(-1)});
+    const Tensor into = cut_in_time(ops::along(sums, shape.size() - 2, Slice{step, step + count}),
+                                    {0, part.shape(-1)});
     add(into, part, into);
   }
   shape.pop_back();
@@ -134,7 +135,8 @@ Tensor stft(const Tensor& x, const Framing& framing, std::string_view pad_mode,
   std::int64_t margins = align_to_window ? n_fft - checked.width : 0;
   if (framing.center) margins = n_fft / 2 * 2;
   if (x.ndim() == 0 || x.shape(-1) == 0 || x.shape(-1) + margins < n_fft) {
-    fail(ErrorKind::Shape, "stft: a signal of shape {} is too short for n_fft {}", x.shape(), n_fft);
+    fail(ErrorKind::Shape, "stft: a signal of shape {} is too short for n_fft {}", x.shape(),
+         n_fft);
   }
   const Tensor signal = padded_in_time(x.astype(compute_dtype(x.dtype())), margins / 2,
                                        margins - margins / 2, framing.center ? mode : "constant");
@@ -164,7 +166,8 @@ Tensor istft(const Tensor& spectra, const Framing& framing, std::optional<std::i
     fail(ErrorKind::Value, "istft: hop_length {} leaves gaps between windows of {}", checked.hop,
          checked.width);
   }
-  if (length && *length < 1) fail(ErrorKind::Value, "istft: the length {} is not positive", *length);
+  if (length && *length < 1)
+    fail(ErrorKind::Value, "istft: the length {} is not positive", *length);
 
   const std::int64_t margin = framing.center ? n_fft / 2 : 0;
   const std::int64_t covered = n_fft + checked.hop * (spectra.shape(-1) - 1) - margin;

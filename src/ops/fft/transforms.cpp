@@ -31,10 +31,10 @@ DType complex_dtype_for(DType dtype) {
 /// The lowest frequencies of a real line of this length, of which the outermost are real.
 Tensor with_real_ends(const Tensor& spectra, std::size_t axis, std::int64_t length) {
   const std::int64_t paired = (length + 1) / 2;
-  return concat({real(along(spectra, axis, Slice{.stop = 1})),
-                 along(spectra, axis, Slice{1, paired}),
-                 real(along(spectra, axis, Slice{paired, length / 2 + 1}))},
-                static_cast<std::int64_t>(axis));
+  return concat(
+      {real(along(spectra, axis, Slice{.stop = 1})), along(spectra, axis, Slice{1, paired}),
+       real(along(spectra, axis, Slice{paired, length / 2 + 1}))},
+      static_cast<std::int64_t>(axis));
 }
 
 /// Records no gradient, so `x` must need none. The result is row-major and nobody's view.
@@ -51,7 +51,8 @@ Tensor run_transform(const Tensor& x, const Fft& call, RealSide side, std::strin
   if (axis + 1 < x.ndim() &&
       !(has_kernel && side == RealSide::Neither && Fft::runs_across(call.length, lines))) {
     const Fft last{shape.size() - 1, call.length, call.inverse, call.scale};
-    return copy(moveaxis(run_transform(moveaxis(x, {axis}, {-1}), last, side, operation), {-1}, {axis}));
+    return copy(
+        moveaxis(run_transform(moveaxis(x, {axis}, {-1}), last, side, operation), {-1}, {axis}));
   }
   if (has_kernel && (side == RealSide::Neither || call.length % 2 == 0)) {
     const Tensor packed = contiguous(x);
@@ -68,7 +69,8 @@ Tensor run_transform(const Tensor& x, const Fft& call, RealSide side, std::strin
     const Tensor whole = concat({with_real_ends(x, call.axis, call.length), mirrored}, axis);
     return copy(real(run_transform(whole, call, RealSide::Neither, operation)));
   }
-  const Tensor rows = reshape(ops::composed_fft(reshape(x, {-1, call.length}), call.inverse), shape);
+  const Tensor rows =
+      reshape(ops::composed_fft(reshape(x, {-1, call.length}), call.inverse), shape);
   // A complex product with the scale would turn an infinity into NaN.
   const Tensor parts = reinterpret(contiguous(rows), real_dtype(complex));
   return reinterpret(contiguous(parts * call.scale), complex);
@@ -91,7 +93,8 @@ Tensor transform_axis(const Tensor& x, const Fft& call, RealSide side, std::stri
     // A real output counts each frequency twice, but for those at the ends.
     if (side == RealSide::Input) {
       adjoint.scale /= 2;
-      return transform_axis(with_scaled_ends(copy(g), call, 2), adjoint, RealSide::Output, node.name());
+      return transform_axis(with_scaled_ends(copy(g), call, 2), adjoint, RealSide::Output,
+                            node.name());
     }
     adjoint.scale *= 2;
     return with_scaled_ends(transform_axis(g, adjoint, RealSide::Input, node.name()), call, 0.5);
@@ -193,14 +196,14 @@ struct Variant {
 
 }  // namespace
 
-#define NDLOOM_TRANSFORM(name, inverse, side)                                          \
-  Tensor name(const Tensor& x, std::optional<std::int64_t> n, std::int64_t axis,       \
-              std::string_view norm) {                                                 \
-    return Variant{#name, inverse, RealSide::side}.over_one(x, n, axis, norm);         \
-  }                                                                                    \
+#define NDLOOM_TRANSFORM(name, inverse, side)                                           \
+  Tensor name(const Tensor& x, std::optional<std::int64_t> n, std::int64_t axis,        \
+              std::string_view norm) {                                                  \
+    return Variant{#name, inverse, RealSide::side}.over_one(x, n, axis, norm);          \
+  }                                                                                     \
   Tensor name##n(const Tensor& x, const std::optional<Dims>& lengths, const Axes& axes, \
-                 std::string_view norm) {                                              \
-    return Variant{#name "n", inverse, RealSide::side}.over(x, lengths, axes, norm);   \
+                 std::string_view norm) {                                               \
+    return Variant{#name "n", inverse, RealSide::side}.over(x, lengths, axes, norm);    \
   }
 NDLOOM_TRANSFORM(fft, false, Neither)
 NDLOOM_TRANSFORM(ifft, true, Neither)

@@ -182,7 +182,12 @@ def test_gradients(name, order):
 
     for dtype in ["float64"] if name in TAKE_REAL else ["float64", "complex128"]:
         arrays = draw([(3, 4)], dtype)
-        for n, axis, norm in [(6, 1, "backward"), (3, 1, "ortho"), (2, 0, "forward"), (1, 0, "ortho")]:
+        for n, axis, norm in [
+            (6, 1, "backward"),
+            (3, 1, "ortho"),
+            (2, 0, "forward"),
+            (1, 0, "ortho"),
+        ]:
             check_derivatives(squared(getattr(nl.fft, name), n, axis, norm), arrays, order=order)
         check_derivatives(squared(getattr(nl.fft, name + "n"), (2, 5)), arrays, order=order)
 
