@@ -189,6 +189,27 @@ def test_attention_drops_its_weights():
     assert weights.unique().tolist() == pytest.approx([0, 0.02])
 
 
+@pytest.mark.parametrize("swapped", [False, True])
+def test_the_result_of_attention_may_be_viewed_and_overwritten(swapped):
+    x = torch.randn(2, 3, 3, 4, dtype=torch.float64, requires_grad=True)
+    scale = torch.tensor(0.3, requires_grad=True)
+    heads = x.transpose(1, 2) if swapped else x
+    found = functional.scaled_dot_product_attention(heads, heads, heads, scale=scale)
+    expected = (heads @ heads.mT * scale).softmax(-1) @ heads
+    gradients = (
+        torch.autograd.grad(y.view(-1).mul_(2).sum(), (x, scale)) for y in (found, expected)
+    )
+    assert all(map(torch.allclose, *gradients))
+
+
+def test_attention_groups_heads_only_on_request():
+    query, key = torch.ones(4, 3, 2), torch.ones(2, 3, 2)
+    with pytest.raises(RuntimeError, match="4 and 2 heads need enable_gqa"):
+        functional.scaled_dot_product_attention(query, key, key)
+    with pytest.raises(RuntimeError, match="1 query heads cannot share 2"):
+        functional.scaled_dot_product_attention(query[:1], key, key, enable_gqa=True)
+
+
 def _even(std):
     return stats.uniform(-math.sqrt(3) * std, 2 * math.sqrt(3) * std)
 

@@ -4,24 +4,24 @@ import math
 from collections.abc import Sequence
 
 from ... import _functions as fn
+from ... import _parts
 from .. import _graph
 from .._dtypes import int32, int64
 from .._ops import neural
 from .._ops._arguments import (
     Dims,
-    counting,
     in_dtype,
     reduced_axes,
     require,
     require_inexact,
     require_one_dtype,
     require_rank,
-    widened,
 )
 from .._ops._forms import checked
 from .._ops.indexing import require_positions
 from .._ops.rearranging import constant_pad_nd, padded
 from .._tensor import Tensor
+from ..random import stream_of
 
 _PAD_MODES = {"reflect": "reflect", "replicate": "edge", "circular": "wrap"}
 
@@ -178,13 +178,18 @@ def scaled_dot_product_attention(
     require_one_dtype(query, key, value)
     require_inexact(query)
     require(min(query.ndim, key.ndim, value.ndim) >= 2, "expected at least two dimensions")
-    keys, values = widened(key), widened(value)
-    if enable_gqa:
-        keys, values = (fn.repeat(x, query.shape[-3] // x.shape[-3], -3) for x in (keys, values))
-    scale = max(query.shape[-1], 1) ** -0.5 if scale is None else scale
-    scores = widened(query) @ keys.mT * scale
-    if is_causal:
-        rows, columns = (counting(query, length) for length in scores.shape[-2:])
-        scores = fn.where(columns <= rows[:, None], scores, -math.inf)
-    weights = fn.softmax(scores) if attn_mask is None else fn.masked_softmax(scores, attn_mask)
-    return in_dtype(neural.dropped(weights, dropout_p, True) @ values, query.dtype)
+    require(0 <= dropout_p <= 1, "the probability must lie from 0 to 1, not {}", dropout_p)
+    for x in (key, value):
+        if enable_gqa:
+            heads = query.shape[-3], x.shape[-3]
+            require(heads[0] >= heads[1], "{} query heads cannot share {} others", *heads)
+        elif min(query.ndim, x.ndim) > 2:
+            heads = query.shape[-3], x.shape[-3]
+            require(1 in heads or heads[0] == heads[1], "{} and {} heads need enable_gqa", *heads)
+    if isinstance(scale, Tensor):  # It may need a gradient.
+        query, scale = query * scale, 1.0
+    options = (bool(is_causal), 0, scale, dropout_p, stream_of(None))
+    result = _parts.attention(query, key, value, attn_mask, *options)
+    # The caller may view the result as row-major, and overwrite it though the gradient reads it.
+    result = fn.copy(result) if result.requires_grad else result.contiguous()
+    return _graph.named(in_dtype(result, key.dtype), "matmul")
