@@ -3,6 +3,7 @@
 #include "ndloom/losses.h"
 #include "adapter.h"
 #include "module.h"
+#include "ndloom/ctc.h"
 #include "ndloom/linalg.h"
 
 namespace ndloom::python {
@@ -22,6 +23,25 @@ void define_class_loss(nb::module_& module, const char* name, const char* input,
       },
       nb::arg(input), "target"_a, nb::kw_only(), "axis"_a = -1, "weight"_a = nb::none(),
       "ignore_index"_a = nb::none(), "label_smoothing"_a = 0.0, "reduction"_a = "mean", summary);
+}
+
+void bind_ctc(nb::module_& module) {
+  define(
+      module, "ctc_loss",
+      +[](const Tensor& x, const Tensor& targets, const std::optional<Tensor>& input_lengths,
+          const std::optional<Tensor>& target_lengths, std::int64_t blank,
+          std::string_view reduction, bool zero_infinity) {
+        return ctc_loss(x, targets,
+                        {input_lengths, target_lengths, blank, reduction, zero_infinity});
+      },
+      "log_probabilities"_a, "targets"_a, "input_lengths"_a = nb::none(),
+      "target_lengths"_a = nb::none(), nb::kw_only(), "blank"_a = 0, "reduction"_a = "mean",
+      "zero_infinity"_a = false,
+      "Minus the log-probability that a sample's classes, with repeats merged and blanks dropped, "
+      "are its labels.\n\n"
+      "The input has the shape (steps, batch, classes). `targets` has a padded row for each "
+      "sample, or all labels one after another. A mean first divides each loss by its number of "
+      "labels. `zero_infinity` counts an infinite loss as zero.");
 }
 
 void bind_margins(nb::module_& module) {
@@ -107,6 +127,7 @@ void bind_losses(nb::module_& module) {
   define_class_loss<cross_entropy>(module, "cross_entropy", "logits",
                                    "`nll_loss` of log_softmax(logits).");
   bind_margins(module);
+  bind_ctc(module);
 }
 
 }  // namespace ndloom::python

@@ -11,6 +11,7 @@ void add_scan(kernel::Backend& backend);
 void add_sort(kernel::Backend& backend);
 void add_move(kernel::Backend& backend);
 void add_nonzero(kernel::Backend& backend);
+void add_ctc(kernel::Backend& backend);
 void add_convolution(kernel::Backend& backend);
 void add_pooling(kernel::Backend& backend);
 void add_resampling(kernel::Backend& backend);
@@ -27,6 +28,7 @@ inline void add_primitives(kernel::Backend& backend) {
   add_sort(backend);
   add_move(backend);
   add_nonzero(backend);
+  add_ctc(backend);
   add_convolution(backend);
   add_pooling(backend);
   add_resampling(backend);
