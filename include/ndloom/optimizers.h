@@ -10,13 +10,14 @@
 ///
 /// A rule overwrites the parameter and its state, unrecorded and in one pass over memory, and
 /// returns the parameter. All its tensors are real floats of one shape on one device. Half types
-/// compute in float32. A call that throws has changed nothing. The rate `lr` is a finite number, or
-/// a tensor that broadcasts to the parameter, whose values are not checked.
+/// compute in float32. A call that throws has changed nothing. The rate `lr` is a number, or a
+/// tensor that broadcasts to the parameter. Settings enter the formulas as they are, NaN too: it is
+/// the optimizers of `optim.h` that check their ranges.
 namespace ndloom::optim {
 
-/// Zeros to start a state from. They are float32 for a half-type parameter, in whose own dtype the
+/// A state to start from, laid out like the parameter. It is float32 for a half type, in which the
 /// squares of small gradients would vanish between steps.
-Tensor new_state(const Tensor& parameter);
+Tensor new_state(const Tensor& parameter, double value = 0);
 
 /// What any rule does first, in this order.
 struct Adjustments {
@@ -54,6 +55,24 @@ Tensor signum(const Tensor& parameter, const Tensor& gradient,
               const std::optional<Tensor>& velocity, const Operand& lr, double momentum = 0,
               const Adjustments& adjustments = {});
 
+/// Descends without momentum, and then moves `average` toward the parameter by `share` of the way.
+Tensor averaged_sgd(const Tensor& parameter, const Tensor& gradient, const Tensor& average,
+                    const Operand& lr, double share, const Adjustments& adjustments = {});
+
+struct RpropOptions {
+  /// The factors on a step's size where the gradient has changed its sign, and where it has not.
+  double shrink = 0.5;
+  double grow = 1.2;
+  double min_size = 1e-6;
+  double max_size = 50;
+};
+
+/// Resilient backpropagation: each element moves by its own `step_size`, against its gradient's
+/// sign, or rests if that differs from the sign of `previous`.
+Tensor rprop(const Tensor& parameter, const Tensor& gradient, const Tensor& previous,
+             const Tensor& step_size, const RpropOptions& options = {},
+             const Adjustments& adjustments = {});
+
 struct AdamState {
   /// Moving means of the gradient and of its square.
   Tensor mean;
@@ -64,7 +83,7 @@ struct AdamState {
 
 struct AdamOptions {
   /// The number of this step, from one. Without it, the means are not corrected for their bias.
-  std::optional<std::int64_t> step = 0;
+  std::optional<double> step = 0;
   double beta1 = 0.9;
   double beta2 = 0.999;
   double epsilon = 1e-8;
@@ -78,6 +97,24 @@ Tensor adam(const Tensor& parameter, const Tensor& gradient, const AdamState& st
 Tensor adamax(const Tensor& parameter, const Tensor& gradient, const Tensor& mean,
               const Tensor& peak, const Operand& lr, const AdamOptions& options,
               const Adjustments& adjustments = {});
+
+/// The momentum of this step and of the next, and the product of all up to this one's.
+struct NesterovMomenta {
+  double now = 0.9;
+  double next = 0.9;
+  /// Zero leaves the mean uncorrected.
+  double product = 0;
+};
+
+/// Adam with Nesterov's momentum: it descends along a blend of the gradient and the mean.
+Tensor nadam(const Tensor& parameter, const Tensor& gradient, const Tensor& mean,
+             const Tensor& mean_square, const Operand& lr, const NesterovMomenta& momenta,
+             const AdamOptions& options, const Adjustments& adjustments = {});
+
+/// Rectified Adam, which follows the mean alone until `mean_square` has seen enough steps.
+Tensor radam(const Tensor& parameter, const Tensor& gradient, const Tensor& mean,
+             const Tensor& mean_square, const Operand& lr, const AdamOptions& options,
+             const Adjustments& adjustments = {});
 
 /// The first half of LAMB: updates only the state, and returns what `adam` would subtract from the
 /// parameter at a rate of one, unrounded.
@@ -127,6 +164,9 @@ Tensor rmsprop(const Tensor& parameter, const Tensor& gradient, const RmspropSta
 struct AdagradOptions {
   double epsilon = 1e-10;
   bool epsilon_in_root = false;
+  /// With these penalties, the rule is proximal Adagrad: it then shrinks the parameter.
+  double l1 = 0;
+  double l2 = 0;
 };
 
 /// Descends along the gradient over the root of `squares`, the sum of all its squares so far.
@@ -150,6 +190,8 @@ struct FtrlOptions {
   double l2 = 0;
   /// Added to the root of `squares`.
   double beta = 1;
+  /// Which root that is.
+  double power = 0.5;
 };
 
 /// Follow the regularized leader. `linear` and `squares` are the paper's `z` and `n`.
@@ -166,12 +208,14 @@ Tensor ftml(const Tensor& parameter, const Tensor& gradient, const Tensor& divis
 /// The `ord`-norm of the tensors' `ord`-norms, in float32 or wider, on the device of the first.
 Tensor global_norm(const std::vector<Tensor>& tensors, double ord = 2);
 /// The tensors, all multiplied by `max_norm / (global_norm + epsilon)` if that is below one.
+/// As in the rules, the ranges of the settings are not checked.
 std::vector<Tensor> clip_by_global_norm(const std::vector<Tensor>& tensors, double max_norm,
                                         double ord = 2, double epsilon = 0);
 /// `x`, scaled down wherever its norm over `axes` is above `max_norm`.
 Tensor clip_by_norm(const Tensor& x, double max_norm, const Axes& axes = {}, double ord = 2);
 
-/// `clip_by_global_norm` in place and unrecorded. Returns the norm from before.
+/// `clip_by_global_norm` in place and unrecorded, with checked settings. Returns the norm from
+/// before.
 Tensor clip_gradient_norm(const std::vector<Tensor>& gradients, double max_norm, double ord = 2,
                           double epsilon = 0);
 /// `clamp` from `-limit` to `limit`, in place and unrecorded.

@@ -12,7 +12,7 @@ using namespace nb::literals;
 using optim::Adjustments;
 using MaybeTensor = std::optional<Tensor>;
 using MaybeNumber = std::optional<double>;
-using Step = std::optional<std::int64_t>;
+using Step = std::optional<double>;
 
 /// Turns the first parameter of a rule into last ones, one for each of its fields.
 template <auto kRule>
@@ -55,6 +55,18 @@ Tensor signum(const Adjustments& adjustments, const Tensor& parameter, const Ten
   return optim::signum(parameter, gradient, velocity, lr, momentum, adjustments);
 }
 
+Tensor averaged_sgd(const Adjustments& adjustments, const Tensor& parameter, const Tensor& gradient,
+                    const Tensor& average, const Operand& lr, double share) {
+  return optim::averaged_sgd(parameter, gradient, average, lr, share, adjustments);
+}
+
+Tensor rprop(const Adjustments& adjustments, const Tensor& parameter, const Tensor& gradient,
+             const Tensor& previous, const Tensor& step_size, double shrink, double grow,
+             double min_size, double max_size) {
+  return optim::rprop(parameter, gradient, previous, step_size, {shrink, grow, min_size, max_size},
+                      adjustments);
+}
+
 Tensor adam(const Adjustments& adjustments, const Tensor& parameter, const Tensor& gradient,
             const Tensor& mean, const Tensor& mean_square, const MaybeTensor& largest,
             const Operand& lr, Step step, double beta1, double beta2, double epsilon) {
@@ -67,6 +79,22 @@ Tensor adamax(const Adjustments& adjustments, const Tensor& parameter, const Ten
               double beta2, double epsilon) {
   return optim::adamax(parameter, gradient, mean, peak, lr, {step, beta1, beta2, epsilon},
                        adjustments);
+}
+
+Tensor nadam(const Adjustments& adjustments, const Tensor& parameter, const Tensor& gradient,
+             const Tensor& mean, const Tensor& mean_square, const Operand& lr, double momentum,
+             double next_momentum, double product, Step step, double beta1, double beta2,
+             double epsilon) {
+  return optim::nadam(parameter, gradient, mean, mean_square, lr,
+                      {momentum, next_momentum, product}, {step, beta1, beta2, epsilon},
+                      adjustments);
+}
+
+Tensor radam(const Adjustments& adjustments, const Tensor& parameter, const Tensor& gradient,
+             const Tensor& mean, const Tensor& mean_square, const Operand& lr, Step step,
+             double beta1, double beta2, double epsilon) {
+  return optim::radam(parameter, gradient, mean, mean_square, lr, {step, beta1, beta2, epsilon},
+                      adjustments);
 }
 
 Tensor lamb_direction(const Adjustments& adjustments, const Tensor& parameter,
@@ -93,8 +121,10 @@ Tensor rmsprop(const Adjustments& adjustments, const Tensor& parameter, const Te
 }
 
 Tensor adagrad(const Adjustments& adjustments, const Tensor& parameter, const Tensor& gradient,
-               const Tensor& squares, const Operand& lr, double epsilon, bool epsilon_in_root) {
-  return optim::adagrad(parameter, gradient, squares, lr, {epsilon, epsilon_in_root}, adjustments);
+               const Tensor& squares, const Operand& lr, double epsilon, bool epsilon_in_root,
+               double l1, double l2) {
+  return optim::adagrad(parameter, gradient, squares, lr, {epsilon, epsilon_in_root, l1, l2},
+                        adjustments);
 }
 
 Tensor adadelta(const Adjustments& adjustments, const Tensor& parameter, const Tensor& gradient,
@@ -106,8 +136,8 @@ Tensor adadelta(const Adjustments& adjustments, const Tensor& parameter, const T
 
 Tensor ftrl(const Adjustments& adjustments, const Tensor& parameter, const Tensor& gradient,
             const Tensor& linear, const Tensor& squares, const Operand& lr, double l1, double l2,
-            double beta) {
-  return optim::ftrl(parameter, gradient, linear, squares, lr, {l1, l2, beta}, adjustments);
+            double beta, double power) {
+  return optim::ftrl(parameter, gradient, linear, squares, lr, {l1, l2, beta, power}, adjustments);
 }
 
 Tensor ftml(const Adjustments& adjustments, const Tensor& parameter, const Tensor& gradient,
@@ -138,16 +168,25 @@ void bind_clipping(nb::module_& parts) {
 }  // namespace
 
 void bind_optimizers(nb::module_& /*module*/, nb::module_& parts) {
-  define(parts, "new_state", optim::new_state, "parameter"_a, "Zeros to start a state from.");
+  define(parts, "new_state", optim::new_state, "parameter"_a, "value"_a = 0.0,
+         "A state to start from.");
   define_rule<sgd>(parts, "sgd", "A step of gradient descent, in place.", "velocity"_a.none(),
                    "lr"_a, "momentum"_a = 0.0, "dampening"_a = 0.0, "nesterov"_a = false,
                    "velocity_holds_steps"_a = false);
   define_rule<signum>(parts, "signum", "A step of Signum, in place.", "velocity"_a.none(), "lr"_a,
                       "momentum"_a = 0.0);
+  define_rule<averaged_sgd>(parts, "averaged_sgd", "A step of averaged descent, in place.",
+                            "average"_a, "lr"_a, "share"_a);
+  define_rule<rprop>(parts, "rprop", "A step of Rprop, in place.", "previous"_a, "step_size"_a,
+                     "shrink"_a, "grow"_a, "min_size"_a, "max_size"_a);
   define_adam_like<adam>(parts, "adam", "A step of Adam, AdamW or AMSGrad, in place.", "mean"_a,
                          "mean_square"_a, "max_mean_square"_a.none(), "lr"_a);
   define_adam_like<adamax>(parts, "adamax", "A step of Adamax, in place.", "mean"_a, "peak"_a,
                            "lr"_a);
+  define_adam_like<nadam>(parts, "nadam", "A step of NAdam, in place.", "mean"_a, "mean_square"_a,
+                          "lr"_a, "momentum"_a, "next_momentum"_a, "product"_a);
+  define_adam_like<radam>(parts, "radam", "A step of RAdam, in place.", "mean"_a, "mean_square"_a,
+                          "lr"_a);
   define_adam_like<ftml>(parts, "ftml", "A step of FTML, in place.", "divisor"_a, "mean_square"_a,
                          "linear"_a, "lr"_a);
   define_adam_like<lamb_direction>(parts, "lamb_direction",
@@ -165,13 +204,15 @@ void bind_optimizers(nb::module_& /*module*/, nb::module_& parts) {
                        "epsilon"_a = optim::RmspropOptions().epsilon, "epsilon_in_root"_a = false,
                        "momentum"_a = 0.0, "velocity_holds_steps"_a = false);
   define_rule<adagrad>(parts, "adagrad", "A step of Adagrad, in place.", "squares"_a, "lr"_a,
-                       "epsilon"_a = optim::AdagradOptions().epsilon, "epsilon_in_root"_a = false);
+                       "epsilon"_a = optim::AdagradOptions().epsilon, "epsilon_in_root"_a = false,
+                       "l1"_a = 0.0, "l2"_a = 0.0);
   define_rule<adadelta>(parts, "adadelta", "A step of Adadelta, in place.", "mean_square"_a,
                         "mean_square_direction"_a, "lr"_a,
                         "decay"_a = optim::AdadeltaOptions().decay,
                         "epsilon"_a = optim::AdadeltaOptions().epsilon);
   define_rule<ftrl>(parts, "ftrl", "A step of FTRL, in place.", "linear"_a, "squares"_a, "lr"_a,
-                    "l1"_a = 0.0, "l2"_a = 0.0, "beta"_a = optim::FtrlOptions().beta);
+                    "l1"_a = 0.0, "l2"_a = 0.0, "beta"_a = optim::FtrlOptions().beta,
+                    "power"_a = optim::FtrlOptions().power);
   bind_clipping(parts);
 }
 

@@ -44,6 +44,14 @@ void Window::add(const kernel::Primitive& primitive) {
   schedule(earlier | (waits ? added.follows : added.bit));
 }
 
+bool Window::reserve(std::size_t count) {
+  const std::scoped_lock lock(mutex_);
+  if (order_.size() + count <= kCapacity) return false;
+  drop_dead();
+  schedule(occupied_);
+  return true;
+}
+
 bool Window::make_room() {
   if (order_.size() < kCapacity && !keeps_too_much_alive()) return false;
   drop_dead();

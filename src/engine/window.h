@@ -21,6 +21,8 @@ class Window {
   /// Schedules what must come before the primitive, and any earlier one, so that the pool has work.
   /// The primitive itself waits for its consumers, unless it is light or a GPU's.
   void add(const kernel::Primitive& primitive);
+  /// Flushes unless `count` more instructions fit, and returns whether it did.
+  bool reserve(std::size_t count);
 
   /// Schedules the writers of `storage`, and its readers too if `uses` names them.
   void flush(const Storage& storage, std::uint64_t uses);

@@ -23,9 +23,7 @@ void require_not_negative(double value, std::string_view name, std::string_view 
 Tensor widened(const Tensor& x) { return x.astype(compute_dtype(x.dtype())); }
 
 /// What brings a norm down to `max_norm`.
-Tensor factor_for(const Tensor& norm, double max_norm, double epsilon, std::string_view operation) {
-  require_not_negative(max_norm, "max_norm", operation);
-  require_not_negative(epsilon, "epsilon", operation);
+Tensor factor_for(const Tensor& norm, double max_norm, double epsilon) {
   if (max_norm == HUGE_VAL) return ones_like(norm);
   const Tensor size = norm + epsilon;
   const Tensor is_within = size <= max_norm;
@@ -52,7 +50,6 @@ void check_gradients(const std::vector<Tensor>& gradients, bool (*accepts)(DType
 }  // namespace
 
 Tensor global_norm(const std::vector<Tensor>& tensors, double ord) {
-  if (std::isnan(ord)) fail(ErrorKind::Value, "global_norm: the order cannot be nan");
   const Device device = tensors.empty() ? Device() : tensors[0].device();
   std::vector<Tensor> norms;
   for (const Tensor& x : tensors) {
@@ -63,8 +60,7 @@ Tensor global_norm(const std::vector<Tensor>& tensors, double ord) {
 
 std::vector<Tensor> clip_by_global_norm(const std::vector<Tensor>& tensors, double max_norm,
                                         double ord, double epsilon) {
-  const Tensor factor =
-      factor_for(global_norm(tensors, ord), max_norm, epsilon, "clip_by_global_norm");
+  const Tensor factor = factor_for(global_norm(tensors, ord), max_norm, epsilon);
   std::vector<Tensor> clipped;
   clipped.reserve(tensors.size());
   for (const Tensor& x : tensors) clipped.push_back(scaled(x, factor));
@@ -72,16 +68,19 @@ std::vector<Tensor> clip_by_global_norm(const std::vector<Tensor>& tensors, doub
 }
 
 Tensor clip_by_norm(const Tensor& x, double max_norm, const Axes& axes, double ord) {
-  return scaled(x, factor_for(norm(widened(x), axes, true, ord), max_norm, 0, "clip_by_norm"));
+  return scaled(x, factor_for(norm(widened(x), axes, true, ord), max_norm, 0));
 }
 
 Tensor clip_gradient_norm(const std::vector<Tensor>& gradients, double max_norm, double ord,
                           double epsilon) {
   constexpr std::string_view kName = "clip_gradient_norm";
   const NoGrad unrecorded;
+  require_not_negative(max_norm, "max_norm", kName);
+  require_not_negative(epsilon, "epsilon", kName);
+  if (std::isnan(ord)) fail(ErrorKind::Value, "{}: the order cannot be nan", kName);
   check_gradients(gradients, is_inexact, kName);
   Tensor total = global_norm(gradients, ord);
-  const Tensor factor = factor_for(total, max_norm, epsilon, kName);
+  const Tensor factor = factor_for(total, max_norm, epsilon);
   for (const Tensor& gradient : gradients) ops::assign(gradient, scaled(gradient, factor), kName);
   return total;
 }

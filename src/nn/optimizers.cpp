@@ -12,6 +12,7 @@
 #include "ndloom/reduction.h"
 #include "nn/update.h"
 #include "ops/support/checks.h"
+#include "ops/support/submit.h"
 #include "ops/support/widening.h"
 
 namespace ndloom::optim {
@@ -19,8 +20,6 @@ namespace {
 
 void check_momentum(const Update& update, const std::optional<Tensor>& velocity,
                     const MomentumOptions& options) {
-  update.require("momentum", options.momentum);
-  update.require("dampening", options.dampening);
   if (velocity || (options.momentum == 0 && options.dampening == 0)) return;
   fail(ErrorKind::Value, "{}: momentum {} and dampening {} need a velocity", update.rule(),
        options.momentum, options.dampening);
@@ -44,16 +43,9 @@ struct Corrections {
 };
 
 Corrections checked_corrections(const Update& update, const AdamOptions& options) {
-  update.require("beta1", options.beta1, 0, 1);
-  update.require("beta2", options.beta2, 0, 1);
-  update.require("epsilon", options.epsilon, 0);
   if (!options.step) return {};
-  const auto step = static_cast<double>(*options.step);
-  update.require("step", step, 1);
-  if (options.beta1 == 1 || options.beta2 == 1) {
-    fail(ErrorKind::Value, "{}: the betas are {} and {}, but must be below 1 to correct for bias",
-         update.rule(), options.beta1, options.beta2);
-  }
+  const double step = *options.step;
+  if (step < 1) fail(ErrorKind::Value, "{}: step is {}, but counts from 1", update.rule(), step);
   return {1 - std::pow(options.beta1, step), 1 - std::pow(options.beta2, step)};
 }
 
@@ -63,7 +55,9 @@ Tensor corrected(const Tensor& mean, double correction) {
 
 /// The root comes first, since a corrected square could overflow.
 Tensor corrected_root(const Tensor& mean_square, double correction) {
-  return corrected(sqrt(mean_square), std::sqrt(correction));
+  // A decay above one makes both negative.
+  const Tensor root = sqrt(correction < 0 ? -mean_square : mean_square);
+  return corrected(root, std::sqrt(std::abs(correction)));
 }
 
 Update adam_update(std::string_view rule, const Tensor& parameter, const Tensor& gradient,
@@ -90,19 +84,26 @@ Tensor adam_direction(const Update& update, const AdamState& state, const AdamOp
   return corrected(mean / divisor, corrections.mean);
 }
 
+/// What RAdam scales Adam's step by; nothing while the variance of that step is too large.
+std::optional<double> rectification(double beta2, double step) {
+  const double limit = 2 / (1 - beta2) - 1;
+  const double decayed = std::pow(beta2, step);
+  const double length = limit - 2 * step * decayed / (1 - decayed);
+  if (length <= 5) return std::nullopt;
+  return std::sqrt((length - 4) * (length - 2) * limit / ((limit - 4) * (limit - 2) * length));
+}
+
 Tensor over_root(const Tensor& x, const Tensor& squares, double epsilon, bool in_root) {
   return x / (in_root ? sqrt(squares + epsilon) : sqrt(squares) + epsilon);
 }
 
-void require_nonzero_rate(const Update& update) {
-  if (update.lr().is_tensor() || update.lr().scalar().to<bool>()) return;
-  fail(ErrorKind::Value, "{}: lr is a divisor here, so it cannot be 0", update.rule());
-}
-
 }  // namespace
 
-Tensor new_state(const Tensor& parameter) {
-  return zeros(parameter.shape(), compute_dtype(parameter.dtype()), parameter.device());
+Tensor new_state(const Tensor& parameter, double value) {
+  Tensor state = new_tensor(parameter.shape(), ops::strides_like(array_of(parameter)),
+                            compute_dtype(parameter.dtype()), parameter.device(), "new_state");
+  state.assign(value);
+  return state;
 }
 
 Tensor sgd(const Tensor& parameter, const Tensor& gradient, const std::optional<Tensor>& velocity,
@@ -116,10 +117,34 @@ Tensor signum(const Tensor& parameter, const Tensor& gradient,
               const std::optional<Tensor>& velocity, const Operand& lr, double momentum,
               const Adjustments& adjustments) {
   const Update update("signum", parameter, gradient, {{"velocity", velocity}}, lr, adjustments);
-  update.require("momentum", momentum, 0, 1);
   check_momentum(update, velocity, {momentum});
   if (!velocity) return update.descend(sign(update.gradient()));
   return update.descend(-sign(update.average(*velocity, -update.gradient(), momentum)));
+}
+
+Tensor averaged_sgd(const Tensor& parameter, const Tensor& gradient, const Tensor& average,
+                    const Operand& lr, double share, const Adjustments& adjustments) {
+  const Update update("averaged_sgd", parameter, gradient, {{"average", average}}, lr, adjustments);
+  const Tensor next = update.decayed() - multiply(update.gradient(), update.lr());
+  update.move_to(next);
+  const Tensor before = update.read(average);
+  update.write(average, share == 1 ? next : before + (next - before) * share);
+  return parameter;
+}
+
+Tensor rprop(const Tensor& parameter, const Tensor& gradient, const Tensor& previous,
+             const Tensor& step_size, const RpropOptions& options, const Adjustments& adjustments) {
+  const Update update("rprop", parameter, gradient,
+                      {{"previous gradient", previous}, {"step size", step_size}}, 1, adjustments);
+  // The product of the gradients themselves could underflow.
+  const Tensor agreement = sign(update.gradient()) * update.read(previous);
+  const Tensor turned = agreement < 0;
+  const Tensor before = update.read(step_size);
+  const Tensor changed =
+      where(turned, before * options.shrink, where(agreement > 0, before * options.grow, before));
+  const Tensor size = update.write(step_size, clamp(changed, options.min_size, options.max_size));
+  const Tensor slope = update.write(previous, where(turned, 0, update.gradient()));
+  return update.move_to(update.decayed() - sign(slope) * size);
 }
 
 Tensor adam(const Tensor& parameter, const Tensor& gradient, const AdamState& state,
@@ -138,6 +163,36 @@ Tensor adamax(const Tensor& parameter, const Tensor& gradient, const Tensor& mea
   const Tensor size = update.write(
       peak, maximum(update.read(peak) * options.beta2, abs(update.gradient()) + options.epsilon));
   return update.descend(corrected(average / size, corrections.mean));
+}
+
+Tensor nadam(const Tensor& parameter, const Tensor& gradient, const Tensor& mean,
+             const Tensor& mean_square, const Operand& lr, const NesterovMomenta& momenta,
+             const AdamOptions& options, const Adjustments& adjustments) {
+  const Update update =
+      adam_update("nadam", parameter, gradient, {mean, mean_square}, lr, adjustments);
+  const Corrections corrections = checked_corrections(update, options);
+  const Tensor& slope = update.gradient();
+  const auto [now, next, product] = momenta;
+  const Tensor blend = update.average(mean, slope, options.beta1) * (next / (1 - product * next)) +
+                       slope * ((1 - now) / (1 - product));
+  const Tensor squares = update.average(mean_square, square(slope), options.beta2);
+  return update.descend(blend /
+                        (corrected_root(squares, corrections.mean_square) + options.epsilon));
+}
+
+Tensor radam(const Tensor& parameter, const Tensor& gradient, const Tensor& mean,
+             const Tensor& mean_square, const Operand& lr, const AdamOptions& options,
+             const Adjustments& adjustments) {
+  const Update update =
+      adam_update("radam", parameter, gradient, {mean, mean_square}, lr, adjustments);
+  if (!options.step) fail(ErrorKind::Value, "radam: the number of the step must be given");
+  const Corrections corrections = checked_corrections(update, options);
+  const Tensor average = update.average(mean, update.gradient(), options.beta1);
+  const Tensor squares = update.average(mean_square, square(update.gradient()), options.beta2);
+  const std::optional<double> trust = rectification(options.beta2, *options.step);
+  if (!trust) return update.descend(corrected(average, corrections.mean));
+  const double factor = *trust * std::sqrt(corrections.mean_square) / corrections.mean;
+  return update.descend(over_root(average, squares, options.epsilon, false) * factor);
 }
 
 Tensor lamb_direction(const Tensor& parameter, const Tensor& gradient, const AdamState& state,
@@ -159,8 +214,6 @@ Tensor lamb_descend(const Tensor& parameter, const Tensor& direction, const Oper
   };
   const double low = options.min_norm.value_or(0);
   const double high = options.max_norm.value_or(HUGE_VAL);
-  update.require("min_norm", low, 0);
-  if (high != HUGE_VAL) update.require("max_norm", high, 0);
   const Tensor size = clamp(norm_of(parameter, options.parameter_norm), low, high);
   const Tensor length = norm_of(direction, options.direction_norm);
   return update.descend(update.gradient() * where(logical_and(size, length), size / length, 1));
@@ -184,8 +237,6 @@ Tensor rmsprop(const Tensor& parameter, const Tensor& gradient, const RmspropSta
       "rmsprop", parameter, gradient,
       {{"mean square", state.mean_square}, {"mean", state.mean}, {"velocity", state.velocity}}, lr,
       adjustments);
-  update.require("decay", options.decay, 0, 1);
-  update.require("epsilon", options.epsilon, 0);
   check_momentum(update, state.velocity, options.momentum);
   const Tensor& slope = update.gradient();
   Tensor squares = update.average(state.mean_square, square(slope), options.decay);
@@ -202,10 +253,16 @@ Tensor adagrad(const Tensor& parameter, const Tensor& gradient, const Tensor& sq
                const Operand& lr, const AdagradOptions& options, const Adjustments& adjustments) {
   const Update update("adagrad", parameter, gradient, {{"sum of squares", squares}}, lr,
                       adjustments);
-  update.require("epsilon", options.epsilon, 0);
   const Tensor& slope = update.gradient();
   const Tensor total = update.write(squares, update.read(squares) + square(slope));
-  return update.descend(over_root(slope, total, options.epsilon, options.epsilon_in_root));
+  const auto scaled_down = [&](const Tensor& x) {
+    return over_root(x, total, options.epsilon, options.epsilon_in_root);
+  };
+  if (options.l1 == 0 && options.l2 == 0) return update.descend(scaled_down(slope));
+  const Tensor rates = multiply(scaled_down(ones_like(total)), update.lr());
+  const Tensor moved = update.decayed() - slope * rates;
+  const Tensor size = maximum(abs(moved) - rates * options.l1, 0);
+  return update.move_to(copysign(size, moved) / (rates * options.l2 + 1));
 }
 
 Tensor adadelta(const Tensor& parameter, const Tensor& gradient, const Tensor& mean_square,
@@ -215,13 +272,12 @@ Tensor adadelta(const Tensor& parameter, const Tensor& gradient, const Tensor& m
       "adadelta", parameter, gradient,
       {{"mean square", mean_square}, {"mean square of the direction", mean_square_direction}}, lr,
       adjustments);
-  update.require("decay", options.decay, 0, 1);
-  update.require("epsilon", options.epsilon, 0);
   const Tensor squares = update.average(mean_square, square(update.gradient()), options.decay);
   const Tensor direction = over_root(update.gradient(), squares, options.epsilon, true) *
                            sqrt(update.read(mean_square_direction) + options.epsilon);
-  update.average(mean_square_direction, square(direction), options.decay);
-  return update.descend(direction);
+  const Tensor moved = update.average(mean_square_direction, square(direction), options.decay);
+  // This changes no value. Unless the step reads the new state, that gets a pass of its own.
+  return update.descend(where(isnan(moved), moved, direction));
 }
 
 Tensor ftrl(const Tensor& parameter, const Tensor& gradient, const Tensor& linear,
@@ -229,12 +285,15 @@ Tensor ftrl(const Tensor& parameter, const Tensor& gradient, const Tensor& linea
             const Adjustments& adjustments) {
   const Update update("ftrl", parameter, gradient,
                       {{"linear term", linear}, {"sum of squares", squares}}, lr, adjustments);
-  require_nonzero_rate(update);
-  update.require("l1", options.l1, 0);
-  update.require("l2", options.l2);
-  update.require("beta", options.beta);
-  const Tensor before = sqrt(update.read(squares));
-  const Tensor root = sqrt(update.write(squares, update.read(squares) + square(update.gradient())));
+  if (!(options.l1 >= 0)) {
+    fail(ErrorKind::Value, "ftrl: l1 is {}, but must be 0 or more", options.l1);
+  }
+  const auto root_of = [&](const Tensor& x) {
+    return options.power == 0.5 ? sqrt(x) : pow(x, options.power);
+  };
+  const Tensor before = root_of(update.read(squares));
+  const Tensor root =
+      root_of(update.write(squares, update.read(squares) + square(update.gradient())));
   const Tensor change = update.gradient() - divide((root - before) * update.decayed(), update.lr());
   const Tensor shrunk = soft_shrink(update.write(linear, update.read(linear) + change), options.l1);
   // Without beta and l2, an element that has had no gradient yet would be 0 / 0.
@@ -248,7 +307,6 @@ Tensor ftml(const Tensor& parameter, const Tensor& gradient, const Tensor& divis
   const Update update("ftml", parameter, gradient,
                       {{"divisor", divisor}, {"mean square", mean_square}, {"linear term", linear}},
                       lr, adjustments);
-  require_nonzero_rate(update);
   const Corrections corrections = checked_corrections(update, options);
   const Tensor squares = update.average(mean_square, square(update.gradient()), options.beta2);
   const Tensor root = corrected_root(squares, corrections.mean_square);

@@ -1,10 +1,10 @@
 #include "nn/update.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "core/fail.h"
 #include "core/promotion.h"
+#include "engine/chain.h"
 #include "ndloom/manipulation.h"
 #include "ndloom/operators.h"
 #include "ops/support/checks.h"
@@ -13,13 +13,19 @@
 #include "ops/support/write.h"
 
 namespace ndloom::optim {
+namespace {
+
+/// No rule takes more operations than this, with all adjustments and in a half type.
+constexpr std::size_t kLongestRule = 44;
+
+}  // namespace
 
 Update::Update(std::string_view rule, const Tensor& parameter, const Tensor& gradient,
                std::initializer_list<State> states, const std::optional<Operand>& lr,
                const Adjustments& adjustments)
     : rule_(rule), parameter_(parameter), decoupled_decay_(adjustments.decoupled_decay) {
-  require("decoupled_decay", decoupled_decay_);
   check_alike(parameter, "parameter");
+  engine::expect_chain(kLongestRule);
   check_alike(gradient, "gradient");
   if (lr) {
     take_rate(*lr);
@@ -51,11 +57,9 @@ void Update::check_states(std::initializer_list<State> states) const {
     const Tensor& x = *state.tensor;
     check_alike(x, state.role);
     ops::check_writable(x, false, rule_);
-    const auto repeats = [&](const State& other) {
-      return other.tensor && x.size() > 0 && same_elements(array_of(x), array_of(*other.tensor));
-    };
-    if (repeats({"parameter", parameter_}) || std::any_of(states.begin(), &state, repeats)) {
-      fail(ErrorKind::Value, "{}: the parameter and each state need their own memory", rule_);
+    if (x.size() > 0 && same_elements(array_of(x), array_of(parameter_))) {
+      fail(ErrorKind::Value, "{}: the parameter and the {} need their own memory", rule_,
+           state.role);
     }
   }
 }
@@ -63,7 +67,6 @@ void Update::check_states(std::initializer_list<State> states) const {
 void Update::take_rate(const Operand& lr) {
   if (!lr.is_tensor()) {
     rate_ = lr.scalar().to<double>();
-    require("lr", rate_);
     return;
   }
   ops::require_fits(lr.tensor(), parameter_.shape(), "rate", rule_);
@@ -72,10 +75,10 @@ void Update::take_rate(const Operand& lr) {
 }
 
 void Update::adjust_gradient(const Adjustments& adjustments) {
-  require("gradient_scale", adjustments.gradient_scale);
-  require("weight_decay", adjustments.weight_decay);
   const std::optional<double> limit = adjustments.gradient_limit;
-  if (limit && *limit != HUGE_VAL) require("gradient_limit", *limit, 0);
+  if (limit && *limit < 0) {
+    fail(ErrorKind::Value, "{}: gradient_limit is {}, but must be 0 or more", rule_, *limit);
+  }
   const auto decay = [&] {
     if (adjustments.weight_decay == 0) return;
     gradient_ = gradient_ + read(parameter_) * adjustments.weight_decay;
@@ -84,14 +87,6 @@ void Update::adjust_gradient(const Adjustments& adjustments) {
   if (adjustments.limit_after_decay) decay();
   if (limit) gradient_ = clamp(gradient_, -*limit, *limit);
   if (!adjustments.limit_after_decay) decay();
-}
-
-void Update::require(std::string_view name, double value, double low, double high) const {
-  if (value >= low && value <= high) return;
-  const std::string range = !std::isfinite(value) ? "be finite"
-                            : high == kLargest    ? text("be {} or more", low)
-                                                  : text("lie from {} to {}", low, high);
-  fail(ErrorKind::Value, "{}: {} is {}, but must {}", rule_, name, value, range);
 }
 
 Tensor Update::decayed() const {

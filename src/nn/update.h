@@ -1,7 +1,6 @@
 #pragma once
 
 #include <initializer_list>
-#include <limits>
 #include <optional>
 #include <string_view>
 
@@ -26,9 +25,6 @@ class Update {
          std::initializer_list<State> states, const std::optional<Operand>& lr,
          const Adjustments& adjustments);
 
-  /// Throws unless the setting `name` is finite and lies from `low` to `high`.
-  void require(std::string_view name, double value, double low = -kLargest,
-               double high = kLargest) const;
   std::string_view rule() const { return rule_; }
   Operand lr() const { return rates_.defined() ? Operand(rates_) : Operand(rate_); }
 
@@ -48,8 +44,6 @@ class Update {
   Tensor descend(const Tensor& direction) const;
 
  private:
-  static constexpr double kLargest = std::numeric_limits<double>::max();
-
   void check_alike(const Tensor& x, std::string_view role) const;
   void check_states(std::initializer_list<State> states) const;
   void take_rate(const Operand& lr);

@@ -42,6 +42,21 @@ def test_each_element_may_have_its_own_rate(name):
         step(nd.ones(3))
 
 
+@pytest.mark.parametrize("name", STEPS)
+@pytest.mark.parametrize("setting", ["lr", "wd", "rescale_grad"])
+def test_a_setting_of_nan_gives_nan(name, setting):
+    count, settings = STEPS[name]
+    arrays = [nd.ones(1) for _ in range(2 + count)]
+    new = getattr(nd, name)(*arrays, **{"lr": 0.1, **settings, setting: np.nan})
+    assert np.isnan(new.asscalar())
+
+
+def test_mindspore_clips_to_any_norm():
+    assert_allclose(ops.clip_by_norm(floats(3, 4), -1).asnumpy(), [-0.6, -0.8], rtol=1e-5)
+    for clip in (ops.clip_by_norm, ops.clip_by_global_norm):
+        assert np.isnan(clip(floats(3, 4), np.nan).asnumpy()).all()
+
+
 def test_integer_weights_take_a_step():
     weight, grad, mom = (nd.array(each, dtype="int32") for each in ([10, 20], [1, 2], [4, 4]))
     assert nd.sgd_update(weight, grad, 2).asnumpy().tolist() == [8, 16]

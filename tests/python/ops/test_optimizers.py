@@ -41,6 +41,26 @@ def adamax(p, g, t, m, u):
     return p - LR / (1 - 0.9**t) * m / u
 
 
+def nadam(p, g, t, m, v):
+    adam(p, g, t, m, v)
+    blend = 0.8 * m / (1 - 0.5 * 0.8) + 0.3 * g / (1 - 0.5)
+    return p - LR * blend / (np.sqrt(v / (1 - 0.999**t)) + 0.01)
+
+
+def radam(p, g, t, m, v):
+    adam(p, g, t, m, v)
+    length = 1999 - 2 * t * 0.999**t / (1 - 0.999**t)
+    if length <= 5:
+        return p - LR * m / (1 - 0.9**t)
+    trust = np.sqrt((length - 4) * (length - 2) * 1999 / (1995 * 1997 * length))
+    return p - LR * m / (1 - 0.9**t) * trust * np.sqrt(1 - 0.999**t) / (np.sqrt(v) + 0.01)
+
+
+def averaged(p, g, t, average):
+    average[...] = 0.75 * average + 0.25 * (p - LR * g)
+    return p - LR * g
+
+
 def rmsprop(p, g, t, v):
     v[...] = 0.99 * v + 0.01 * g * g
     return p - LR * g / (np.sqrt(v) + 0.01)
@@ -58,6 +78,13 @@ def adagrad(p, g, t, total):
     return p - LR * g / (np.sqrt(total) + 0.01)
 
 
+def proximal(p, g, t, total):
+    total += g * g
+    rates = LR / (np.sqrt(total) + 0.01)
+    moved = p - rates * g
+    return np.sign(moved) * np.maximum(abs(moved) - 3 * rates, 0) / (1 + 2 * rates)
+
+
 def adadelta(p, g, t, v, u):
     v[...] = 0.9 * v + 0.1 * g * g
     direction = np.sqrt((u + 0.01) / (v + 0.01)) * g
@@ -65,10 +92,10 @@ def adadelta(p, g, t, v, u):
     return p - LR * direction
 
 
-def ftrl(p, g, t, z, n):
-    z += g - (np.sqrt(n + g * g) - np.sqrt(n)) / LR * p
+def ftrl(p, g, t, z, n, power=0.5):
+    z += g - ((n + g * g) ** power - n**power) / LR * p
     n += g * g
-    return np.where(abs(z) <= 3, 0, (np.sign(z) * 3 - z) / ((1 + np.sqrt(n)) / LR + 0.2))
+    return np.where(abs(z) <= 3, 0, (np.sign(z) * 3 - z) / ((1 + n**power) / LR + 0.2))
 
 
 def ftml(p, g, t, d, v, z):
@@ -114,6 +141,17 @@ RULES = {
         2,
         lambda p, g, t, *s, **k: _parts.adamax(p, g, *s, LR, t, epsilon=0.01, **k),
     ),
+    "nadam": (
+        nadam,
+        2,
+        lambda p, g, t, *s, **k: _parts.nadam(p, g, *s, LR, 0.7, 0.8, 0.5, t, epsilon=0.01, **k),
+    ),
+    "radam": (
+        lambda p, g, t, *s: radam(p, g, 4 * t, *s),
+        2,
+        lambda p, g, t, *s, **k: _parts.radam(p, g, *s, LR, 4 * t, epsilon=0.01, **k),
+    ),
+    "averaged": (averaged, 1, lambda p, g, t, s, **k: _parts.averaged_sgd(p, g, s, LR, 0.25, **k)),
     "rmsprop": (
         rmsprop,
         1,
@@ -125,12 +163,22 @@ RULES = {
         lambda p, g, t, *s, **k: _parts.rmsprop(p, g, *s, LR, 0.8, 0.01, True, 0.5, **k),
     ),
     "adagrad": (adagrad, 1, lambda p, g, t, s, **k: _parts.adagrad(p, g, s, LR, 0.01, **k)),
+    "proximal": (
+        proximal,
+        1,
+        lambda p, g, t, s, **k: _parts.adagrad(p, g, s, LR, 0.01, l1=3, l2=2, **k),
+    ),
     "adadelta": (
         adadelta,
         2,
         lambda p, g, t, *s, **k: _parts.adadelta(p, g, *s, LR, epsilon=0.01, **k),
     ),
     "ftrl": (ftrl, 2, lambda p, g, t, *s, **k: _parts.ftrl(p, g, *s, LR, 3, 0.2, **k)),
+    "ftrl by power": (
+        lambda *arrays: ftrl(*arrays, 0.7),
+        2,
+        lambda p, g, t, *s, **k: _parts.ftrl(p, g, *s, LR, 3, 0.2, power=0.7, **k),
+    ),
     "ftml": (ftml, 3, lambda p, g, t, *s, **k: _parts.ftml(p, g, *s, LR, t, epsilon=0.01, **k)),
 }
 # The keywords, and the parameter and gradient that they give to a rule.
@@ -169,11 +217,17 @@ def test_a_rule_follows_its_formula(name, device):
 def test_a_step_is_one_pass_that_stores_no_temporary(name):
     _, count, call = RULES[name]
     nl.set_engine("fused")
-    parameter, gradient, *states = (nl.random.uniform(LARGE) for _ in range(2 + count))
-    with nl.profile() as profile:
-        call(parameter, gradient, 2, *states, **ADJUSTMENTS[2][0])
-    (kernel,) = profile.kernels
-    assert kernel.bytes_written == 4 * LARGE * (1 + count)
+    # Too small for a series, which would count several passes as one.
+    size = LARGE // 5
+    parameter, gradient, *states = (random_tensor(size, "float16") for _ in range(2 + count))
+    for pending in range(0, 64, 7):
+        with nl.profile() as profile:
+            others = nl.ones(size + 1, "int8")
+            for _ in range(pending):
+                others += 1
+            call(parameter, gradient, 2, *states, **ADJUSTMENTS[2][0], gradient_scale=2)
+        (kernel,) = (each for each in profile.kernels if "int8" not in each.size)
+        assert kernel.bytes_written == 2 * size * (1 + count)
 
 
 @pytest.mark.parametrize("dtype", ["float16", "bfloat16"])
@@ -248,11 +302,7 @@ def read_only(length):
         ({"mean_square": nl.ones(3, "int32")}, TypeError, "real floats, not int32"),
         ({"parameter": read_only(3)}, ValueError, "read-only"),
         ({"mean_square": nl.broadcast_to(nl.ones(1), 3)}, ValueError, "several positions"),
-        ({"lr": np.nan}, ValueError, "lr is nan"),
         ({"step": 0}, ValueError, "step is 0"),
-        ({"beta1": 1.5}, ValueError, "beta1 is 1.5, but must lie from 0 to 1"),
-        ({"beta2": 1}, ValueError, "must be below 1"),
-        ({"epsilon": -1}, ValueError, "epsilon is -1"),
         ({"gradient_limit": -1}, ValueError, "gradient_limit is -1"),
     ],
 )
@@ -277,14 +327,14 @@ def test_a_state_may_be_the_gradient_too(name):
 def test_settings_that_cannot_apply_are_refused():
     parameter, state = nl.ones(2), nl.ones(2)
     with pytest.raises(ValueError, match="their own memory"):
-        _parts.adam(parameter, nl.zeros(2), state, state, None, LR, 1)
+        _parts.adam(parameter, nl.zeros(2), state, parameter, None, LR, 1)
     for rule in (_parts.sgd, _parts.signum):
         with pytest.raises(ValueError, match="need a velocity"):
             rule(parameter, state, None, LR, 0.9)
     with pytest.raises(ValueError, match="need a velocity"):
         _parts.rmsprop(parameter, nl.zeros(2), state, None, None, LR, momentum=0.9)
-    with pytest.raises(ValueError, match="ftrl: lr is a divisor"):
-        _parts.ftrl(parameter, state, *nl.zeros((2, 2)), 0)
+    with pytest.raises(ValueError, match="ftrl: l1 is -1"):
+        _parts.ftrl(parameter, nl.ones(2), state, nl.ones(2), LR, -1)
     assert parameter.tolist() == state.tolist() == [1, 1]
 
 

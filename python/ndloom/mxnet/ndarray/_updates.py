@@ -264,10 +264,10 @@ def ftml_update(
     return _stepped(_ftml, arrays, rescale_grad, clip_grad, *settings, weight_decay=wd)
 
 
-def _step_number(t: int, title: str) -> int:
+def _step_number(t: float, title: str) -> float:
     if t < 1:
         raise MXNetError(f"{title}: t must be given, and counts the steps from 1")
-    return int(t)
+    return t
 
 
 @operator
