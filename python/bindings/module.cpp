@@ -1,6 +1,7 @@
 #include "module.h"
 
 #include "interpreter.h"
+#include "optim.h"
 
 NB_MODULE(_core, module) {
   using namespace ndloom::python;
@@ -36,11 +37,12 @@ NB_MODULE(_core, module) {
   bind_pooling(functions, parts);
   bind_sequences(functions, parts);
   bind_fft(functions, parts);
-  bind_schedules(functions, parts);
   const auto natives = nanobind::cast<nanobind::dict>(functions.attr("__dict__").attr("copy")());
   for (const auto [name, native] : natives) {
     if (PyCallable_Check(native.ptr()) != 0) functions.attr(name) = module.attr("function")(native);
   }
+  bind_optim(module);
+  bind_schedules(module, parts);
   bind_exchange(module);
   bind_autograd(module);
   bind_profile(module);
