@@ -71,7 +71,7 @@ Tensor local_response_norm(const Tensor& x, std::int64_t size, double alpha = 1e
                            double beta = 0.75, double k = 1);
 
 /// `x` over its `ord`-norm along `axes`. `guard` says how `eps` keeps the divisor from zero: it is
-/// `max(norm, eps)` for `floor`, and `hypot(norm, eps)` for `smooth`.
+/// `max(norm, eps)` for `floor`, and `sqrt(norm^2 + eps * abs(eps))` for `smooth`.
 Tensor normalize(const Tensor& x, const Axes& axes = -1, double ord = 2, double eps = 1e-12,
                  std::string_view guard = "floor");
 /// The cosine of the angle between the vectors along `axis`, which broadcast. `guard` is as for

@@ -115,6 +115,8 @@ def grad_fn(x: Tensor) -> Node | None:
 def named(result: Tensor, label: str) -> Tensor:
     """Has `grad_fn` call the last of several operations by the name of the whole."""
     node = _core.node_of(result)
+    if node is not None and node.result_index is not None:
+        node = node.inputs[0]
     if node is not None and not node.is_leaf:
         node.label = label
     return result

@@ -21,13 +21,13 @@ using ops::Widening;
 struct Vectors {
   Vectors(const Tensor& x, const Axes& axes, double ord, double eps, const Widening& widening)
       // Other orders cannot overflow, and counting does not scale.
-      : scales(ord > 0 ? ops::unit_scales(x, axes, eps) : real(widening.widened(1))),
+      : scales(ord > 0 ? ops::unit_scales(x, axes, std::abs(eps)) : real(widening.widened(1))),
         values(x * scales),
         norms(norm(values, axes, true, ord)) {}
 
   Tensor divisors(double eps, std::string_view guard, std::string_view operation) const {
     if (guard == "floor") return clamp(norms, scales * eps, HUGE_VAL);
-    if (guard == "smooth") return hypot(norms, scales * eps);
+    if (guard == "smooth") return ops::padded_norms(norms, scales, eps);
     fail(ErrorKind::Value, "{}: there is no guard '{}'", operation, guard);
   }
 
@@ -41,7 +41,7 @@ struct Vectors {
 Tensor normalize(const Tensor& x, const Axes& axes, double ord, double eps,
                  std::string_view guard) {
   constexpr std::string_view kName = "normalize";
-  ops::require_not_negative(eps, "eps", kName);
+  (guard == "smooth" ? ops::require_number : ops::require_not_negative)(eps, "eps", kName);
   const Widening widening(kName, {x}, true);
   const Vectors vectors(widening.widened(x), ops::Geometry(x, axes, kName).listed(), ord, eps,
                         widening);

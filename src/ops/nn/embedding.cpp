@@ -22,9 +22,14 @@ Tensor checked_rows(const Tensor& indices, const Tensor& weight, std::string_vie
     fail(ErrorKind::DType, "{}: indices must be integers, not {}", operation, indices.dtype());
   }
   const Tensor positions = indices.astype(DType::Int64);
-  ops::require_all((positions >= 0) & (positions < weight.shape(0)), indices,
-                   text("indices must be among the {} rows", weight.shape(0)), operation,
-                   ErrorKind::Index);
+  if (positions.size() > 0) {
+    const auto [least, greatest] = ops::index_range(positions);
+    if (least.is_negative() || greatest.to<std::int64_t>() >= weight.shape(0)) {
+      ops::require_all((positions >= 0) & (positions < weight.shape(0)), indices,
+                       text("indices must be among the {} rows", weight.shape(0)), operation,
+                       ErrorKind::Index);
+    }
+  }
   return positions.to(weight.device());
 }
 

@@ -4,9 +4,11 @@
 
 #include <cmath>
 #include <numbers>
+#include <span>
 
 #include "core/fail.h"
 #include "core/geometry.h"
+#include "engine/engine.h"
 #include "ndloom/activations.h"
 #include "ndloom/creation.h"
 #include "ndloom/manipulation.h"
@@ -15,6 +17,7 @@
 #include "ndloom/special.h"
 #include "ndloom/statistics.h"
 #include "ops/nn/loss_terms.h"
+#include "ops/reduce/cross_entropy.h"
 #include "ops/support/checks.h"
 #include "ops/support/selection.h"
 #include "ops/support/submit.h"
@@ -86,14 +89,11 @@ class ClassLoss {
            options.label_smoothing);
     }
     ops::require_class_weights(options.weight, classes_, operation);
-    weights_ = options.weight ? widening_.widened(*options.weight)
-                              : broadcast_to(widening_.widened(1), {classes_});
   }
 
   Tensor of(const Tensor& x, const Tensor& target, bool normalizes) const {
     const Tensor wide = classes_last(x);
-    const Tensor logs = normalizes ? log_softmax(wide) : wide;
-    const Shape positions(logs.shape().begin(), logs.shape().end() - 1);
+    const Shape positions(wide.shape().begin(), wide.shape().end() - 1);
     const bool soft = is_inexact(target.dtype());
     if (target.dtype() == DType::Bool) {
       fail(ErrorKind::DType, "{}: a target holds integers or floats, not bool", operation_);
@@ -102,13 +102,23 @@ class ClassLoss {
       fail(ErrorKind::Shape, "{}: for an input of shape {}, a target of {} needs shape {}, not {}",
            operation_, x.shape(), target.dtype(), soft ? x.shape() : positions, target.shape());
     }
+    if (normalizes && !soft && options_.label_smoothing == 0) {
+      if (const Tensor loss = by_kernel(wide, target); loss.defined()) return widening_.rounded(loss);
+    }
+    const Tensor logs = normalizes ? log_softmax(wide) : wide;
     return widening_.rounded(soft ? of_probabilities(logs, classes_last(target))
                                   : of_indices(logs, target));
   }
 
  private:
   Tensor classes_last(const Tensor& x) const {
-    return moveaxis(widening_.widened(x), {options_.axis}, {-1});
+    const Tensor wide = widening_.widened(x);
+    const bool is_last = options_.axis == -1 || options_.axis == x.ndim() - 1;
+    return is_last ? wide : moveaxis(wide, {options_.axis}, {-1});
+  }
+  Tensor weights() const {
+    return options_.weight ? widening_.widened(*options_.weight)
+                           : broadcast_to(widening_.widened(1), {classes_});
   }
   double even_share() const { return options_.label_smoothing / static_cast<double>(classes_); }
 
@@ -117,7 +127,31 @@ class ClassLoss {
       fail(ErrorKind::Value, "{}: ignore_index needs an integer target", operation_);
     }
     const Tensor shares = target * (1 - options_.label_smoothing) + even_share();
-    return reduced(sum(surprise(shares * weights_, logs), -1), options_.reduction, operation_);
+    return reduced(sum(surprise(shares * weights(), logs), -1), options_.reduction, operation_);
+  }
+
+  /// Undefined where the composed form must serve, which is also what reports a bad class.
+  Tensor by_kernel(const Tensor& logits, const Tensor& target) const {
+    if (!logits.device().is_cpu() || !ops::has_cross_entropy_kernel(logits)) return {};
+    const Tensor chosen = contiguous(target.astype(DType::Int64));
+    const Array& array = array_of(chosen);
+    engine::wait_to_read(*array.storage);
+    std::int64_t count = 0;
+    for (const auto each : std::span(reinterpret_cast<std::int64_t*>(array.data()), array.size)) {
+      if (each == options_.ignore_index) continue;
+      if (each < 0 || each >= classes_) return {};
+      ++count;
+    }
+    if (count == 0) return {};
+    const std::int64_t skipped = options_.ignore_index.value_or(-1);
+    const Tensor losses = ops::row_cross_entropies(logits, chosen, skipped);
+    if (options_.weight) {
+      const Tensor ignored = chosen == skipped;
+      const Tensor shares = weights_of(where(ignored, 0, chosen), ignored);
+      return total(surprise(shares, where(ignored, 0, -losses)), shares);
+    }
+    if (options_.reduction == "mean" && count < array.size) return sum(losses) / count;
+    return reduced(losses, options_.reduction, operation_);
   }
 
   Tensor of_indices(const Tensor& logs, const Tensor& target) const {
@@ -127,13 +161,21 @@ class ClassLoss {
     const Tensor indices = ops::checked_classes(where(ignored, 0, target), classes_, operation_);
     const Tensor picked = ops::gather_selected(
         logs, ops::lines_along(logs, logs.ndim() - 1, expand_dims(indices, -1)));
-    const Tensor counted = where(ignored, 0, ops::gather_selected(weights_, {0, {indices}}));
+    const Tensor counted = weights_of(indices, ignored);
     Tensor losses =
         surprise(counted * (1 - options_.label_smoothing), where(ignored, 0, squeeze(picked, -1)));
     if (options_.label_smoothing > 0) {
       const Tensor kept = where(expand_dims(ignored, -1), 0, logs);
-      losses = losses + sum(surprise(weights_, kept), -1) * even_share();
+      losses = losses + sum(surprise(weights(), kept), -1) * even_share();
     }
+    return total(losses, counted);
+  }
+
+  Tensor weights_of(const Tensor& indices, const Tensor& ignored) const {
+    return where(ignored, 0, ops::gather_selected(weights(), {0, {indices}}));
+  }
+
+  Tensor total(const Tensor& losses, const Tensor& counted) const {
     if (options_.reduction == "mean") return sum(losses) / sum(counted);
     return reduced(losses, options_.reduction, operation_);
   }
@@ -142,7 +184,6 @@ class ClassLoss {
   std::string_view operation_;
   Widening widening_;
   std::int64_t classes_;
-  Tensor weights_;
 };
 
 }  // namespace

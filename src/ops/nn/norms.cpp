@@ -10,9 +10,13 @@
 #include "ndloom/manipulation.h"
 #include "ndloom/operators.h"
 #include "ndloom/reduction.h"
+#include "ops/nn/deviations.h"
 #include "ops/nn/rescaling.h"
+#include "ops/nn/standardize.h"
 #include "ops/support/axes.h"
 #include "ops/support/checks.h"
+#include "ops/support/dense.h"
+#include "ops/support/primitive.h"
 #include "ops/support/submit.h"
 #include "ops/support/widening.h"
 #include "ops/support/write.h"
@@ -20,101 +24,32 @@
 namespace ndloom {
 namespace {
 
+using ops::Deviations;
 using ops::Geometry;
 using ops::Widening;
 
-/// The deviations of `x` from its mean, or from zero, scaled so that neither they nor their norm
-/// can leave the range. `x` is float32 or float64.
-class Deviations {
- public:
-  Deviations(const Tensor& x, const Geometry& geometry, bool centres, double eps)
-      : x_(x),
-        axes_(geometry.listed()),
-        count_(static_cast<double>(geometry.length)),
-        padding_(std::sqrt(count_ * eps)) {
-    ops::require_not_negative(eps, "eps", geometry.operation);
-    // A usual eps hides all underflow, so one constant serves, and costs no pass of its own.
-    if (x.dtype() == DType::Float32 && eps >= 1e-30 && eps <= 1e30) {
-      scale_all(centres);
-    } else {
-      scale_each(centres, eps);
-    }
-    norms_ = norm(scaled_, axes_, true);
-  }
+bool has_norm_kernel(const Tensor& x) {
+  return x.size() > 0 && ops::has_kernel<kernel::Norm>(x.device());
+}
 
-  /// The deviations over `sqrt(var + eps)`.
-  Tensor standardized() const {
-    if (scales_.defined()) return (scaled_ * (std::sqrt(count_) / padded())).astype(x_.dtype());
-    return centre_.defined() ? over_padded(scaled_, 1) : over_padded(x_, scale_);
-  }
-  /// The statistics are float64, with length one on the reduced axes.
-  Tensor mean() const { return unscaled(ops::widest(centre_)); }
-  Tensor deviation() const { return unscaled(padded() / std::sqrt(count_)); }
-  Tensor variance(double correction) const {
-    // Not from the norms, whose roots are rounded.
-    const Tensor squares = sum(square(ops::widest(scaled_)), axes_, true);
-    return unscaled(unscaled(squares / (count_ - correction)));
-  }
+/// A parameter as the kernel reads it.
+std::optional<Tensor> packed_parameter(const std::optional<Tensor>& given,
+                                       const Widening& widening) {
+  if (!given) return std::nullopt;
+  return contiguous(widening.widened(*given));
+}
 
- private:
-  void scale_all(bool centres) {
-    scale_ = std::exp2(-1 - std::ceil(std::log2(count_ + 1) / 2));
-    if (centres) centre_ = ndloom::mean(x_, axes_, true) * scale_;
-    scaled_ = centres ? x_ * scale_ - centre_ : x_ * scale_;
+/// Whether a parameter, once packed, has an element for each of a row of `x`, in the same order.
+bool follows_rows(const std::optional<Tensor>& given, const Tensor& x, const Geometry& geometry) {
+  if (!given) return true;
+  const Strides steps =
+      broadcast_strides(given->shape(), row_major_strides(given->shape()), x.shape());
+  for (std::size_t axis = 0; axis < steps.size(); ++axis) {
+    const std::int64_t wanted = contains(geometry.axes, axis) ? array_of(x).strides[axis] : 0;
+    if (x.shape()[axis] > 1 && steps[axis] != wanted) return false;
   }
-
-  void scale_each(bool centres, double eps) {
-    const Tensor wide = ops::widest(x_);
-    scales_ = ops::unit_scales(wide, axes_, std::sqrt(eps));
-    scaled_ = wide * scales_;
-    if (!centres) return;
-    centre_ = ndloom::mean(scaled_, axes_, true);
-    // The mean's rounding error would pass for the spread of a large constant.
-    const Tensor rough = scaled_ - centre_;
-    scaled_ = rough - ndloom::mean(rough, axes_, true);
-  }
-
-  Tensor unscaled(const Tensor& x) const { return scales_.defined() ? x / scales_ : x / scale_; }
-
-  /// The norms in float64, as if each square had `eps` added.
-  Tensor padded() const {
-    if (scales_.defined()) return hypot(norms_, scales_ * padding_);
-    return hypot(ops::widest(norms_), scale_ * padding_);
-  }
-
-  /// The standardized values in float32, given that `values * rate` are the scaled deviations.
-  /// It has a gradient of its own, since that of a quotient would underflow.
-  Tensor over_padded(const Tensor& values, double rate) const {
-    const double numerator = std::sqrt(count_) * rate;
-    const double padding = scale_ * padding_;
-    if (!is_tracked(values)) return values * (numerator / hypot(norms_, padding));
-    const Tensor factors = numerator / hypot(norms_.detach(), padding);
-    Tensor result = values.detach() * factors;
-    const auto rule = [=, axes = axes_](Node& node, std::size_t /*input*/, const Tensor& g) {
-      const Tensor v = node.saved(0);
-      Tensor r = node.saved(1);
-      if (is_tracked(v)) {  // A higher derivative must see how the factors vary.
-        r = (numerator / hypot(ops::widest(norm(v * rate, axes, true)), padding)).astype(v.dtype());
-      }
-      return (g - v * r * ndloom::mean(v * r * g, axes, true)) * r;
-    };
-    Node& node = record("standardize", result, {&values}, rule);
-    node.save(values);
-    node.save(factors);
-    return result;
-  }
-
-  Tensor x_;
-  Axes axes_;
-  double count_;
-  double padding_;
-  /// One scale for all, unless each slice has its own.
-  double scale_ = 1;
-  Tensor scales_;
-  Tensor centre_;
-  Tensor scaled_;
-  Tensor norms_;
-};
+  return true;
+}
 
 /// `x * weight + bias`, rounded.
 Tensor affine(Tensor x, const std::optional<Tensor>& weight, const std::optional<Tensor>& bias,
@@ -123,15 +58,31 @@ Tensor affine(Tensor x, const std::optional<Tensor>& weight, const std::optional
   return widening.rounded(bias ? x + widening.widened(*bias) : x);
 }
 
-Tensor normalized(const Tensor& x, const Axes& axes, bool centres,
+Tensor normalized(const Tensor& given, const Axes& axes, bool centres,
                   const std::optional<Tensor>& weight, const std::optional<Tensor>& bias,
                   double eps, std::string_view operation) {
-  const Geometry geometry(x, axes, operation);
-  if (weight) ops::require_fits(*weight, x.shape(), "weight", operation);
-  if (bias) ops::require_fits(*bias, x.shape(), "bias", operation);
-  const Widening widening(operation, {x});
-  const Tensor standard = Deviations(widening.widened(x), geometry, centres, eps).standardized();
-  return affine(standard, weight, bias, widening);
+  const Geometry geometry(given, axes, operation);
+  ops::require_number(eps, "eps", operation);
+  if (weight) ops::require_fits(*weight, given.shape(), "weight", operation);
+  if (bias) ops::require_fits(*bias, given.shape(), "bias", operation);
+  const Widening widening(operation, {given});
+  Tensor x = widening.widened(given);
+  if (has_norm_kernel(x)) x = ops::without_gaps(x);
+  if (!has_norm_kernel(x) || !ops::slices_are_rows(x, geometry)) {
+    return affine(Deviations(x, geometry, centres, eps).standardized(), weight, bias, widening);
+  }
+  // The tape keeps a copy, so that a program may go on with `x += f(layer_norm(x))`.
+  const bool tracked = is_tracked(x) || (weight && is_tracked(*weight)) || (bias && is_tracked(*bias));
+  if (tracked && array_of(x).storage == array_of(given).storage) x = astype(x, x.dtype(), true);
+  const std::int64_t length = geometry.length;
+  const kernel::Norm norm{{x.size() / length, 1, length, length, 1, centres}, eps};
+  if (!follows_rows(weight, x, geometry) || !follows_rows(bias, x, geometry)) {
+    return affine(ops::standardize(norm, x, {}, {}, false, operation).values, weight, bias,
+                  widening);
+  }
+  return widening.rounded(ops::standardize(norm, x, packed_parameter(weight, widening),
+                                           packed_parameter(bias, widening), false, operation)
+                              .values);
 }
 
 /// A norm whose parameters and running statistics have an element for each channel of `x`.
@@ -144,6 +95,7 @@ class ChannelNorm {
         x_(widening_.widened(x)),
         axis_(static_cast<std::int64_t>(normalize_axis(axis, x.shape().size(), operation))),
         eps_(eps) {
+    ops::require_number(eps, "eps", operation);
     if (weight) weight_ = per_channel(*weight, "weight");
     if (bias) bias_ = per_channel(*bias, "bias");
   }
@@ -153,57 +105,101 @@ class ChannelNorm {
       fail(ErrorKind::Shape, "{}: {} channels do not make {} equal groups", operation_, channels(),
            groups);
     }
+    if (has_norm_kernel(x_)) return by_kernel(x_.shape(0), groups, false).values;
     const std::int64_t length = product({x_.shape().begin() + 1, x_.shape().end()}) / groups;
-    const Tensor rows = contiguous(x_).reshape({x_.shape(0), groups, length});
+    const Tensor rows = x_.reshape({x_.shape(0), groups, length});
     const Tensor standard = Deviations(rows, {rows, -1, operation_}, true, eps_).standardized();
-    return affine(standard.reshape(x_.shape()), weight_, bias_, widening_);
+    return scaled_and_shifted(standard.reshape(x_.shape()));
   }
 
-  /// By the moments over the axes from `first` on, but for that of the channels.
-  Tensor by_own_moments(std::int64_t first, const RunningStatistics& running) const {
+  /// By the moments of each channel: over each sample alone, or else over the whole batch.
+  Tensor by_own_moments(bool of_each_sample, const RunningStatistics& running) const {
     Dims axes;
-    for (std::int64_t axis = first; axis < x_.ndim(); ++axis) {
+    for (std::int64_t axis = of_each_sample ? 1 : 0; axis < x_.ndim(); ++axis) {
       if (axis != axis_) axes.push_back(axis);
     }
     const Geometry geometry(x_, axes, operation_);
     check(running, geometry.length);
-    const Deviations deviations(x_, geometry, true, eps_);
-    Tensor result = affine(deviations.standardized(), weight_, bias_, widening_);
-    if (x_.size() == 0) return result;
+    const std::int64_t samples = of_each_sample ? x_.shape(0) : 1;
+    const bool follows = (running.mean || running.variance) && x_.size() > 0;
+    const auto [result, moments] = has_norm_kernel(x_) ? by_kernel(samples, channels(), follows)
+                                                       : composed(geometry, samples, follows);
+    if (!follows) return result;
     const NoGrad unrecorded;
-    if (running.mean) follow(*running.mean, deviations.mean(), running.momentum);
+    const Tensor seen = samples == 1 ? moments : mean(moments, 1);
+    if (running.mean) follow(*running.mean, seen[0], running.momentum);
     if (running.variance) {
-      follow(*running.variance, deviations.variance(running.correction), running.momentum);
+      follow(*running.variance,
+             seen[1] / (static_cast<double>(geometry.length) - running.correction),
+             running.momentum);
     }
     return result;
   }
 
+  /// Elementwise work alone, which can finish the tiles of a convolution.
   Tensor by_running_moments(const RunningStatistics& running) const {
     if (!running.mean || !running.variance) {
       fail(ErrorKind::Value, "{}: outside training, it needs a running mean and variance",
            operation_);
     }
-    ops::require_not_negative(eps_, "eps", operation_);
     const Tensor centre = widening_.widened(per_channel(*running.mean, "running mean"));
     const Tensor variance =
         widening_.converted(per_channel(*running.variance, "running variance"), DType::Float64);
     // The difference of two halves cannot overflow.
-    const Tensor factor = widening_.widened(2 * rsqrt(variance + eps_));
-    return affine((x_ * 0.5 - centre * 0.5) * factor, weight_, bias_, widening_);
+    Tensor factor = widening_.widened(2 / sqrt(variance + eps_));
+    if (weight_) factor = factor * widening_.widened(*weight_);
+    const Tensor half_centre = along_channels(centre * 0.5);
+    return affine(x_ * 0.5 - half_centre, along_channels(factor), along_channels(bias_), widening_);
   }
 
  private:
   std::int64_t channels() const { return x_.shape(axis_); }
 
+  /// `values` as a vector.
   Tensor per_channel(const Tensor& values, std::string_view role) const {
     ops::check_same_device(x_.device(), values.device(), operation_);
     if (values.size() != channels()) {
       fail(ErrorKind::Shape, "{}: a {} of shape {} does not suit {} channels", operation_, role,
            values.shape(), channels());
     }
+    return values.ndim() == 1 ? values : values.reshape({channels()});
+  }
+
+  Tensor along_channels(const Tensor& vector) const {
     Shape shape(static_cast<std::size_t>(x_.ndim() - axis_), 1);
     shape[0] = channels();
-    return values.reshape(shape);
+    return shape.size() == 1 ? vector : vector.reshape(shape);
+  }
+  std::optional<Tensor> along_channels(const std::optional<Tensor>& vector) const {
+    return vector ? std::optional(along_channels(*vector)) : std::nullopt;
+  }
+
+  Tensor scaled_and_shifted(const Tensor& standard) const {
+    return affine(standard, along_channels(weight_), along_channels(bias_), widening_);
+  }
+
+  ops::Standardized composed(const Geometry& geometry, std::int64_t samples,
+                             bool with_moments) const {
+    const Deviations deviations(x_, geometry, true, eps_);
+    const Tensor result = scaled_and_shifted(deviations.standardized());
+    if (!with_moments) return {result};
+    const NoGrad unrecorded;
+    return {result,
+            stack({deviations.mean(), deviations.squares()}).reshape({2, samples, channels()})};
+  }
+
+  /// The kernel takes the axes in any order, as long as each sample's elements lie together.
+  ops::Standardized by_kernel(std::int64_t samples, std::int64_t groups, bool with_moments) const {
+    const std::int64_t sample_size = x_.size() / samples;
+    Tensor x = ops::without_gaps(x_);
+    if (samples > 1 && array_of(x).strides[0] != sample_size) x = contiguous(x);
+    const std::int64_t repeat = channels() == 1 ? sample_size : array_of(x).strides[axis_];
+    const std::int64_t width = channels() * repeat;
+    const kernel::Norm norm{{samples, sample_size / width, width, width / groups, repeat}, eps_};
+    const auto [values, moments] =
+        ops::standardize(norm, x, packed_parameter(weight_, widening_),
+                         packed_parameter(bias_, widening_), with_moments, operation_);
+    return {widening_.rounded(values), moments};
   }
 
   /// Throws now if either update would, so that a failed call changes neither.
@@ -224,7 +220,7 @@ class ChannelNorm {
   }
 
   void follow(const Tensor& average, const Tensor& seen, double momentum) const {
-    const Tensor batch = (axis_ == 0 ? seen : mean(seen, 0)).reshape(average.shape());
+    const Tensor batch = seen.reshape(average.shape());
     ops::assign(average.detach(), ops::widest(average) * (1 - momentum) + batch * momentum,
                 operation_);
   }
@@ -252,6 +248,7 @@ Tensor rms_norm(const Tensor& x, const Axes& axes, const std::optional<Tensor>& 
 
 Moments moments(const Tensor& x, const Axes& axes, double eps) {
   const Widening widening("moments", {x});
+  ops::require_number(eps, "eps", "moments");
   const Deviations deviations(widening.widened(x), {x, axes, "moments"}, true, eps);
   return {widening.rounded(deviations.mean()), widening.rounded(deviations.deviation())};
 }
@@ -265,13 +262,13 @@ Tensor batch_norm(const Tensor& x, const RunningStatistics& running, bool traini
                   const std::optional<Tensor>& weight, const std::optional<Tensor>& bias,
                   double eps, std::int64_t axis) {
   const ChannelNorm layer(x, axis, weight, bias, eps, "batch_norm");
-  return training ? layer.by_own_moments(0, running) : layer.by_running_moments(running);
+  return training ? layer.by_own_moments(false, running) : layer.by_running_moments(running);
 }
 
 Tensor instance_norm(const Tensor& x, const std::optional<Tensor>& weight,
                      const std::optional<Tensor>& bias, double eps,
                      const RunningStatistics& running) {
-  return ChannelNorm(x, 1, weight, bias, eps, "instance_norm").by_own_moments(2, running);
+  return ChannelNorm(x, 1, weight, bias, eps, "instance_norm").by_own_moments(true, running);
 }
 
 Tensor local_response_norm(const Tensor& x, std::int64_t size, double alpha, double beta,
@@ -279,8 +276,8 @@ Tensor local_response_norm(const Tensor& x, std::int64_t size, double alpha, dou
   constexpr std::string_view kName = "local_response_norm";
   const std::int64_t channels = x.shape()[normalize_axis(1, x.shape().size(), kName)];
   if (size < 1) fail(ErrorKind::Value, "{}: size is {}, but must be one or more", kName, size);
-  ops::require_not_negative(alpha, "alpha", kName);
-  ops::require_not_negative(k, "k", kName);
+  ops::require_number(alpha, "alpha", kName);
+  ops::require_number(k, "k", kName);
   const Widening widening(kName, {x});
   const Tensor wide = widening.widened(x);
   std::vector<std::pair<std::int64_t, std::int64_t>> widths(x.shape().size());
@@ -293,12 +290,15 @@ Tensor local_response_norm(const Tensor& x, std::int64_t size, double alpha, dou
     peak = maximum(peak, abs(neighbours.back().detach()));
   }
   // The base may not fit, so it is measured in squares of a unit near the root of its largest term.
-  const double share = alpha / static_cast<double>(size);
-  const Tensor largest = maximum(peak * std::min(std::sqrt(share), 1.0), std::sqrt(k));
+  const double share = std::sqrt(std::abs(alpha) / static_cast<double>(size));
+  const double floor = std::sqrt(std::abs(k));
+  const Tensor largest = maximum(peak * std::min(share, 1.0), floor);
   const Tensor unit = where(isinf(largest), 1, largest);
-  Tensor base = square(std::sqrt(k) / unit);
-  for (const Tensor& neighbour : neighbours)
-    base = base + square(neighbour / unit * std::sqrt(share));
+  Tensor base = square(floor / unit) * (k < 0 ? -1 : 1);
+  for (const Tensor& neighbour : neighbours) {
+    const Tensor term = square(neighbour / unit * share);
+    base = alpha < 0 ? base - term : base + term;
+  }
   const Tensor factor = pow(unit, -beta);
   return widening.rounded(wide * factor * pow(base, -beta) * factor);
 }

@@ -1,6 +1,7 @@
 #include "ops/nn/rescaling.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/fail.h"
 #include "ndloom/creation.h"
@@ -17,6 +18,16 @@ Tensor unit_scales(const Tensor& x, const Axes& axes, double least) {
   const double reach = dtype == DType::Float64 ? 0x1p600 : 0x1p100;
   const Tensor peaks = max(abs(x.detach()), axes, true);
   return exp2(-floor(log2(clamp(peaks, std::max(least, 1 / reach), reach))));
+}
+
+Tensor padded_norms(const Tensor& norms, const Tensor& scales, double padding) {
+  const Tensor pads = scales * padding;
+  return padding < 0 ? sqrt((norms + pads) * (norms - pads)) : hypot(norms, pads);
+}
+
+void require_number(double value, std::string_view role, std::string_view operation) {
+  if (!std::isnan(value)) return;
+  fail(ErrorKind::Value, "{}: {} is {}, but must be a number", operation, role, value);
 }
 
 void require_not_negative(double value, std::string_view role, std::string_view operation) {

@@ -1,13 +1,19 @@
 // Sums of exponentials, shifted so that they cannot overflow.
 
+#include <cstdlib>
+
 #include "core/fail.h"
 #include "core/promotion.h"
+#include "kernel/primitives/softmax.h"
 #include "ndloom/creation.h"
 #include "ndloom/manipulation.h"
 #include "ndloom/operators.h"
 #include "ndloom/reduction.h"
 #include "ndloom/statistics.h"
+#include "ops/reduce/cross_entropy.h"
 #include "ops/support/axes.h"
+#include "ops/support/dense.h"
+#include "ops/support/primitive.h"
 #include "ops/support/widening.h"
 
 namespace ndloom {
@@ -63,7 +69,84 @@ Tensor running_log_totals(const Tensor& x) {
   return totals;
 }
 
+Tensor composed_softmax_gradient(const Tensor& shares, const Tensor& g, const Axes& axes,
+                                 bool logarithms) {
+  if (logarithms) return g - shares * sum(g, axes, true);
+  return shares * (g - sum(g * shares, axes, true));
+}
+
+/// Records `result` as a softmax of `x`. The caller saves the shares in the node.
+Node& record_softmax(const Tensor& result, const Tensor& x, const Geometry& geometry,
+                     bool logarithms) {
+  const auto rule = [geometry, logarithms](Node& node, std::size_t /*input*/, const Tensor& given) {
+    const Tensor shares = node.saved(0);
+    if (is_grad_enabled()) {
+      return composed_softmax_gradient(shares, given, geometry.listed(), logarithms);
+    }
+    const Tensor g = ops::laid_out_like(given, shares, geometry.operation);
+    Tensor slopes = ops::new_like(shares, geometry.operation);
+    ops::submit(kernel::SoftmaxGradient{geometry.length, logarithms}, {&shares, &g}, {&slopes});
+    return slopes;
+  };
+  return record(geometry.operation, result, {&x}, rule);
+}
+
+/// Undefined unless the device has the kernel, and the slices are rows in memory.
+Tensor softmax_of_rows(const Tensor& given, const Axes& axes, bool logarithms,
+                       std::string_view operation) {
+  if (given.size() == 0 || !is_float(given.dtype()) ||
+      !ops::has_kernel<kernel::Softmax>(given.device())) {
+    return {};
+  }
+  const Geometry geometry(given, axes, operation);
+  const Tensor x = ops::without_gaps(given.astype(compute_dtype(given.dtype())));
+  if (!ops::slices_are_rows(x, geometry)) return {};
+  const kernel::Softmax call{geometry.length, logarithms};
+  const Tensor result = ops::new_like(x, operation);
+  if (!is_tracked(x)) {
+    ops::submit(call, {&x}, {&result});
+    return result.astype(given.dtype());
+  }
+  // The tape has shares of its own, so that a program may write into the result.
+  const Tensor shares = ops::new_like(x, operation);
+  ops::submit(call, {&x}, {&result, &shares});
+  record_softmax(shares, x, geometry, false).save_result(shares);
+  record_softmax(result, x, geometry, logarithms).save(shares);
+  return result.astype(given.dtype());
+}
+
 }  // namespace
+
+bool ops::has_cross_entropy_kernel(const Tensor& logits) {
+  return logits.size() > 0 && std::abs(array_of(logits).strides.back()) <= 1 &&
+         has_kernel<kernel::CrossEntropy>(logits.device());
+}
+
+Tensor ops::row_cross_entropies(const Tensor& logits, const Tensor& classes, std::int64_t ignored) {
+  constexpr std::string_view kName = kernel::CrossEntropy::kName;
+  const Tensor x = contiguous(logits);
+  const kernel::CrossEntropy call{x.shape(-1), ignored};
+  Tensor losses = new_tensor(classes.shape(), x.dtype(), x.device(), kName);
+  if (!is_tracked(x)) {
+    submit(call, {&x, &classes}, {&losses});
+    return losses;
+  }
+  const Tensor slopes = new_like(x, kName);
+  submit(call, {&x, &classes}, {&losses, &slopes});
+  // The slopes are the shares, less one at the class, so they vary as the shares do.
+  Node& bend = record(kName, slopes, {&x}, [call](Node& node, std::size_t, const Tensor& g) {
+    const Tensor chosen = expand_dims(node.saved(1), -1);
+    const Tensor is_class =
+        (arange(0, call.length, 1, {}, g.device()) == chosen) & (chosen != call.ignored);
+    return composed_softmax_gradient(node.saved(0) + is_class, g, -1, false);
+  });
+  bend.save_result(slopes);
+  bend.save(copy(classes));
+  record(kName, losses, {&x}, [](Node& node, std::size_t, const Tensor& g) {
+    return node.saved(0) * expand_dims(g, -1);
+  }).save(slopes);
+  return losses;
+}
 
 Tensor logsumexp(const Tensor& x, const Axes& axes, bool keepdims) {
   const Shifted input(x, axes, "logsumexp");
@@ -80,12 +163,14 @@ Tensor logcumsumexp(const Tensor& x, std::int64_t axis) {
 }
 
 Tensor softmax(const Tensor& x, const Axes& axes) {
+  if (Tensor rows = softmax_of_rows(x, axes, false, "softmax"); rows.defined()) return rows;
   const Shifted input(x, axes, "softmax");
   const Tensor powers = exp(input.values - input.shift);
   return (powers / sum(powers, axes, true)).astype(input.dtype);
 }
 
 Tensor log_softmax(const Tensor& x, const Axes& axes) {
+  if (Tensor rows = softmax_of_rows(x, axes, true, "log_softmax"); rows.defined()) return rows;
   const Shifted input(x, axes, "log_softmax");
   const Tensor total = log(sum(exp(input.values - input.shift), axes, true));
   return (input.values - input.shift - total).astype(input.dtype);

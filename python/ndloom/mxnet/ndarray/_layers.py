@@ -124,15 +124,14 @@ def L2Normalization(data: NDArray, eps: float = 1e-10, mode: str = "instance") -
     require_choice(mode, axes, "L2Normalization", "mode")
     require_float(data, "L2Normalization")
     require_rank(data, 3 if mode == "spatial" else 2, "L2Normalization")
-    if eps < 0:
-        raise MXNetError(f"L2Normalization: eps must not be negative, not {eps}")
-    return _functions.normalize(data, axes[mode], eps=math.sqrt(eps), guard="smooth")
+    length = math.copysign(math.sqrt(abs(eps)), eps)
+    return _functions.normalize(data, axes[mode], eps=length, guard="smooth")
 
 
-def _per_channel(vector: NDArray, data: NDArray, axis: int, title: str) -> NDArray:
+def _require_per_channel(data: NDArray, axis: int, title: str, *vectors: NDArray) -> None:
     require_float(data, title)
-    require_shape(vector, (data.shape[axis],), title, "each parameter")
-    return along(vector, axis, data.ndim)
+    for vector in vectors:
+        require_shape(vector, (data.shape[axis],), title, "each parameter")
 
 
 @operator
@@ -149,7 +148,8 @@ def LayerNorm(
     With `output_mean_var`, the mean and the standard deviation follow the result.
     """
     axis = axis_of(data, axis, "LayerNorm")
-    scale, shift = (_per_channel(each, data, axis, "LayerNorm") for each in (gamma, beta))
+    _require_per_channel(data, axis, "LayerNorm", gamma, beta)
+    scale, shift = (along(each, axis, data.ndim) for each in (gamma, beta))
     result = _functions.layer_norm(data, axis, scale, shift, eps)
     return [result, *_parts.moments(data, axis, eps)] if output_mean_var else result
 
@@ -158,8 +158,8 @@ def LayerNorm(
 def InstanceNorm(data: NDArray, gamma: NDArray, beta: NDArray, eps: float = 1e-3) -> NDArray:
     """Standardises each channel of each sample, then scales by `gamma` and adds `beta`."""
     require_rank(data, 3, "InstanceNorm")
-    scale, shift = (_per_channel(each, data, 1, "InstanceNorm") for each in (gamma, beta))
-    return _functions.layer_norm(data, range(2, data.ndim), scale, shift, eps)
+    _require_per_channel(data, 1, "InstanceNorm", gamma, beta)
+    return _functions.instance_norm(data, gamma, beta, eps)
 
 
 @operator
@@ -179,9 +179,9 @@ def GroupNorm(
     if num_groups < 1 or data.shape[1] % num_groups:
         raise MXNetError(f"GroupNorm: {data.shape[1]} channels do not make {num_groups} groups")
     groups = _functions.reshape(data, (len(data), num_groups, -1))
-    scale, shift = (_per_channel(each, groups, 1, "GroupNorm") for each in (gamma, beta))
+    _require_per_channel(groups, 1, "GroupNorm", gamma, beta)
     _require_dtype(data, [gamma, beta], "GroupNorm")
-    result = _functions.reshape(_functions.layer_norm(groups, 2, scale, shift, eps), data.shape)
+    result = _functions.reshape(_functions.instance_norm(groups, gamma, beta, eps), data.shape)
     if not output_mean_var:
         return result
     return [result, *(_functions.squeeze(each, 2) for each in _parts.moments(groups, 2, eps))]
@@ -209,8 +209,7 @@ def BatchNorm(
     standard deviation follow the result. `cudnn_off` is a hint with no effect.
     """
     axis = axis_of(data, axis, "BatchNorm")
-    for each in (gamma, beta, moving_mean, moving_var):
-        _per_channel(each, data, axis, "BatchNorm")
+    _require_per_channel(data, axis, "BatchNorm", gamma, beta, moving_mean, moving_var)
     mean, variance = _core.detach(moving_mean), _core.detach(moving_var)
     training = autograd.is_training() and not use_global_stats
     result = _functions.batch_norm(

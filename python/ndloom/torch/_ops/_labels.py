@@ -12,6 +12,7 @@ LABELS = {name: name for name in _OWN_NAMES} | {
     "cross_entropy": "nll_loss",
     "dropout": "mul",
     "einsum": "view",
+    "gelu": "gelu",
     "group_norm": "native_group_norm",
     "layer_norm": "native_layer_norm",
     "movedim": "permute",

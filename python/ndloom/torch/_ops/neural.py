@@ -6,9 +6,11 @@ from ... import _core, _parts
 from ... import _functions as fn
 from .. import _graph
 from .._dtypes import finfo, promote_types, result_type
+from .._layout import channels_last, channels_last_3d, contiguous_format, has_format
 from .._tensor import Tensor
 from ..random import stream_of
 from ._arguments import (
+    ArgumentError,
     DType,
     along,
     as_inexact,
@@ -130,17 +132,19 @@ for _function in (threshold, selu, celu, rrelu, dropout, feature_dropout):
     function(in_place_form(_function))
 
 
-def _last_axes(input: Tensor, shape: Sequence[int], *parameters: Tensor | None) -> range:
+def _last_axes(input: Tensor, shape: Sequence[int], *parameters: Tensor | None) -> Sequence[int]:
     """The axes to normalize over, once `input` and the parameters are known to end in `shape`."""
-    require_floats(input)
-    lengths = tuple(listed(shape))
-    ends_so = lengths and input.shape[-len(lengths) :] == lengths
-    require(ends_so, "shape {} does not end in {}", input.shape, lengths)
+    kind = input.dtype
+    if not kind.is_floating_point:
+        require_floats(input)
+    lengths = shape if isinstance(shape, tuple) else tuple(listed(shape))
+    if not lengths or input.shape[-len(lengths) :] != lengths:
+        raise ArgumentError(f"shape {list(input.shape)} does not end in {list(lengths)}")
     for parameter in parameters:
-        if parameter is not None:
+        if parameter is not None and (parameter.shape != lengths or parameter.dtype is not kind):
             require(parameter.shape == lengths, "{} is not {}", parameter.shape, lengths)
             require_one_dtype(widened(input), widened(parameter))
-    return range(input.ndim - len(lengths), input.ndim)
+    return (-1,) if len(lengths) == 1 else range(-len(lengths), 0)
 
 
 @function
@@ -153,7 +157,7 @@ def layer_norm(
 ) -> Tensor:
     """Gives the last dimensions a mean of zero and a variance of one, then scales and shifts."""
     axes = _last_axes(input, normalized_shape, weight, bias)
-    return in_dtype(fn.layer_norm(fn.contiguous(input), axes, weight, bias, eps), input.dtype)
+    return fn.layer_norm(fn.contiguous(input), axes, weight, bias, eps)
 
 
 @function
@@ -166,7 +170,7 @@ def rms_norm(
     """Divides the last dimensions by their root mean square, then scales."""
     axes = _last_axes(input, normalized_shape, weight)
     eps = finfo(widened(input).dtype).eps if eps is None else eps
-    return in_dtype(fn.rms_norm(input, axes, weight, eps), input.dtype)
+    return fn.rms_norm(input, axes, weight, eps)
 
 
 @function
@@ -180,6 +184,8 @@ def group_norm(
     """Normalizes each group of each sample's channels, then scales and shifts each channel."""
     require_floats(input)
     require(input.ndim >= 2, "shape {} has no channels", input.shape)
+    if not any(has_format(input, each) for each in (contiguous_format, channels_last, channels_last_3d)):
+        input = fn.contiguous(input)
     return fn.group_norm(input, num_groups, weight, bias, eps)
 
 

@@ -89,13 +89,13 @@ def selu(input: Tensor, inplace: bool = False) -> Tensor:
     return _run(neural.selu, input, inplace)
 
 
-@checked
+@fast(fn.gelu, Plain.FLOATS)
 def gelu(input: Tensor, approximate: str = "none") -> Tensor:
     """x times the normal distribution's area up to x: exact, or with 'tanh' approximately."""
     return _on_floats(fn.gelu, input, False, approximate)
 
 
-@checked
+@fast(fn.silu, Plain.FLOATS)
 def silu(input: Tensor, inplace: bool = False) -> Tensor:
     """`x * sigmoid(x)`."""
     return _on_floats(fn.silu, input, inplace)
