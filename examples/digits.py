@@ -1,32 +1,30 @@
-"""Trains a small network on scikit-learn's images of digits, with tensors and autograd alone."""
+"""Trains a small convolutional network on scikit-learn's images of digits."""
 
 import argparse
+import sys
 
 import ndloom as nl
+from ndloom import data, nn, optim
 from sklearn.datasets import load_digits
-from sklearn.model_selection import train_test_split
 from tqdm import trange
 
-PIXELS, HIDDEN, CLASSES = 64, 128, 10
-EPOCHS, BATCH, RATE = 60, 64, 0.3
+EPOCHS, BATCH, RATE = 12, 64, 5e-3
 
 
-def new_layer(inputs: int, outputs: int, device: str) -> list[nl.Tensor]:
-    spread = (2 / inputs) ** 0.5
-    weights = nl.random.normal((inputs, outputs), std=spread, device=device, requires_grad=True)
-    return [weights, nl.zeros(outputs, device=device, requires_grad=True)]
+class Classifier(nn.Module):
+    def __init__(self) -> None:
+        self.features = nn.Sequential(
+            nn.Conv2d(1, 16, 3, padding=1),
+            nn.ReLU(),
+            nn.Conv2d(16, 32, 3, padding=1),
+            nn.ReLU(),
+            nn.MaxPool2d(2),
+            nn.Flatten(),
+        )
+        self.head = nn.Linear(32 * 4 * 4, 10)
 
-
-def predict(images: nl.Tensor, parameters: list[nl.Tensor]) -> nl.Tensor:
-    w1, b1, w2, b2 = parameters
-    return nl.maximum(images @ w1 + b1, 0) @ w2 + b2
-
-
-def cross_entropy(logits: nl.Tensor, labels: nl.Tensor) -> nl.Tensor:
-    shifted = logits - logits.detach().max(1, keepdims=True)
-    log_probabilities = shifted - shifted.exp().sum(1, keepdims=True).log()
-    is_label = labels[:, None] == nl.arange(CLASSES, device=labels.device)
-    return -nl.where(is_label, log_probabilities, 0).sum(1).mean()
+    def forward(self, images: nl.Tensor) -> nl.Tensor:
+        return self.head(self.features(images))
 
 
 def main() -> None:
@@ -34,24 +32,28 @@ def main() -> None:
     parser.add_argument("--device", default="cpu", help="cpu, gpu or gpu:<index>")
     device = parser.parse_args().device
 
-    pixels, digits = load_digits(return_X_y=True)
-    split = train_test_split((pixels / 16).astype("float32"), digits, random_state=0)
-    images, held_images, labels, held_labels = (nl.tensor(part, device=device) for part in split)
-
     nl.random.seed(0)
-    parameters = new_layer(PIXELS, HIDDEN, device) + new_layer(HIDDEN, CLASSES, device)
-    progress = trange(EPOCHS, unit="epoch")
-    for _ in progress:
-        for start in range(0, len(images) - BATCH + 1, BATCH):
-            batch = slice(start, start + BATCH)
-            loss = cross_entropy(predict(images[batch], parameters), labels[batch])
-            gradients = nl.gradients(loss, parameters)
-            with nl.no_grad():
-                for parameter, gradient in zip(parameters, gradients, strict=True):
-                    parameter -= RATE * gradient
-        progress.set_postfix(loss=f"{loss:.4f}")
+    pixels, digits = load_digits(return_X_y=True)
+    samples = data.TensorDataset(nl.tensor(pixels / 16, "float32").reshape(-1, 1, 8, 8), digits)
+    training, held_out = data.random_split(samples, [0.75, 0.25])
+    loader = data.DataLoader(training, BATCH, shuffle=True, drop_last=True)
+    model = Classifier().to(device)
+    optimizer = optim.Adam(model.parameters(), lr=RATE)
 
-    correct = predict(held_images, parameters).argmax(1) == held_labels
+    # A log keeps every redrawing of the bar, so it gets one a minute.
+    progress = trange(EPOCHS, unit="epoch", mininterval=0.1 if sys.stderr.isatty() else 60)
+    for _ in progress:
+        for images, labels in loader:
+            loss = nl.cross_entropy(model(images.to(device)), labels.to(device))
+            optimizer.zero_grad()
+            loss.backward()
+            optimizer.step()
+        progress.set_postfix(loss=f"{loss:.4f}", refresh=False)
+
+    model.eval()
+    [(images, labels)] = data.DataLoader(held_out, len(held_out))
+    with nl.no_grad():
+        correct = model(images.to(device)).argmax(1).to("cpu") == labels
     print(f"held-out accuracy: {correct.mean():.1%}")
 
 

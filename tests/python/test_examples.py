@@ -2,6 +2,7 @@ import os
 import re
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -13,9 +14,12 @@ ROOT = Path(__file__).parents[2]
 
 def test_the_digits_classifier_learns(device):
     command = [sys.executable, ROOT / "examples/digits.py", "--device", device]
+    start = time.monotonic()
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     assert float(re.search(r"held-out accuracy: ([\d.]+)%", done.stdout)[1]) > 95
     assert "100%" in done.stderr, "the progress bar"
+    # A log gets the bar at the start, at the end, and once a minute.
+    assert done.stderr.count("%|") <= 2 + (time.monotonic() - start) / 60
 
 
 def test_distilgpt2_gives_pytorchs_logits(tmp_path):
