@@ -23,8 +23,13 @@ enum class Plain : std::uint8_t {
   Tensor,
   Floats,
   Matrix,
+  Rows,
   Tensors,
   Operand,
+  Width,
+  Row,
+  Float,
+  Axis,
   Ints,
   Axes,
   Order,
@@ -82,6 +87,10 @@ bool are_like_tensors(Objects values) {
          });
 }
 
+bool is_row_of(const Array* row, const Array& rows) {
+  return row != nullptr && row->dtype == rows.dtype && row->shape == Dims{rows.shape.back()};
+}
+
 bool lengths_hold(const Dims& lengths, std::int64_t size) {
   std::int64_t known = 1;
   bool infers = false;
@@ -119,6 +128,13 @@ bool is_plain(Plain kind, PyObject* const& value, PyObject* const& first) {
       return array != nullptr && is_float(array->dtype) &&
              (kind == Plain::Floats || array->shape.size() <= 2);
     }
+    case Plain::Rows: return is_plain(Plain::Floats, value, first) && plain_array(value)->row_major;
+    case Plain::Width:
+      return (PyTuple_Check(value) || PyList_CheckExact(value)) &&
+             as_ints(objects_in(value)) == Dims{plain_array(first)->shape.back()};
+    case Plain::Row: return value == Py_None || is_row_of(plain_array(value), *plain_array(first));
+    case Plain::Float: return PyFloat_CheckExact(value);
+    case Plain::Axis: return PyLong_CheckExact(value) && is_plain(Plain::Axes, value, first);
     case Plain::Tensors:
       return as_tensor_object(value) == nullptr && are_like_tensors(objects_in(value));
     case Plain::Operand:
@@ -132,6 +148,13 @@ bool is_plain(Plain kind, PyObject* const& value, PyObject* const& first) {
 bool is_among(PyObject* const& names, PyObject* name) {
   return std::ranges::count(objects_in(names), name) > 0;
 }
+
+bool may_be_omitted(Plain kind) {
+  return kind == Plain::Axes || kind == Plain::Row || kind == Plain::Float;
+}
+
+/// What the native function gets for a `Width`.
+PyObject* last_axis;
 
 /// The native names for `axis`, `keepdims`, both, and both the other way round.
 std::array<PyObject*, 4> native_keywords;
@@ -180,13 +203,21 @@ PyObject* dispatch(PyObject* object, PyObject* const* arguments, std::size_t fla
   PyObject* keywords = nullptr;
   std::size_t count = given.size();
   if (names != nullptr) {
-    const Plain axis = kinds.back() == Plain::Ints ? Plain::Ints : Plain::Axes;
+    const Plain axis = kinds.back() == Plain::Ints || kinds.back() == Plain::Axis ? kinds.back() : Plain::Axes;
     keywords = translate(self, names, arguments + count, axis, given[0]);
     if (keywords == nullptr) return in_general();
     if (kinds.size() > 1 && keywords != native_keywords[1]) ++count;
   }
-  const bool omits_axes = count + 1 == kinds.size() && kinds.back() == Plain::Axes;
-  if (count != kinds.size() && !omits_axes) return in_general();
+  if (count > kinds.size() || !std::ranges::all_of(kinds.subspan(count), may_be_omitted)) {
+    return in_general();
+  }
+  std::array<PyObject*, 5> replaced{};
+  if (kinds.size() > 1 && kinds[1] == Plain::Width) {
+    if (keywords != nullptr || given.size() > replaced.size()) return in_general();
+    std::ranges::copy(given, replaced.begin());
+    replaced[1] = last_axis;
+    given = {replaced.data(), given.size()};
+  }
   return PyObject_Vectorcall(self.native, given.data(), given.size(), keywords);
 }
 
@@ -237,6 +268,7 @@ void bind_shortcut_type(nb::module_& module) {
   const nb::handle keepdims = PyUnicode_InternFromString("keepdims");
   const auto kept = [](auto... names) { return nb::make_tuple(names...).release().ptr(); };
   native_keywords = {kept(axis), kept(keepdims), kept(axis, keepdims), kept(keepdims, axis)};
+  last_axis = PyLong_FromLong(-1);
   module.attr("Shortcut") =
       new_function_type("ndloom._core.Shortcut", sizeof(Shortcut), new_shortcut, destroy_shortcut,
                         shortcut_members.data(), shortcut_properties.data());

@@ -129,6 +129,29 @@ def test_mindspore_takes_plain_values(call, expected):
     assert_allclose(result.asnumpy(), expected, rtol=1e-6)
 
 
+MOVING = {"moving_mean": nd.zeros(1), "moving_var": nd.ones(1)}
+
+
+def mx_norm(operator, x, count, **settings):
+    return operator(nd.array(x), *[nd.ones(1), nd.zeros(1)] * count, **settings).asnumpy()
+
+
+@pytest.mark.parametrize(
+    ("call", "expected"),
+    [
+        (lambda x: nd.L2Normalization(nd.array(x), eps=-9).asnumpy(), [0.75, 1]),
+        (lambda x: mx_norm(nd.GroupNorm, x, 1, eps=-0.1875), [-2, 2]),
+        (lambda x: mx_norm(nd.BatchNorm, x, 1, **MOVING, eps=-0.75), [6, 8]),
+        (lambda x: mx_norm(nd.LRN, x, 0, alpha=-1, beta=1, knorm=20, nsize=1), [3 / 11, 1]),
+        (lambda x: mx_norm(nd.LRN, x, 0, alpha=1, beta=1, knorm=-8, nsize=1), [3, 0.5]),
+        (lambda x: F.batch_norm(torch.tensor(x), torch.zeros(1), torch.ones(1), eps=-0.75), [6, 8]),
+        (lambda x: ops.clip_by_norm(ms.Tensor(x), -10).asnumpy(), [-6, -8]),
+    ],
+)
+def test_negative_settings_of_norms(call, expected):
+    assert_allclose(np.ravel(call([[[3.0, 4.0]]])), expected, rtol=1e-6)
+
+
 def test_squared_errors_of_integers_stay_exact():
     assert ops.mse_loss(ms.Tensor([4097]), ms.Tensor([0]), "sum").item() == 4097**2
 

@@ -23,17 +23,27 @@ class Plain(enum.IntEnum):
     """Such a tensor of real floats."""
     MATRIX = 2
     """Floats with one or two axes."""
-    TENSORS = 3
+    ROWS = 3
+    """Floats in row-major order."""
+    TENSORS = 4
     """A list or tuple of such tensors, of one dtype and rank."""
-    OPERAND = 4
+    OPERAND = 5
     """Any tensor, or a Python number."""
-    INTS = 5
+    WIDTH = 6
+    """In second place, a list or tuple of the first tensor's last length. It becomes the axis -1."""
+    ROW = 7
+    """A vector of that length and dtype, None, or nothing."""
+    FLOAT = 8
+    """A Python float, or nothing."""
+    AXIS = 9
+    """One axis of the first tensor."""
+    INTS = 10
     """An int, or a list or tuple of some."""
-    AXES = 6
+    AXES = 11
     """Different axes of the first tensor, or nothing."""
-    ORDER = 7
+    ORDER = 12
     """All the axes of the first tensor: in a list or tuple, or one by one."""
-    SHAPE = 8
+    SHAPE = 13
     """Likewise, lengths that hold the first tensor's elements. One may be -1."""
 
 

@@ -37,6 +37,7 @@ _STEMS = {
     "cumulative_prod": "Cumprod",
     "max_with_indices": "Max",
     "min_with_indices": "Min",
+    "layer_norm": "NativeLayerNorm",
     "norm": "LinalgVectorNorm",
     "inv": "LinalgInvEx",
     "solve": "LinalgSolveEx",

@@ -1,10 +1,12 @@
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <complex>
 #include <functional>
 
 #include "core/geometry.h"
 #include "core/thread_pool.h"
+#include "cpu/kernels.h"
 #include "cpu/primitives/registration.h"
 #include "kernel/primitives/move.h"
 #include "kernel/primitives/scatter_fold.h"
@@ -16,6 +18,8 @@ using kernel::Direction;
 
 constexpr std::int64_t kGrain = 32 << 10;
 constexpr std::int64_t kLeastStrip = 256;
+/// Adjacent elements repay a call to a vector loop from this many on.
+constexpr std::int64_t kLongRun = 16;
 /// Scattered elements are asked for this early, so that many cache misses overlap.
 constexpr std::int64_t kAhead = 64;
 
@@ -37,6 +41,26 @@ void move_element(T& packed, T& strided) {
     strided = packed;
   } else {
     strided = static_cast<T>(Join()(strided, packed));
+  }
+}
+
+template <Direction kDirection, class Join, class T>
+void move_run(T* packed, T* strided, std::int64_t length, std::int64_t step) {
+  if (step == 1 && length >= kLongRun) {
+    if constexpr (kDirection == Direction::Gather) {
+      std::copy_n(strided, length, packed);
+      return;
+    } else if constexpr (kDirection == Direction::Scatter) {
+      std::copy_n(packed, length, strided);
+      return;
+    } else if constexpr (std::is_floating_point_v<T> && std::is_same_v<Join, std::plus<>>) {
+      const std::array<Stream, 2> terms{{{strided, Stream::kAdvancing}, {packed, Stream::kAdvancing}}};
+      kernels().loop(kernel::Op::Add, dtype_of<T>())(strided, terms.data(), length);
+      return;
+    }
+  }
+  for (std::int64_t i = 0; i < length; ++i) {
+    move_element<kDirection, Join>(packed[i], strided[i * step]);
   }
 }
 
@@ -78,10 +102,8 @@ void move_all(const kernel::MoveCall& call) {
         continue;
       }
       for (std::int64_t i = first; i < last; ++i) {
-        T* here = near + i * inner;
-        T* there = far + offsets[i];
-        for (std::int64_t j = 0; j < width; ++j)
-          move_element<kDirection, Join>(here[j], there[j * step]);
+        __builtin_prefetch(far + offsets[std::min(i + 2, last - 1)]);
+        move_run<kDirection, Join>(near + i * inner, far + offsets[i], width, step);
       }
     }
   };

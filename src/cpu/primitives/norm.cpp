@@ -248,6 +248,7 @@ class NormForward : NormArrays<T> {
     MomentSearch<T> search(norm_, whole.x);
     while (!search.is_settled()) search.take(loops.sums(whole, search.frame()));
     report(group, search);
+    if (norm_.copies_input) std::copy_n(whole.x, norm_.span, elements(*outputs_[2]) + start);
     if (norm_.repeat == 1) {
       loops.rows.result(whole, search.frame(), this->from(this->weight, column),
                         this->from(this->bias, column));
@@ -283,7 +284,7 @@ class NormForward : NormArrays<T> {
   void report(std::int64_t group, const MomentSearch<T>& search) const {
     if (outputs_.size() < 2) return;
     reinterpret_cast<NormFrame<T>*>(outputs_[1]->data())[group] = search.frame();
-    if (outputs_.size() < 3) return;
+    if (outputs_.size() < 3 || norm_.copies_input) return;
     auto* moments = reinterpret_cast<double*>(outputs_[2]->data());
     moments[group] = search.mean();
     moments[norm_.samples * groups_ + group] = search.squares();

@@ -35,6 +35,8 @@ struct Norm : NormLayout {
   static constexpr std::int64_t kFrameSize = 4;
 
   double eps = 0;
+  /// Makes the third output a copy of the input instead. `rows` must be one.
+  bool copies_input = false;
 
   static std::int64_t work(const Operands& operands) { return 4 * operands.input().size; }
   Summary summary(const Operands& operands) const {

@@ -62,7 +62,11 @@ Tensor embedding(const Tensor& indices, const Tensor& weight, const EmbeddingOpt
   if (!is_tracked(rows)) return rows;
   if (options.scale_by_frequency) rows = with_shared_gradient(rows, positions);
   if (!options.padding_index) return rows;
-  return where(expand_dims(positions == (padding + count) % count, -1), rows.detach(), rows);
+  Tensor result = rows.detach();
+  record("embedding", result, {&rows}, [](Node& node, std::size_t /*input*/, const Tensor& g) {
+    return where(node.saved(0), 0, g);
+  }).save(expand_dims(positions == (padding + count) % count, -1));
+  return result;
 }
 
 Tensor embedding_renorm(const Tensor& weight, const Tensor& indices, double max_norm, double ord) {

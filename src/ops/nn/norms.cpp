@@ -5,6 +5,7 @@
 
 #include "core/fail.h"
 #include "core/geometry.h"
+#include "engine/engine.h"
 #include "ndloom/creation.h"
 #include "ndloom/layers.h"
 #include "ndloom/manipulation.h"
@@ -27,6 +28,9 @@ namespace {
 using ops::Deviations;
 using ops::Geometry;
 using ops::Widening;
+
+/// A parameter is repeated for each element of a channel's runs if those are no longer than this.
+constexpr std::int64_t kShortChannel = 64;
 
 bool has_norm_kernel(const Tensor& x) {
   return x.size() > 0 && ops::has_kernel<kernel::Norm>(x.device());
@@ -71,11 +75,10 @@ Tensor normalized(const Tensor& given, const Axes& axes, bool centres,
   if (!has_norm_kernel(x) || !ops::slices_are_rows(x, geometry)) {
     return affine(Deviations(x, geometry, centres, eps).standardized(), weight, bias, widening);
   }
-  // The tape keeps a copy, so that a program may go on with `x += f(layer_norm(x))`.
-  const bool tracked = is_tracked(x) || (weight && is_tracked(*weight)) || (bias && is_tracked(*bias));
-  if (tracked && array_of(x).storage == array_of(given).storage) x = astype(x, x.dtype(), true);
   const std::int64_t length = geometry.length;
-  const kernel::Norm norm{{x.size() / length, 1, length, length, 1, centres}, eps};
+  // Programs go on with `x += f(layer_norm(x))`.
+  const bool copies = centres && array_of(x).storage == array_of(given).storage;
+  const kernel::Norm norm{{x.size() / length, 1, length, length, 1, centres}, eps, copies};
   if (!follows_rows(weight, x, geometry) || !follows_rows(bias, x, geometry)) {
     return affine(ops::standardize(norm, x, {}, {}, false, operation).values, weight, bias,
                   widening);
@@ -148,8 +151,18 @@ class ChannelNorm {
     // The difference of two halves cannot overflow.
     Tensor factor = widening_.widened(2 / sqrt(variance + eps_));
     if (weight_) factor = factor * widening_.widened(*weight_);
-    const Tensor half_centre = along_channels(centre * 0.5);
-    return affine(x_ * 0.5 - half_centre, along_channels(factor), along_channels(bias_), widening_);
+    const Shape of_sample(x_.shape().begin() + axis_, x_.shape().end());
+    const std::int64_t size = product(of_sample);
+    const bool repeats = size > channels() && size <= kShortChannel * channels() &&
+                         size < engine::kInlineWork && x_.size() >= 4 * size && x_.is_contiguous();
+    const auto spread = [&](const Tensor& vector) {
+      const Tensor column = along_channels(vector);
+      return repeats ? copy(broadcast_to(column, of_sample)) : column;
+    };
+    const Tensor half_centre = spread(centre * 0.5);
+    const std::optional<Tensor> shift = bias_ ? std::optional(spread(*bias_)) : std::nullopt;
+    factor = spread(factor);
+    return affine(x_ * 0.5 - half_centre, factor, shift, widening_);
   }
 
  private:
@@ -195,10 +208,15 @@ class ChannelNorm {
     if (samples > 1 && array_of(x).strides[0] != sample_size) x = contiguous(x);
     const std::int64_t repeat = channels() == 1 ? sample_size : array_of(x).strides[axis_];
     const std::int64_t width = channels() * repeat;
-    const kernel::Norm norm{{samples, sample_size / width, width, width / groups, repeat}, eps_};
+    kernel::Norm norm{{samples, sample_size / width, width, width / groups, repeat}, eps_};
+    const bool repeats = norm.rows == 1 && repeat > 1 && repeat <= kShortChannel;
+    if (repeats) norm.repeat = 1;
+    const auto packed = [&](std::optional<Tensor> vector) {
+      if (vector && repeats) vector = broadcast_to(expand_dims(*vector, 1), {channels(), repeat});
+      return packed_parameter(vector, widening_);
+    };
     const auto [values, moments] =
-        ops::standardize(norm, x, packed_parameter(weight_, widening_),
-                         packed_parameter(bias_, widening_), with_moments, operation_);
+        ops::standardize(norm, x, packed(weight_), packed(bias_), with_moments, operation_);
     return {widening_.rounded(values), moments};
   }
 

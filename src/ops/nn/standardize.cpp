@@ -79,12 +79,16 @@ Standardized standardize(kernel::Norm norm, const Tensor& x, const std::optional
         new_tensor({2, norm.samples, norm.groups()}, DType::Float64, x.device(), operation);
     outputs.push_back(&result.moments);
   }
+  norm.copies_input &= tracked;
+  const Tensor kept_x = norm.copies_input ? new_like(x, operation) : x;
+  if (norm.copies_input) outputs.push_back(&kept_x);
   submit(norm, inputs, outputs);
   if (!tracked) return result;
 
+  if (norm.copies_input) kept_x.impl().node = node_of(x);
   Tensors sources;
   for (const Tensor* input : inputs) sources.push_back(*input);
-  Tensors kept{x, frames};
+  Tensors kept{kept_x, frames};
   if (weight) kept.push_back(*weight);
   const auto backward = [norm, of_bias = bias ? bias->shape() : Shape()](const Tensors& saved,
                                                                          const Tensors& g) {

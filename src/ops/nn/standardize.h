@@ -16,7 +16,8 @@ struct Standardized {
 };
 
 /// Runs the norms' kernel and records its gradient. All three tensors have no gaps, and one dtype.
-/// The parameters are row-major, and `norm` learns here which of them there are.
+/// The parameters are row-major, and `norm` learns here which of them there are. If it
+/// `copies_input`, the tape keeps that copy, so `x` may be overwritten.
 Standardized standardize(kernel::Norm norm, const Tensor& x, const std::optional<Tensor>& weight,
                          const std::optional<Tensor>& bias, bool with_moments,
                          std::string_view operation);

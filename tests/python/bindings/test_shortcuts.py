@@ -82,6 +82,8 @@ def test_each_shortcut_agrees_with_its_function(dialect):
     assert len(shortcuts) > 30
     calls = [((), {}), ((1, 0), {}), ((3, 2), {}), ((0, 5), {})]
     calls += [((other,), {}) for other in OTHERS + SUBJECTS] + [((), each) for each in KEYWORDS]
+    vector = ((3,), "float64")
+    calls += [(each, {}) for each in [((3,),), ([3], vector), ((3,), None, vector, 0.5)]]
     differences = []
     for function, subject, call in itertools.product(shortcuts.values(), SUBJECTS, calls):
         direct, general = (run(f, subject, *call) for f in (function, function.__wrapped__))

@@ -31,6 +31,9 @@ if dtype in ("int8", "float32", "float64", "complex128"):
     results.append(x[None] @ x[None, ::-1])
 if dtype in ("float32", "float64"):
     results.append(nl.random.normal(4, dtype=dtype, device="gpu"))
+    x.requires_grad = True
+    gates = nl.gelu(x) + nl.gelu(x, "tanh") + nl.silu(x)
+    results += [gates, *nl.gradients(gates, [x], [x])]
 nl.synchronize()
 """
 

@@ -74,6 +74,26 @@ def test_values(name, device):
         assert_close(apply(name, x), expected, ulps, scale=1e-4)
 
 
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_the_gates_own_loops_and_their_slopes(dtype, kernels):
+    values = np.concatenate([np.linspace(-12, 12, 193), [-INF, INF, -1e30, 1e30, np.nan]])
+    x = nl.tensor(values, dtype, device=kernels, requires_grad=True)
+    v = np.clip(values, -1e3, 1e3)
+    rate = 2 * np.sqrt(2 / np.pi)
+    logit, climb = rate * (v + 0.044715 * v**3), rate * (1 + 3 * 0.044715 * v**2)
+    gates = {
+        "gelu": (special.ndtr(v), np.exp(-(v**2) / 2) / np.sqrt(2 * np.pi)),
+        "gelu tanh": (special.expit(logit), special.expit(logit) * special.expit(-logit) * climb),
+        "silu": (special.expit(v), special.expit(v) * special.expit(-v)),
+    }
+    results = [apply(name, x) for name in gates]
+    found = [slopes(y, x) for y in results]
+    nl.synchronize()
+    for y, slope, (gate, bend) in zip(results, found, gates.values(), strict=True):
+        assert_close(y, np.maximum(values, -1e3) * gate, 32, scale=1e-4)
+        assert_close(slope, gate + v * bend, 8, scale=1)
+
+
 @each_activation
 def test_integers_and_odd_shapes(name):
     result = apply(name, nl.arange(-4, 5, dtype="int8"))

@@ -139,6 +139,18 @@ def test_embedding_options_shape_the_gradient():
     assert_equal(weight.grad, [seeds[1, 1], seeds[:, 0].mean(0), np.zeros(3), np.zeros(3)])
 
 
+@pytest.mark.parametrize("dtype", FLOATS)
+@pytest.mark.parametrize("width", [5, 16, 700])
+def test_embedding_adds_up_the_gradients_of_repeated_rows(width, dtype):
+    indices = GENERATOR.integers(0, 9, (6, 20))
+    table, seeds = GENERATOR.integers(-4, 5, (9, width)), GENERATOR.integers(-4, 5, (6, 20, width))
+    weight = nl.tensor(table, dtype, requires_grad=True)
+    rows = nl.embedding(indices, weight, padding_index=2)
+    assert_equal(rows, table[indices])
+    rows.backward(nl.tensor(seeds, dtype))
+    assert_equal(weight.grad, [seeds[indices == row].sum(0) * (row != 2) for row in range(9)])
+
+
 def test_embedding_shortens_only_the_long_rows_that_it_reads():
     weight = nl.tensor([[3.0, 4], [0.3, 0.4], [6, 8], [3e38, 3e38]], requires_grad=True)
     rows = nl.embedding([3, 1, 0, 0], weight, max_norm=1)
@@ -270,6 +282,14 @@ def test_a_large_constant_has_no_spread(dtype, value):
     assert not nl.batch_norm(nl.full((3, 1, 7, 7), value, dtype), training=True).any()
 
 
+def test_a_negative_eps_is_taken_as_it_is():
+    x, zeros = nl.tensor(X), nl.zeros(4)
+    assert_close(nl.layer_norm(x, (1, 2), eps=-0.5), standardized(X, (1, 2), -0.5), scale=1)
+    assert_close(nl.layer_norm(x, (0, 2), eps=-0.1), standardized(X, (0, 2), -0.1), 16, scale=1)
+    assert_close(nl.batch_norm(x, zeros, zeros + 5, eps=-1), X / 2)
+    assert nl.isnan(nl.layer_norm(x, eps=-1e3)).all()
+
+
 def test_eps_outweighs_tiny_values():
     assert_close(
         nl.layer_norm(nl.tensor(ROW * 1e-300), eps=4), (ROW - ROW.mean()) * 5e-301, scale=1e-300
@@ -354,6 +374,7 @@ def test_derivatives_under_fixed_draws(layer):
         (lambda x: nl.embedding([0], x[0], padding_index=4), IndexError, "padding_index 4"),
         (lambda x: nl.group_norm(x, 3), ValueError, "4 channels do not make 3 equal groups"),
         (lambda x: nl.instance_norm(x, x[0, 0]), ValueError, "does not suit 4 channels"),
+        (lambda x: nl.layer_norm(x, eps=np.nan), ValueError, "layer_norm: eps is nan"),
         (lambda x: nl.batch_norm(x), ValueError, "needs a running mean and variance"),
         (lambda x: nl.local_response_norm(x, 0), ValueError, "size is 0"),
         (lambda x: nl.normalize(x, guard="product"), ValueError, "no guard 'product'"),

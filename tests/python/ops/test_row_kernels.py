@@ -233,7 +233,6 @@ ROW_CALLS = {
         x, nl.arange(len(x)) % 3, ignore_index=1, reduction="none"
     ),
     "layer_norm": lambda x: nl.layer_norm(x, -1, x[0] * 2, x[1] * 2),
-    "rms_norm": nl.rms_norm,
 }
 
 
@@ -261,6 +260,7 @@ def test_the_input_and_the_result_may_be_overwritten(name):
 
 
 BULK_CALLS = ROW_CALLS | {
+    "rms_norm": nl.rms_norm,
     "batch_norm by columns": lambda x: nl.batch_norm(x, None, None, x[0], x[1], training=True),
     "batch_norm by runs": lambda x: nl.batch_norm(x.reshape(-1, 10, 300), training=True),
     "group_norm": lambda x: nl.group_norm(x.reshape(4, -1, 600).mT, 3, x[0], x[1]),
@@ -288,6 +288,17 @@ def test_empty_operands():
         for call in (nl.softmax, nl.log_softmax, *(each[0] for each in norms_of(shape).values())):
             result = call(x) if call in ROW_CALLS.values() else call(x, None, None)
             assert result.shape == nl.gradients(result.sum(), [x])[0].shape == shape
+
+
+@pytest.mark.parametrize("shape", [(5, 3, 2, 2), (5, 3, 9, 9), (1, 3, 2), (4, 3)])
+def test_batch_norm_outside_training(shape):
+    generator = np.random.default_rng(9)
+    x, vectors = generator.normal(size=shape), generator.uniform(1, 2, (4, 3))
+    mean, variance, weight, bias = vectors.reshape(4, 3, *[1] * (len(shape) - 2))
+    expected = (x - mean) / np.sqrt(variance + 1e-5) * weight + bias
+    assert_close(nl.batch_norm(nl.tensor(x), *nl.tensor(vectors)), expected, scale=4)
+    if x.size < 100:
+        check_derivatives(lambda x, vectors: nl.batch_norm(x, *vectors), [x, vectors])
 
 
 def test_batch_norm_outside_training_finishes_the_tiles_of_a_product():

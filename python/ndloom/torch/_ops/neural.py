@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 from ... import _core, _parts
 from ... import _functions as fn
+from ..._foundation.shortcut import Plain
 from .. import _graph
 from .._dtypes import finfo, promote_types, result_type
 from .._layout import channels_last, channels_last_3d, contiguous_format, has_format
@@ -23,7 +24,7 @@ from ._arguments import (
     require_rank,
     widened,
 )
-from ._forms import both, function, in_place_form
+from ._forms import both, fast, function, in_place_form
 from .indexing import require_positions
 
 
@@ -41,12 +42,14 @@ def _normalized(native: Callable[..., Tensor], x: Tensor, dim: int, dtype: DType
 
 
 @both
+@fast(fn.softmax, Plain.ROWS, Plain.AXIS, axis="dim")
 def softmax(input: Tensor, dim: int, dtype: DType | None = None) -> Tensor:
     """The exponentials, scaled to add up to one along `dim`."""
     return _normalized(fn.softmax, input, dim, dtype)
 
 
 @both
+@fast(fn.log_softmax, Plain.ROWS, Plain.AXIS, axis="dim")
 def log_softmax(input: Tensor, dim: int, dtype: DType | None = None) -> Tensor:
     """The logarithm of `softmax`, without underflow."""
     return _normalized(fn.log_softmax, input, dim, dtype)
@@ -148,6 +151,7 @@ def _last_axes(input: Tensor, shape: Sequence[int], *parameters: Tensor | None) 
 
 
 @function
+@fast(fn.layer_norm, Plain.ROWS, Plain.WIDTH, Plain.ROW, Plain.ROW, Plain.FLOAT)
 def layer_norm(
     input: Tensor,
     normalized_shape: Sequence[int],

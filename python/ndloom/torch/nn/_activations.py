@@ -163,7 +163,7 @@ def _class_dim(input: Tensor, dim: int | None) -> int:
     return int(input.ndim not in (0, 1, 3)) if dim is None else dim
 
 
-@checked
+@fast(fn.softmax, Plain.ROWS, Plain.AXIS, axis="dim")
 def softmax(input: Tensor, dim: int | None = None, *, dtype: DType | None = None) -> Tensor:
     """The exponentials, scaled to add up to one along `dim`."""
     return neural.softmax(in_dtype(input, dtype), _class_dim(input, dim))
@@ -175,7 +175,7 @@ def softmin(input: Tensor, dim: int | None = None, *, dtype: DType | None = None
     return softmax(-input, dim, dtype=dtype)
 
 
-@checked
+@fast(fn.log_softmax, Plain.ROWS, Plain.AXIS, axis="dim")
 def log_softmax(input: Tensor, dim: int | None = None, *, dtype: DType | None = None) -> Tensor:
     """The logarithm of `softmax`, without underflow."""
     return neural.log_softmax(in_dtype(input, dtype), _class_dim(input, dim))
