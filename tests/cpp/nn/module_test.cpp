@@ -2,6 +2,7 @@
 
 #include <ndloom/io.h>
 
+#include <ndloom/optim.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -85,16 +86,14 @@ TEST(Module, LearnsAndFreezes) {
   network.head.set_requires_grad(false);
   const Tensor head = copy(network.head.weight);
   const Tensor x = random::normal({16, 3}), y = tanh(x(ellipsis, Slice{0, 2})) * 0.1;
+  optim::SGD optimizer(network.parameters(), {.lr = 0.5});
   std::vector<float> losses;
   for (int step = 0; step < 50; ++step) {
     network.zero_grad();
     const Tensor loss = mean(square(network(x) - y));
     loss.backward();
     losses.push_back(loss.item<float>());
-    const NoGrad no_grad;
-    for (const Tensor& parameter : network.parameters()) {
-      if (parameter.requires_grad()) parameter -= 0.5 * parameter.grad();
-    }
+    optimizer.step();
   }
   EXPECT_LT(losses.back(), losses.front() / 5);
   EXPECT_TRUE(same_values(network.head.weight, head));
@@ -175,6 +174,26 @@ TEST(Loading, ReadsWhatWasSaved) {
     sum(loaded(ones({1, 3}))).backward();
     EXPECT_TRUE(loaded.head.weight.grad().defined());
   }
+}
+
+TEST(Loading, ResumesTrainingBitForBit) {
+  const Tensor x = random::normal({16, 3});
+  const auto train = [&](const Network& network, optim::Adam& adam) {
+    for (int step = 0; step < 3; ++step) {
+      adam.zero_grad();
+      mean(square(network(x))).backward();
+      adam.step();
+    }
+  };
+  Network first, second;
+  optim::Adam first_adam(first.parameters()), second_adam(second.parameters());
+  train(first, first_adam);
+  second.load_state_dict(first.state_dict());
+  second_adam.load_state_dict(first_adam.state_dict());
+  train(first, first_adam);
+  EXPECT_FALSE(same_state(first, second));
+  train(second, second_adam);
+  EXPECT_TRUE(same_state(first, second));
 }
 
 TEST(Loading, NamesEveryFaultAndChangesNothing) {
