@@ -33,7 +33,7 @@ class MaxPooler {
 
   void run() const {
     const std::int64_t plane = std::max(shape_[2] * slice_, results_ * result_slice_) * channels_;
-    const std::int64_t wanted = 64 * plane <= kImageTile ? 64 : 32 * slice_ <= 4096 ? 32 : 16;
+    const std::int64_t wanted = std::clamp<std::int64_t>(kImageTile / plane / 16 * 16, 16, 64);
     const std::int64_t group = channels_ > 1 || planes_ < 4 ? 1 : std::min(wanted, planes_);
     // Rows that two bands share are transposed or converted twice.
     const bool stages = group > 1 || operands_.input().dtype != dtype_of<T>();
@@ -102,7 +102,7 @@ class MaxPooler {
     if (planes > 1) {
       loops_.transpose(values.data(), values.pitch(), row.values, planes, planes, made);
       if (indexed) {
-        loops_.transpose(indices.data(), indices.pitch(), row.indices, planes, planes, made);
+        loops_.transpose(reinterpret_cast<T*>(indices.data()), indices.pitch(), reinterpret_cast<T*>(row.indices), planes, planes, made);
       }
     }
     values.store();

@@ -59,9 +59,14 @@ template <class T>
 struct PoolingLoops {
   void (*maxima)(const MaximaRow<T>& row);
   void (*sums)(T* to, const T* from, const BandSums<T>& sums);
-  /// `to[row * to_pitch + column] = from[column * from_pitch + row]`, for elements of `T`'s size.
-  void (*transpose)(void* to, std::int64_t to_pitch, const void* from, std::int64_t from_pitch,
+  /// The sum of each of `lines` lines of 16 or more adjacent values, times `weight`.
+  void (*totals)(T* to, const T* from, std::int64_t lines, std::int64_t length, double weight);
+  /// `to[row * to_pitch + column] = from[column * from_pitch + row]`. It moves bits unchanged.
+  void (*transpose)(T* to, std::int64_t to_pitch, const T* from, std::int64_t from_pitch,
                     std::int64_t rows, std::int64_t columns);
+  /// The same, from bytes.
+  void (*transpose_bytes)(T* to, std::int64_t to_pitch, const std::uint8_t* from,
+                          std::int64_t from_pitch, std::int64_t rows, std::int64_t columns);
   void (*grid_taps)(const GridTapTables<T>& taps, const T* points, std::int64_t count,
                     std::span<const std::int64_t> lengths, const kernel::GridSample& how);
 };

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
 #include <span>
 #include <utility>
 #include <vector>
@@ -130,11 +131,17 @@ class Resampler {
     TileMemory<T> memory(2 * room + turning_room);
     const std::array<T*, 2> spare{memory.take(room), memory.take(room)};
     T* turning = memory.take(turning_room);
-    const StagedRows<T> input(input_, (plane * lengths_[0] + low) * slice, planes,
+    const std::int64_t offset = (plane * lengths_[0] + low) * slice;
+    const StagedRows<T> input(input_, offset, planes,
                               (high - low) * slice, lengths_[0] * slice, spare[0]);
     const StagedRows<T> output(output_, (plane * results + start) * result_slice, planes,
                                count * result_slice, results * result_slice,
                                spare[passes.size() % 2]);
+    if (lengths_.size() == 1 && input_.dtype == DType::UInt8 && passes[0].turns()) {
+      const auto* bytes = reinterpret_cast<const std::uint8_t*>(input_.data()) + offset;
+      apply_turned(passes[0], output.data(), output.pitch(), bytes, lengths_[0] * slice, turning);
+      return output.store();
+    }
     input.load();
     if (lengths_.size() == 1) {
       apply(passes[0], output.data(), output.pitch(), input.data(), input.pitch(), turning);
@@ -148,12 +155,16 @@ class Resampler {
 
   void apply(const Pass& pass, T* to, std::int64_t to_pitch, const T* from, std::int64_t from_pitch,
              T* turning) const {
-    if (!pass.turns()) {
-      for (std::int64_t line = 0; line < pass.lines; ++line) {
-        loops_.sums(to + line * to_pitch, from + line * from_pitch, pass.sums);
-      }
-      return;
+    if (pass.turns()) return apply_turned(pass, to, to_pitch, from, from_pitch, turning);
+    for (std::int64_t line = 0; line < pass.lines; ++line) {
+      loops_.sums(to + line * to_pitch, from + line * from_pitch, pass.sums);
     }
+  }
+
+  template <class From>
+  void apply_turned(const Pass& pass, T* to, std::int64_t to_pitch, const From* from,
+                    std::int64_t from_pitch, T* turning) const {
+    const auto turn = std::get<sizeof(From) == 1>(std::pair(loops_.transpose, loops_.transpose_bytes));
     const EvenParts parts = pass.turned();
     for (std::int64_t part = 0; part < parts.count; ++part) {
       const std::int64_t first = parts.start(part);
@@ -161,7 +172,7 @@ class Resampler {
       T* turned_sums = turning + lines * round_up(pass.read, 16);
       BandSums<T> across = pass.sums;
       across.width *= lines;
-      loops_.transpose(turning, lines, from + first * from_pitch, from_pitch, pass.read, lines);
+      turn(turning, lines, from + first * from_pitch, from_pitch, pass.read, lines);
       loops_.sums(turned_sums, turning, across);
       loops_.transpose(to + first * to_pitch, to_pitch, turned_sums, lines, lines, pass.made);
     }
@@ -177,12 +188,39 @@ class Resampler {
   std::vector<Step> steps_;
 };
 
+/// Where each channel gives one result: its pixels' weight, if they are adjacent and share one.
+std::optional<double> weight_of_totals(const kernel::Resample& resample) {
+  double weight = 1;
+  for (const auto& axis : resample.axes) {
+    if (!axis) continue;
+    if (axis->weight_step != 0 || axis->bands[0].count != axis->length) return {};
+    weight *= axis->weights[axis->bands[0].start];
+  }
+  return resample.channels_last ? std::nullopt : std::optional(weight);
+}
+
+template <class T>
+void add_up_channels(const Array& input, const Array& output, double weight) {
+  const std::int64_t length = input.size / output.size;
+  parallel_for(output.size, ceil_div(kImageTile, length), [&](std::int64_t begin, std::int64_t end) {
+    pooling_loops<T>().totals(reinterpret_cast<T*>(output.data()) + begin,
+                              reinterpret_cast<const T*>(input.data()) + begin * length,
+                              end - begin, length, weight);
+  });
+}
+
 void run_resample(const kernel::Resample& resample, const kernel::Operands& operands) {
+  const Array& input = operands.input();
+  const Array& output = operands.output();
+  const bool is_global = output.size == input.shape[0] * input.shape[1];
+  const auto weight = is_global && input.size >= 16 * output.size ? weight_of_totals(resample) : std::nullopt;
+  if (weight && input.dtype == DType::Float32) return add_up_channels<float>(input, output, *weight);
+  if (weight && input.dtype == DType::Float64) return add_up_channels<double>(input, output, *weight);
   // A running sum in float32 of more terms than this would lose digits.
   constexpr std::int64_t kWidestFloatBand = 256;
   const bool is_wide = std::ranges::any_of(
       resample.axes, [](const auto& axis) { return axis && axis->widest() > kWidestFloatBand; });
-  if (is_wide || operands.input().dtype == DType::Float64) {
+  if (is_wide || input.dtype == DType::Float64) {
     return Resampler<double>(resample, operands).run();
   }
   Resampler<float>(resample, operands).run();

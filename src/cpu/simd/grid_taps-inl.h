@@ -16,6 +16,7 @@
 #include <span>
 
 #include "cpu/primitives/pooling_loops.h"
+#include "cpu/simd/loops-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace ndloom::cpu::HWY_NAMESPACE {
@@ -126,6 +127,7 @@ class AxisTaps {
 /// `to` may be `slow`.
 template <class T>
 HWY_NOINLINE void multiply_taps(T* to, const T* slow, const T* HWY_RESTRICT fast) {
+  NDLOOM_INDEPENDENT
   for (std::int64_t i = 0; i < kGridBlock; ++i) to[i] = slow[i] * fast[i];
 }
 
@@ -141,17 +143,20 @@ void find_grid_taps(const GridTapTables<T>& all, const T* points, std::int64_t c
     const std::int64_t coordinate = rank - 1 - axis;
     const auto length = static_cast<std::int32_t>(lengths[axis]);
     std::array<T, kGridBlock> at{};
-    for (std::int64_t i = 0; i < count; ++i) at[i] = points[i * rank + coordinate];
+    for (std::int64_t i = 0; rank == 2 && i < count; ++i) at[i] = points[2 * i + coordinate];
+    for (std::int64_t i = 0; rank == 3 && i < count; ++i) at[i] = points[3 * i + coordinate];
     const AxisTaps<T> next(at.data(), length, how);
     // Each tap becomes several, from the last so that none is overwritten before it is read.
     for (std::int64_t tap = known * how.taps; tap-- > 0;) {
       const std::int64_t to = tap * kGridBlock;
       const std::int64_t from = tap / how.taps * kGridBlock;
       const std::int64_t own = tap % how.taps;
+      std::int32_t* places = all.places;
+      NDLOOM_INDEPENDENT
       for (std::int64_t i = 0; i < kGridBlock; ++i) {
-        const std::int32_t slow = all.places[from + i];
+        const std::int32_t slow = places[from + i];
         const std::int32_t fast = next.places[own][i];
-        all.places[to + i] = (slow | fast) < 0 ? -1 : slow * length + fast;
+        places[to + i] = (slow | fast) < 0 ? -1 : slow * length + fast;
       }
       for (std::int64_t by = coordinate; all.slopes != nullptr && by < rank; ++by) {
         T* slopes = all.slopes + by * table;

@@ -145,12 +145,36 @@ void find_sums(T* to, const T* from, const BandSums<T>& sums) {
   cover_pixels<T>(Sums<T, false>{sums, to, from}, std::ssize(sums.bands), sums.width);
 }
 
+/// Lines are at least a vector long. They are added up in blocks, whose total is float64.
+template <class T>
+void find_totals(T* to, const T* from, std::int64_t lines, std::int64_t length, double weight) {
+  const hn::ScalableTag<T> tag;
+  constexpr auto kLanes = static_cast<std::int64_t>(hn::MaxLanes(tag));
+  const std::int64_t whole = length - length % kLanes;
+  const auto counted = hn::FirstN(tag, kLanes - length % kLanes);
+  for (std::int64_t line = 0; line < lines; ++line, from += length) {
+    auto even = hn::IfThenZeroElse(counted, hn::LoadU(tag, from + length - kLanes));
+    double total = 0;
+    for (std::int64_t at = 0; at < whole; even = hn::Zero(tag)) {
+      const std::int64_t end = std::min(at + 64 * kLanes, whole);
+      auto odd = hn::Zero(tag);
+      for (; at + kLanes < end; at += 2 * kLanes) {
+        even = hn::Add(even, hn::LoadU(tag, from + at));
+        odd = hn::Add(odd, hn::LoadU(tag, from + at + kLanes));
+      }
+      for (; at < end; at += kLanes) odd = hn::Add(odd, hn::LoadU(tag, from + at));
+      total += hn::GetLane(hn::SumOfLanes(tag, hn::Add(even, odd)));
+    }
+    to[line] = static_cast<T>(total * weight);
+  }
+}
+
 #if HWY_TARGET != HWY_SCALAR
-/// Four floats from every fourth row.
-template <class D>
-HWY_INLINE hn::Vec<D> load_fourth_rows(D tag, const float* from, std::int64_t pitch) {
+/// Sixteen bytes from every fourth row.
+template <class D, class From>
+HWY_INLINE hn::Vec<D> load_fourth_rows(D tag, const From* from, std::int64_t pitch) {
   if constexpr (hn::MaxLanes(D()) == 4) {
-    return hn::LoadU(tag, from);
+    return hn::BitCast(tag, hn::LoadU(hn::Full128<From>(), from));
   } else {
     const hn::Half<D> half;
     const auto rows = static_cast<std::int64_t>(hn::Lanes(half));
@@ -159,19 +183,36 @@ HWY_INLINE hn::Vec<D> load_fourth_rows(D tag, const float* from, std::int64_t pi
   }
 }
 
-/// Writes whole vectors, four rows at a time. There are at least that many rows and columns.
-void transpose_in_vectors(float* to, std::int64_t to_pitch, const float* from,
+/// Stores words as one row of floats, or their bytes as four.
+template <class From, class D>
+HWY_INLINE void store_words(D tag, hn::Vec<D> words, float* to, std::int64_t pitch) {
+  const hn::Rebind<float, D> floats;
+  if constexpr (sizeof(From) == 4) {
+    hn::StoreU(hn::BitCast(floats, words), floats, to);
+  } else {
+    for (int byte = 0; byte < 4; ++byte, words = hn::ShiftRight<8>(words)) {
+      hn::StoreU(hn::ConvertTo(floats, hn::And(words, hn::Set(tag, 255))), floats,
+                 to + byte * pitch);
+    }
+  }
+}
+
+/// Moves words of four bytes, and writes whole vectors. False if the matrix is too small for that.
+template <class From>
+bool transpose_in_vectors(float* to, std::int64_t to_pitch, const From* from,
                           std::int64_t from_pitch, std::int64_t rows, std::int64_t columns) {
-  const hn::ScalableTag<float> tag;
+  const hn::ScalableTag<std::int32_t> tag;
   const auto lanes = static_cast<std::int64_t>(hn::Lanes(tag));
-  // Both sides of a square are whole cache lines.
-  constexpr std::int64_t kSide = 16;
-  for (std::int64_t top = 0; top < rows; top += kSide) {
+  constexpr std::int64_t kStep = 16 / sizeof(From);
+  if (rows < kStep || columns < lanes) return false;
+  const std::int64_t word = kStep / 4 * to_pitch;
+  // A whole cache line of each source row is used at once.
+  for (std::int64_t top = 0; top < rows; top += 4 * kStep) {
     for (std::int64_t left = 0; left < columns; left += lanes) {
       const std::int64_t column = std::min(left, columns - lanes);
-      for (std::int64_t next = top; next < std::min(top + kSide, rows); next += 4) {
-        const std::int64_t row = std::min(next, rows - 4);
-        const float* source = from + column * from_pitch + row;
+      for (std::int64_t next = top; next < std::min(top + 4 * kStep, rows); next += kStep) {
+        const std::int64_t row = std::min(next, rows - kStep);
+        const From* source = from + column * from_pitch + row;
         float* target = to + row * to_pitch + column;
         const auto row0 = load_fourth_rows(tag, source, from_pitch);
         const auto row1 = load_fourth_rows(tag, source + from_pitch, from_pitch);
@@ -181,33 +222,40 @@ void transpose_in_vectors(float* to, std::int64_t to_pitch, const float* from,
         const auto even_high = hn::InterleaveUpper(tag, row0, row2);
         const auto odd_low = hn::InterleaveLower(tag, row1, row3);
         const auto odd_high = hn::InterleaveUpper(tag, row1, row3);
-        hn::StoreU(hn::InterleaveLower(tag, even_low, odd_low), tag, target);
-        hn::StoreU(hn::InterleaveUpper(tag, even_low, odd_low), tag, target + to_pitch);
-        hn::StoreU(hn::InterleaveLower(tag, even_high, odd_high), tag, target + 2 * to_pitch);
-        hn::StoreU(hn::InterleaveUpper(tag, even_high, odd_high), tag, target + 3 * to_pitch);
+        const std::array turned{
+            hn::InterleaveLower(tag, even_low, odd_low), hn::InterleaveUpper(tag, even_low, odd_low),
+            hn::InterleaveLower(tag, even_high, odd_high),
+            hn::InterleaveUpper(tag, even_high, odd_high)};
+        for (int i = 0; i < 4; ++i) store_words<From>(tag, turned[i], target + i * word, to_pitch);
+      }
+    }
+  }
+  return true;
+}
+#endif
+
+template <class T, class From>
+void transpose_pixels(T* to, std::int64_t to_pitch, const From* from, std::int64_t from_pitch,
+                      std::int64_t rows, std::int64_t columns) {
+#if HWY_TARGET != HWY_SCALAR
+  if constexpr (sizeof(T) == 4) {
+    if (transpose_in_vectors(to, to_pitch, from, from_pitch, rows, columns)) return;
+  }
+#endif
+  if constexpr (std::is_same_v<T, From>) {
+    transpose(to, to_pitch, from, from_pitch, rows, columns);
+  } else {
+    for (std::int64_t row = 0; row < rows; ++row) {
+      for (std::int64_t column = 0; column < columns; ++column) {
+        to[row * to_pitch + column] = from[column * from_pitch + row];
       }
     }
   }
 }
-#endif
 
 template <class T>
-void transpose_pixels(void* destination, std::int64_t to_pitch, const void* source,
-                      std::int64_t from_pitch, std::int64_t rows, std::int64_t columns) {
-  T* to = static_cast<T*>(destination);
-  const T* from = static_cast<const T*>(source);
-#if HWY_TARGET != HWY_SCALAR
-  if constexpr (sizeof(T) == 4) {
-    if (rows >= 4 && columns >= static_cast<std::int64_t>(hn::Lanes(hn::ScalableTag<T>()))) {
-      return transpose_in_vectors(to, to_pitch, from, from_pitch, rows, columns);
-    }
-  }
-#endif
-  transpose(to, to_pitch, from, from_pitch, rows, columns);
-}
-
-template <class T>
-constexpr PoolingLoops<T> kLoops{find_maxima<T>, find_sums<T>, transpose_pixels<T>,
+constexpr PoolingLoops<T> kLoops{find_maxima<T>, find_sums<T>, find_totals<T>,
+                                 transpose_pixels<T, T>, transpose_pixels<T, std::uint8_t>,
                                  find_grid_taps<T>};
 constexpr PoolingKernels kPooling{kLoops<float>, kLoops<double>};
 

@@ -215,9 +215,15 @@ def test_maxima_of_integers_are_exact():
     assert pair.indices.tolist() == [[[-1, 0, 2, -1]]]
 
 
-def test_a_long_average_keeps_its_digits():
-    x = np.random.default_rng(0).uniform(1, 2, (1, 2, 500_000)).astype(np.float32)
-    assert_close(nl.adaptive_avg_pool(nl.tensor(x), 1), x.mean(-1, np.float64, keepdims=True), 1)
+@pytest.mark.parametrize("lengths", [(2, 2), (4, 4), (7, 7), (1, 33), (40, 57), (300_001,)])
+def test_global_averages_keep_their_digits(kernels, lengths):
+    sample_on_opencl(kernels, False)
+    x = np.random.default_rng(0).uniform(1, 2, (1, 3, *lengths)).astype(np.float32)
+    expected = x.mean(tuple(range(2, x.ndim)), np.float64, keepdims=True)
+    for dtype in ("float32", "float64"):
+        result = nl.adaptive_avg_pool(nl.tensor(x, dtype, device=kernels), 1)
+        assert_close(result, expected, 2)
+    assert_close(nl.adaptive_avg_pool(channels_last(nl.tensor(x)).to(kernels), 1), expected, 2)
 
 
 def test_lp_pool_neither_overflows_nor_has_a_slope_at_zero():

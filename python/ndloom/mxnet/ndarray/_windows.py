@@ -1,23 +1,17 @@
-"""Operators that slide a window over (batch, channel, ...) arrays.
-
-Each gathers its windows into columns, or scatters columns back, and works on those.
-"""
+"""Operators that slide a window over (batch, channel, ...) arrays."""
 
 # ruff: noqa: N802
 
-import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from typing import Any
 
-from ... import _functions, _parts
+from ... import _functions
 from ..base import MXNetError
 from ._layers import add_bias
 from ._operator import (
     Axes,
-    along,
     as_tuple,
-    counting,
-    filled_like,
+    describe,
     operator,
     require_choice,
     require_count,
@@ -30,30 +24,8 @@ from .ndarray import NDArray
 __all__ = ["LRN", "Convolution", "Deconvolution", "Pooling", "UpSampling", "col2im", "im2col"]
 
 _LAYOUTS = (None, "NCW", "NCHW", "NCDHW")
-
-
-@dataclass(frozen=True)
-class _Axis:
-    """How the window moves along one axis."""
-
-    length: int
-    kernel: int
-    stride: int
-    dilate: int
-    before: int
-    after: int
-
-    @property
-    def padded(self) -> int:
-        return self.before + self.length + self.after
-
-    @property
-    def reach(self) -> int:
-        return self.dilate * (self.kernel - 1) + 1
-
-    @property
-    def stops(self) -> int:
-        return (self.padded - self.reach) // self.stride + 1
+# With more, the core convolves the windows as columns.
+_MOST_CONVOLVED_AXES = 3
 
 
 def _per_axis(value: Axes, default: int, rank: int, title: str) -> tuple[int, ...]:
@@ -63,53 +35,20 @@ def _per_axis(value: Axes, default: int, rank: int, title: str) -> tuple[int, ..
     return listed
 
 
-def _axes(
+def _window(
     lengths: Sequence[int], kernel: Axes, stride: Axes, dilate: Axes, pad: Axes, title: str
-) -> list[_Axis]:
+) -> tuple[tuple[int, ...], dict[str, Any]]:
+    """The window's size, and the core's options for how it moves."""
     rank = len(lengths)
     if rank == 0 or len(as_tuple(kernel)) != rank:
         raise MXNetError(
             f"{title}: kernel {kernel} does not fit the spatial shape {tuple(lengths)}"
         )
-    sizes = [_per_axis(each, 1, rank, title) for each in (kernel, stride, dilate)]
-    pads = _per_axis(pad, 0, rank, title)
-    return [_Axis(*each) for each in zip(lengths, *sizes, pads, pads, strict=True)]
-
-
-def _offsets(data: NDArray, axes: Sequence[_Axis], title: str) -> NDArray:
-    """The flat position in the padded image of each (element of the kernel, stop)."""
-    rank = len(axes)
-    offsets = filled_like(data, 0, (1,), "int64")
-    for index, axis in enumerate(axes):
-        if axis.stops < 1:
-            raise MXNetError(f"{title}: a window of {axis.reach} exceeds a length of {axis.padded}")
-        within = along(counting(data, axis.kernel) * axis.dilate, index, 2 * rank)
-        starts = along(counting(data, axis.stops) * axis.stride, rank + index, 2 * rank)
-        offsets = offsets * axis.padded + within + starts
-    return _functions.reshape(offsets, (math.prod(axis.kernel for axis in axes), -1))
-
-
-def _gather(data: NDArray, axes: Sequence[_Axis], title: str, filler: float = 0) -> NDArray:
-    """The windows, with the axes (batch, channel, element of the kernel, stop)."""
-    widths = [(0, 0), (0, 0), *((axis.before, axis.after) for axis in axes)]
-    padded = _functions.pad(data, widths, value=filler)
-    flat = _functions.reshape(padded, (*data.shape[:2], math.prod(padded.shape[2:])))
-    return _functions.take(flat, _offsets(data, axes, title), 2)
-
-
-def _scatter(columns: NDArray, channels: int, axes: Sequence[_Axis], title: str) -> NDArray:
-    """The adjoint of `_gather`: adds each window's elements to where they came from."""
-    offsets = _functions.reshape(_offsets(columns, axes, title), -1)
-    values = _functions.reshape(columns, (len(columns), channels, offsets.size))
-    lengths = [axis.padded for axis in axes]
-    flat = filled_like(columns, 0, (len(columns), channels, math.prod(lengths)))
-    flat = _functions.scatter_add(flat, 2, _functions.broadcast_to(offsets, values.shape), values)
-    padded = _functions.reshape(flat, (len(columns), channels, *lengths))
-    return padded[(..., *(slice(axis.before, axis.before + axis.length) for axis in axes))]
-
-
-def _as_images(columns: NDArray, channels: int, axes: Sequence[_Axis]) -> NDArray:
-    return _functions.reshape(columns, (len(columns), channels, *(axis.stops for axis in axes)))
+    return _per_axis(kernel, 1, rank, title), {
+        "stride": _per_axis(stride, 1, rank, title),
+        "dilation": _per_axis(dilate, 1, rank, title),
+        "padding": _per_axis(pad, 0, rank, title),
+    }
 
 
 @operator
@@ -117,8 +56,8 @@ def im2col(
     data: NDArray, kernel: Axes, stride: Axes = (), dilate: Axes = (), pad: Axes = ()
 ) -> NDArray:
     """Each window as a column: the result has the axes (batch, channel * kernel, stop)."""
-    windows = _gather(data, _axes(data.shape[2:], kernel, stride, dilate, pad, "im2col"), "im2col")
-    return _functions.reshape(windows, (len(data), -1, windows.shape[-1]))
+    size, options = _window(data.shape[2:], kernel, stride, dilate, pad, "im2col")
+    return _functions.unfold(data, size, **options)
 
 
 @operator
@@ -131,25 +70,27 @@ def col2im(
     pad: Axes = (),
 ) -> NDArray:
     """Adds the columns of `im2col` back into images of `output_size`."""
-    require_rank(data, 3, "col2im")
-    axes = _axes(as_tuple(output_size), kernel, stride, dilate, pad, "col2im")
-    size, stops = math.prod(axis.kernel for axis in axes), math.prod(axis.stops for axis in axes)
-    channels = data.shape[1] // size
-    require_shape(data, (len(data), channels * size, stops), "col2im", "data")
-    return _scatter(data, channels, axes, "col2im")
+    size, options = _window(as_tuple(output_size), kernel, stride, dilate, pad, "col2im")
+    return _functions.fold(data, as_tuple(output_size), size, **options)
 
 
 def _check_filters(
-    data: NDArray, filters: int, groups: int, layout: str | None, title: str
+    data: NDArray, weight: NDArray, filters: int, groups: int, layout: str | None, title: str
 ) -> None:
     require_float(data, title)
     require_rank(data, 3, title)
+    if weight.dtype != data.dtype:
+        raise MXNetError(f"{title}: the data is {describe(data)}, the weight {describe(weight)}")
     require_choice(layout, _LAYOUTS, title, "layout")
     if min(filters, groups) < 1 or filters % groups or data.shape[1] % groups:
         raise MXNetError(
             f"{title}: num_group={groups} must divide num_filter={filters} and the "
             f"{data.shape[1]} channels, and both must be positive"
         )
+
+
+def _as_pointwise(weight: NDArray) -> NDArray:
+    return _functions.reshape(weight, (len(weight), -1, 1))
 
 
 @operator
@@ -174,25 +115,30 @@ def Convolution(
     `workspace`, `cudnn_tune` and `cudnn_off` are hints with no effect.
     """
     title = "Convolution"
-    _check_filters(data, num_filter, num_group, layout, title)
-    axes = _axes(data.shape[2:], kernel, stride, dilate, pad, title)
-    shape = (num_filter, data.shape[1] // num_group, *as_tuple(kernel))
-    require_shape(weight, shape, title, "weight")
-    filters = _functions.reshape(weight, (num_group, num_filter // num_group, -1))
-    windows = _gather(data, axes, title)
-    columns = _functions.reshape(windows, (len(data), num_group, -1, windows.shape[-1]))
-    result = _as_images(_functions.matmul(filters, columns), num_filter, axes)
+    _check_filters(data, weight, num_filter, num_group, layout, title)
+    size, options = _window(data.shape[2:], kernel, stride, dilate, pad, title)
+    require_shape(weight, (num_filter, data.shape[1] // num_group, *size), title, "weight")
+    if len(size) <= _MOST_CONVOLVED_AXES and 0 not in data.shape[2:]:
+        result = _functions.conv(data, weight, groups=num_group, **options)
+    else:
+        columns = _functions.unfold(data, size, **options)
+        flat = _functions.conv(columns, _as_pointwise(weight), groups=num_group)
+        moves = zip(data.shape[2:], size, *options.values(), strict=True)
+        stops = [(n + 2 * p - d * (k - 1) - 1) // s + 1 for n, k, s, d, p in moves]
+        result = _functions.reshape(flat, (len(data), num_filter, *stops))
     return add_bias(result, bias, no_bias, 1, title)
 
 
-def _transposed(axis: _Axis, extra: int, target: int) -> _Axis:
-    """The axis of the image from which a convolution gives one of length `axis.length`."""
-    full = axis.stride * (axis.length - 1) + axis.reach
-    before = (full - target + 1) // 2 if target else axis.before
-    length = target or full - 2 * before + extra
-    if length < 1 or target > full or (not target and extra >= axis.stride):
+def _trimming(
+    length: int, size: int, stride: int, dilate: int, pad: int, extra: int, target: int
+) -> tuple[int, int, int, int]:
+    """What a transposed convolution cuts from an axis's start and end and adds, and its length."""
+    full = stride * (length - 1) + dilate * (size - 1) + 1
+    if target > full or (not target and (extra >= stride or full + extra <= 2 * pad)):
         raise MXNetError("Deconvolution: pad, adj or target_shape is too large")
-    return replace(axis, length=length, before=before, after=max(full - before - length, 0))
+    if target:
+        return (full - target + 1) // 2, (full - target) // 2, 0, full
+    return pad, pad, extra, full + extra
 
 
 @operator
@@ -220,29 +166,22 @@ def Deconvolution(
     `cudnn_tune` and `cudnn_off` are hints with no effect.
     """
     title = "Deconvolution"
-    _check_filters(data, num_filter, num_group, layout, title)
-    given = _axes(data.shape[2:], kernel, stride, dilate, pad, title)
-    extras, targets = (_per_axis(each, 0, len(given), title) for each in (adj, target_shape))
-    axes = list(map(_transposed, given, extras, targets))
-    channels = data.shape[1]
-    require_shape(weight, (channels, num_filter // num_group, *as_tuple(kernel)), title, "weight")
-    filters = _functions.reshape(weight, (num_group, channels // num_group, -1))
-    groups = _functions.reshape(data, (len(data), num_group, channels // num_group, -1))
-    result = _scatter(_functions.matmul(filters.mT, groups), num_filter, axes, title)
+    _check_filters(data, weight, num_filter, num_group, layout, title)
+    size, options = _window(data.shape[2:], kernel, stride, dilate, pad, title)
+    require_shape(weight, (data.shape[1], num_filter // num_group, *size), title, "weight")
+    extras, targets = (_per_axis(each, 0, len(size), title) for each in (adj, target_shape))
+    trims = map(_trimming, data.shape[2:], size, *options.values(), extras, targets)
+    before, after, added, uncut = zip(*trims, strict=True)
+    del options["padding"]
+    if len(size) <= _MOST_CONVOLVED_AXES:
+        options.update(padding=before, padding_after=after, output_padding=added)
+        result = _functions.conv_transpose(data, weight, groups=num_group, **options)
+    else:
+        flat = _functions.reshape(data, (*data.shape[:2], -1))
+        columns = _functions.conv_transpose(flat, _as_pointwise(weight), groups=num_group)
+        kept = [slice(start, -cut or None) for start, cut in zip(before, after, strict=True)]
+        result = _functions.fold(columns, uncut, size, **options)[(..., *kept)]
     return add_bias(result, bias, no_bias, 1, title)
-
-
-def _window_sizes(
-    data: NDArray, axes: Sequence[_Axis], extended: Sequence[_Axis], counts_padding: bool
-) -> NDArray:
-    """How many elements each window averages. What "full" adds to the padding never counts."""
-    if counts_padding:
-        extended = [
-            replace(longer, length=axis.padded, before=0, after=longer.after - axis.after)
-            for axis, longer in zip(axes, extended, strict=True)
-        ]
-    ones = filled_like(data, 1, (1, 1, *(axis.length for axis in extended)))
-    return _functions.maximum(_functions.sum(_gather(ones, extended, "Pooling"), 2), 1)
 
 
 @operator
@@ -271,21 +210,18 @@ def Pooling(
     require_float(data, title)
     if global_pool:
         kernel, stride, pad = data.shape[2:], (), ()
-    axes = extended = _axes(data.shape[2:], kernel, stride, (), pad, title)
-    if pooling_convention == "full":
-        extended = [replace(a, after=a.after + (a.reach - a.padded) % a.stride) for a in axes]
-    windows = _gather(data, extended, title, -math.inf if pool_type == "max" else 0)
+    size, options = _window(data.shape[2:], kernel, stride, (), pad, title)
+    del options["dilation"]
+    options["ceil_mode"] = options["keep_empty"] = pooling_convention == "full"
     if pool_type == "max":
-        pooled = _parts.max_with_indices(windows, 2)[0]
-    elif pool_type == "lp":
+        return _functions.max_pool(data, size, **options)
+    if pool_type == "lp":
         require_choice(p_value, (1, 2, 3), title, "p_value")
-        powers = _functions.sum(windows**p_value, 2)
-        pooled = {1: _functions.copy, 2: _functions.sqrt, 3: _functions.cbrt}[p_value or 1](powers)
-    else:
-        pooled = _functions.sum(windows, 2)
-    if pool_type == "avg":
-        pooled = pooled / _window_sizes(data, axes, extended, count_include_pad in (None, True))
-    return _as_images(pooled, data.shape[1], extended)
+        return _functions.lp_pool(data, size, p=float(p_value or 1), **options)
+    if pool_type == "sum":
+        return _functions.avg_pool(data, size, divisor=1, **options)
+    counts_padding = count_include_pad in (None, True)
+    return _functions.avg_pool(data, size, count_padding=counts_padding, **options)
 
 
 @operator
@@ -328,7 +264,7 @@ def UpSampling(
     require_count(data, num_args, title)
     factors = [data[0].shape[2] * scale // each.shape[2] for each in data]
     enlarged = [
-        _functions.repeat(_functions.repeat(each, factor, 2), factor, 3)
+        _functions.interpolate(each, [n * factor for n in each.shape[2:]], mode="nearest-exact")
         for each, factor in zip(data, factors, strict=True)
     ]
     if multi_input_mode == "concat":
