@@ -29,6 +29,13 @@ struct EmbeddingOptions {
 };
 /// The rows of the matrix `weight` at `indices`, which may not be negative.
 Tensor embedding(const Tensor& indices, const Tensor& weight, const EmbeddingOptions& options = {});
+/// `embedding`, reduced to one row for each of `count` bags: its `sum`, `mean` or `max`. `bags`
+/// says which bag each of the `indices` joins, and `scales` first multiplies its row. Padding joins
+/// none, and an empty bag gives zeros.
+Tensor embedding_bag(const Tensor& indices, const Tensor& weight, const Tensor& bags,
+                     std::int64_t count, std::string_view reduction = "mean",
+                     const std::optional<Tensor>& scales = {},
+                     const EmbeddingOptions& options = {});
 /// Shortens, in place and unrecorded, the rows at `indices` whose `ord`-norm exceeds `max_norm`.
 /// Returns `weight`.
 Tensor embedding_renorm(const Tensor& weight, const Tensor& indices, double max_norm,

@@ -52,6 +52,12 @@ Tensor adaptive_max_pool(const Tensor& x, const Dims& size);
 PooledMaxima adaptive_max_pool_with_indices(const Tensor& x, const Dims& size);
 Tensor adaptive_avg_pool(const Tensor& x, const Dims& size);
 
+/// Graham's pooling: windows of `window` at uneven strides, which give the lengths `size`.
+/// `phases`, from zero to one and of shape `(batch, channels, axes of space)`, shift where the
+/// strides differ.
+PooledMaxima fractional_max_pool(const Tensor& x, const Dims& window, const Dims& size,
+                                 const Tensor& phases);
+
 struct PatchWindow {
   Dims size;
   Dims stride = {1};

@@ -182,6 +182,7 @@ std::optional<Device> to_device(nb::handle object) {
   if (object.is(registry.cpu)) return Device::cpu();
   const nb::object device = call_back(registry.as_device, object);
   if (device.equal(registry.cpu)) return Device::cpu();
+  if (device.attr("kind").equal(nb::str("meta"))) return Device::meta();
   return Device::gpu(nb::cast<int>(device.attr("index")));
 }
 

@@ -81,6 +81,7 @@ struct Export {
 /// Why the tensor cannot be exported as `flags` asks; null if it can.
 const char* obstacle_to_export(const Tensor& x, int flags) {
   const auto asks = [&](int request) { return (flags & request) == request; };
+  if (x.device().is_meta()) return "a tensor on meta has no values";
   if (!x.device().is_cpu()) return "the tensor is on a GPU; move it to the cpu first";
   if (x.dtype() == DType::BFloat16) return "NumPy has no bfloat16; convert to float32 first";
   if (asks(PyBUF_WRITABLE) && !exports_writable(x)) return "the tensor cannot be exported writable";

@@ -28,6 +28,21 @@ void bind_dense_layers(nb::module_& module) {
       "The rows of `weight` at `indices`, which may not be negative.\n\n"
       "The row `padding_index` gets no gradient, and `scale_by_frequency` divides that of the "
       "others by how often they are read. With `max_norm`, `embedding_renorm` comes first.");
+  define(
+      module, "embedding_bag",
+      +[](const Tensor& indices, const Tensor& weight, const Tensor& bags, std::int64_t count,
+          std::string_view reduction, const std::optional<Tensor>& scales,
+          std::optional<std::int64_t> padding_index, std::optional<double> max_norm, double ord,
+          bool scale_by_frequency) {
+        return embedding_bag(indices, weight, bags, count, reduction, scales,
+                             {padding_index, max_norm, ord, scale_by_frequency});
+      },
+      "indices"_a, "weight"_a, "bags"_a, "count"_a, nb::kw_only(), "reduction"_a = "mean",
+      "scales"_a = nb::none(), "padding_index"_a = nb::none(), "max_norm"_a = nb::none(),
+      "ord"_a = 2.0, "scale_by_frequency"_a = false,
+      "`embedding`, reduced to one row for each of `count` bags: its 'sum', 'mean' or 'max'.\n\n"
+      "`bags` says which bag each index joins, and `scales` first multiplies its row. Padding "
+      "joins none, and an empty bag gives zeros.");
   define(module, "embedding_renorm", embedding_renorm, "weight"_a, "indices"_a, "max_norm"_a,
          nb::kw_only(), "ord"_a = 2.0,
          "Shortens, in place and unrecorded, the rows at `indices` whose norm exceeds `max_norm`.");

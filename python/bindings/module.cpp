@@ -13,6 +13,7 @@ NB_MODULE(_core, module) {
   bind_tensor_type(module);
   bind_function_type(module);
   bind_shortcut_type(module);
+  bind_overridable_type(module);
   bind_internals(module);
   bind_generator(module);
   nanobind::module_ functions = module.def_submodule("functions");

@@ -59,6 +59,15 @@ void bind_pools(nb::module_& module, nb::module_& parts) {
         return {values, indices};
       },
       "x"_a, "size"_a, "`adaptive_max_pool`, and each value's position within its channel.");
+  define(
+      parts, "fractional_max_pool",
+      +[](const Tensor& x, const Dims& window, const Dims& size,
+          const Tensor& phases) -> std::vector<Tensor> {
+        const auto [values, indices] = fractional_max_pool(x, window, size, phases);
+        return {values, indices};
+      },
+      "x"_a, "kernel_size"_a, "size"_a, "phases"_a,
+      "The maxima of windows at uneven strides, and their positions.");
   define(module, "adaptive_avg_pool", adaptive_avg_pool, "x"_a, "size"_a,
          "The means of nearly equal windows, chosen so that the images get the lengths `size`.");
   define(module, "max_unpool", max_unpool, "x"_a, "indices"_a, "size"_a,

@@ -2,6 +2,8 @@
 
 #include "drawing.h"
 #include "module.h"
+#include "ndloom/autograd.h"
+#include "ndloom/distributions.h"
 
 namespace ndloom::python {
 namespace {
@@ -52,6 +54,44 @@ void bind_densities(nb::module_& parts) {
                  "concentrations");
 }
 
+using random::Distribution;
+
+template <Tensor (Distribution::*kMethod)() const>
+Tensor summary_of(const Tensors& parameters, std::string_view family) {
+  return (Distribution(family, parameters).*kMethod)();
+}
+
+template <Tensor (Distribution::*kMethod)(const Tensor&) const>
+Tensor value_at(const Tensors& parameters, std::string_view family, const Tensor& x) {
+  return (Distribution(family, parameters).*kMethod)(x);
+}
+
+void bind_distributions(nb::module_& parts) {
+  const auto bind = [&](const char* name, auto* function, auto... others) {
+    define(parts, name, function, "parameters"_a, "family"_a, others...);
+  };
+  bind("family_mean", &summary_of<&Distribution::mean>);
+  bind("family_variance", &summary_of<&Distribution::variance>);
+  bind("family_mode", &summary_of<&Distribution::mode>);
+  bind("family_entropy", &summary_of<&Distribution::entropy>);
+  bind("family_log_probability", &value_at<&Distribution::log_probability>, "x"_a);
+  bind("family_cdf", &value_at<&Distribution::cdf>, "x"_a);
+  bind("family_quantile", &value_at<&Distribution::quantile>, "share"_a);
+  bind(
+      "family_sample",
+      +[](const Tensors& parameters, std::string_view family, const Dims& shape,
+          Generator* generator) {
+        return Distribution(family, parameters).sample(shape, *generator);
+      },
+      "shape"_a, "generator"_a);
+  bind(
+      "family_divergence",
+      +[](const Tensors& parameters, std::string_view family, const Tensors& others) {
+        return Distribution(family, parameters).divergence({family, others});
+      },
+      "others"_a);
+}
+
 }  // namespace
 
 void bind_samplers(nb::module_& module, nb::module_& parts) {
@@ -88,6 +128,7 @@ void bind_samplers(nb::module_& module, nb::module_& parts) {
   define_sampler<random::gamma_poisson>(
       parts, "gamma_poisson", "Negative binomial counts with a given mean.", "mean", "dispersion");
   bind_densities(parts);
+  bind_distributions(parts);
 }
 
 }  // namespace ndloom::python

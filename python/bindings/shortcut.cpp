@@ -203,7 +203,8 @@ PyObject* dispatch(PyObject* object, PyObject* const* arguments, std::size_t fla
   PyObject* keywords = nullptr;
   std::size_t count = given.size();
   if (names != nullptr) {
-    const Plain axis = kinds.back() == Plain::Ints || kinds.back() == Plain::Axis ? kinds.back() : Plain::Axes;
+    const Plain axis =
+        kinds.back() == Plain::Ints || kinds.back() == Plain::Axis ? kinds.back() : Plain::Axes;
     keywords = translate(self, names, arguments + count, axis, given[0]);
     if (keywords == nullptr) return in_general();
     if (kinds.size() > 1 && keywords != native_keywords[1]) ++count;

@@ -29,6 +29,8 @@ def adagrad(
     lr: T | complex,
     epsilon: float = 1e-10,
     epsilon_in_root: bool = False,
+    l1: float = 0.0,
+    l2: float = 0.0,
     gradient_scale: float = 1.0,
     gradient_limit: float | None = None,
     weight_decay: float = 0.0,
@@ -42,7 +44,7 @@ def adam(
     mean_square: T,
     max_mean_square: T | None,
     lr: T | complex,
-    step: int | None,
+    step: float | None,
     beta1: float = 0.9,
     beta2: float = 0.999,
     epsilon: float = 1e-08,
@@ -58,7 +60,7 @@ def adamax(
     mean: T,
     peak: T,
     lr: T | complex,
-    step: int | None,
+    step: float | None,
     beta1: float = 0.9,
     beta2: float = 0.999,
     epsilon: float = 1e-08,
@@ -68,6 +70,7 @@ def adamax(
     limit_after_decay: bool = False,
     decoupled_decay: float = 0.0,
 ) -> T: ...
+def adaptive_max_pool_with_indices(x: T, size: int | Sequence[int]) -> tuple[T, ...]: ...
 def add_at(x: T, key: object, values: T | complex) -> T: ...
 def alpha_dropout(x: T, p: float, shared_axes: int | Sequence[int], generator: Stream) -> T: ...
 def arange(
@@ -81,6 +84,39 @@ def arange(
 def argwhere(x: T) -> T: ...
 def as_strided(
     x: T, shape: int | Sequence[int], strides: int | Sequence[int], offset: int
+) -> T: ...
+def attention(
+    query: T,
+    key: T,
+    value: T,
+    mask: T | None,
+    causal: bool,
+    causal_offset: int,
+    scale: float | None,
+    dropout: float,
+    generator: Stream,
+) -> T: ...
+def attention_weights(
+    query: T,
+    key: T,
+    mask: T | None,
+    causal: bool,
+    causal_offset: int,
+    scale: float | None,
+    dropout: float,
+    generator: Stream,
+) -> T: ...
+def averaged_sgd(
+    parameter: T,
+    gradient: T,
+    average: T,
+    lr: T | complex,
+    share: float,
+    gradient_scale: float = 1.0,
+    gradient_limit: float | None = None,
+    weight_decay: float = 0.0,
+    limit_after_decay: bool = False,
+    decoupled_decay: float = 0.0,
 ) -> T: ...
 def axpby(alpha: T | complex, x: T, beta: T | complex, y: T) -> T: ...
 def bartlett_window(
@@ -178,7 +214,25 @@ def eye(
     dtype: DTypeLike | None,
     device: DeviceLike | None,
 ) -> T: ...
+def family_cdf(parameters: Sequence[T], family: str, x: T) -> T: ...
+def family_divergence(parameters: Sequence[T], family: str, others: Sequence[T]) -> T: ...
+def family_entropy(parameters: Sequence[T], family: str) -> T: ...
+def family_log_probability(parameters: Sequence[T], family: str, x: T) -> T: ...
+def family_mean(parameters: Sequence[T], family: str) -> T: ...
+def family_mode(parameters: Sequence[T], family: str) -> T: ...
+def family_quantile(parameters: Sequence[T], family: str, share: T) -> T: ...
+def family_sample(
+    parameters: Sequence[T], family: str, shape: int | Sequence[int], generator: Stream
+) -> T: ...
+def family_variance(parameters: Sequence[T], family: str) -> T: ...
 def fans(shape: int | Sequence[int]) -> tuple[int, int]: ...
+def fft(x: T, n: int | None, axis: int, norm: str) -> T: ...
+def fftfreq(cls: type[T], n: int, d: float, dtype: DTypeLike, device: DeviceLike | None) -> T: ...
+def fftn(x: T, s: Sequence[int] | None, axes: int | Sequence[int] | None, norm: str) -> T: ...
+def fftshift(x: T, axes: int | Sequence[int] | None) -> T: ...
+def fractional_max_pool(
+    x: T, kernel_size: int | Sequence[int], size: int | Sequence[int], phases: T
+) -> tuple[T, ...]: ...
 def ftml(
     parameter: T,
     gradient: T,
@@ -186,7 +240,7 @@ def ftml(
     mean_square: T,
     linear: T,
     lr: T | complex,
-    step: int | None,
+    step: float | None,
     beta1: float = 0.9,
     beta2: float = 0.999,
     epsilon: float = 1e-08,
@@ -205,6 +259,7 @@ def ftrl(
     l1: float = 0.0,
     l2: float = 0.0,
     beta: float = 1.0,
+    power: float = 0.5,
     gradient_scale: float = 1.0,
     gradient_limit: float | None = None,
     weight_decay: float = 0.0,
@@ -267,10 +322,17 @@ def hamming_window(
 def hann_window(
     cls: type[T], length: int, periodic: bool, dtype: DTypeLike, device: DeviceLike | None
 ) -> T: ...
+def hfft(x: T, n: int | None, axis: int, norm: str) -> T: ...
+def hfftn(x: T, s: Sequence[int] | None, axes: int | Sequence[int] | None, norm: str) -> T: ...
 def histogram(
     x: T, bins: int, low: float | None, high: float | None, weights: T | None, density: bool
 ) -> tuple[T, ...]: ...
 def histogram_with_edges(x: T, edges: T, weights: T | None, density: bool) -> T: ...
+def ifft(x: T, n: int | None, axis: int, norm: str) -> T: ...
+def ifftn(x: T, s: Sequence[int] | None, axes: int | Sequence[int] | None, norm: str) -> T: ...
+def ifftshift(x: T, axes: int | Sequence[int] | None) -> T: ...
+def ihfft(x: T, n: int | None, axis: int, norm: str) -> T: ...
+def ihfftn(x: T, s: Sequence[int] | None, axes: int | Sequence[int] | None, norm: str) -> T: ...
 def in_top_k(scores: T, targets: T, k: int) -> T: ...
 def index_outside(indices: T, length: int) -> object: ...
 def integers(
@@ -283,9 +345,23 @@ def integers(
     generator: Stream | None,
 ) -> T: ...
 def inv(arg: T, /) -> T: ...
+def irfft(x: T, n: int | None, axis: int, norm: str) -> T: ...
+def irfftn(x: T, s: Sequence[int] | None, axes: int | Sequence[int] | None, norm: str) -> T: ...
 def is_plain_write(
     x: T, axis: object | None, indices: T, values: object | None, by_slices: bool
 ) -> object: ...
+def istft(
+    x: T,
+    n_fft: int,
+    hop_length: int | None,
+    win_length: int | None,
+    window: T | None,
+    center: bool,
+    normalized: bool,
+    onesided: bool | None,
+    length: int | None,
+    return_complex: bool,
+) -> T: ...
 def kaiming(
     cls: type[T],
     shape: int | Sequence[int],
@@ -321,7 +397,7 @@ def lamb_direction(
     gradient: T,
     mean: T,
     mean_square: T,
-    step: int | None,
+    step: float | None,
     beta1: float = 0.9,
     beta2: float = 0.999,
     epsilon: float = 1e-08,
@@ -408,6 +484,17 @@ def matrix_exp(x: T) -> T: ...
 def matrix_norm(arg0: T, arg1: bool, arg2: float | str, /) -> T: ...
 def matrix_power(arg0: T, arg1: int, /) -> T: ...
 def matrix_rank(x: T, rtol: T | complex | None, atol: T | complex | None = None) -> T: ...
+def max_pool_with_indices(
+    x: T,
+    kernel_size: int | Sequence[int],
+    stride: int | Sequence[int] | None = None,
+    padding: int | Sequence[int] = 0,
+    *,
+    padding_after: int | Sequence[int] | None = None,
+    ceil_mode: bool = False,
+    keep_empty: bool = False,
+    dilation: int | Sequence[int] = 1,
+) -> tuple[T, ...]: ...
 def max_with_indices(
     x: T, axis: int | Sequence[int] | None = None, *, keepdims: bool = False
 ) -> tuple[T, ...]: ...
@@ -424,12 +511,53 @@ def mode(
 ) -> tuple[T, ...]: ...
 def moments(x: T, axis: int | Sequence[int] | None, eps: float) -> tuple[T, ...]: ...
 def multi_dot(factors: Sequence[T]) -> T: ...
+def multi_head_attention(
+    query: T,
+    key: T,
+    value: T,
+    heads: int,
+    input_weights: Sequence[T],
+    output_weight: T,
+    input_bias: T | None,
+    output_bias: T | None,
+    extra_key: T | None,
+    extra_value: T | None,
+    mask: T | None,
+    key_padding_mask: T | None,
+    causal: bool,
+    causal_offset: int,
+    scale: float | None,
+    dropout: float,
+    batch_first: bool,
+    add_zero_key: bool,
+    return_weights: bool,
+    generator: Stream,
+) -> tuple[T, ...]: ...
 def multinomial(
     cls: type[T],
     weights: T | None,
     count: int | None,
     replacement: bool | None,
     generator: Stream | None,
+) -> T: ...
+def nadam(
+    parameter: T,
+    gradient: T,
+    mean: T,
+    mean_square: T,
+    lr: T | complex,
+    momentum: float,
+    next_momentum: float,
+    product: float,
+    step: float | None,
+    beta1: float = 0.9,
+    beta2: float = 0.999,
+    epsilon: float = 1e-08,
+    gradient_scale: float = 1.0,
+    gradient_limit: float | None = None,
+    weight_decay: float = 0.0,
+    limit_after_decay: bool = False,
+    decoupled_decay: float = 0.0,
 ) -> T: ...
 def nanmedian_with_indices(
     x: T, axis: int | Sequence[int] | None = None, *, keepdims: bool = False
@@ -446,7 +574,7 @@ def negative_binomial(
 def negative_binomial_density(
     x: T, successes: T | complex, p: T | complex, log: bool = False, bounded: bool = True
 ) -> T: ...
-def new_state(parameter: T) -> T: ...
+def new_state(parameter: T, value: float = 0.0) -> T: ...
 def normal(
     cls: type[T],
     shape: int | Sequence[int] | None,
@@ -502,7 +630,43 @@ def pinv(x: T, rtol: T | complex | None, atol: T | complex | None = None) -> T: 
 def poisson(cls: type[T], rates: T, generator: Stream) -> T: ...
 def poisson_density(x: T, rate: T | complex, log: bool = False, bounded: bool = True) -> T: ...
 def qr(arg0: T, arg1: str, /) -> tuple[T, ...]: ...
+def radam(
+    parameter: T,
+    gradient: T,
+    mean: T,
+    mean_square: T,
+    lr: T | complex,
+    step: float | None,
+    beta1: float = 0.9,
+    beta2: float = 0.999,
+    epsilon: float = 1e-08,
+    gradient_scale: float = 1.0,
+    gradient_limit: float | None = None,
+    weight_decay: float = 0.0,
+    limit_after_decay: bool = False,
+    decoupled_decay: float = 0.0,
+) -> T: ...
+def recurrence(
+    x: T,
+    kind: str,
+    activation: str,
+    weights: Sequence[T],
+    counts: int | Sequence[int],
+    hidden: T | None,
+    cell: T | None,
+    bidirectional: bool,
+    batch_first: bool,
+    dropout: float,
+    lengths: T | None,
+    generator: Stream,
+) -> tuple[T, ...]: ...
+def recurrent_cell(
+    x: T, kind: str, activation: str, weights: Sequence[T], hidden: T | None, cell: T | None
+) -> tuple[T, ...]: ...
 def reinterpret(x: T, dtype: DTypeLike) -> T: ...
+def rfft(x: T, n: int | None, axis: int, norm: str) -> T: ...
+def rfftfreq(cls: type[T], n: int, d: float, dtype: DTypeLike, device: DeviceLike | None) -> T: ...
+def rfftn(x: T, s: Sequence[int] | None, axes: int | Sequence[int] | None, norm: str) -> T: ...
 def rmsprop(
     parameter: T,
     gradient: T,
@@ -515,6 +679,21 @@ def rmsprop(
     epsilon_in_root: bool = False,
     momentum: float = 0.0,
     velocity_holds_steps: bool = False,
+    gradient_scale: float = 1.0,
+    gradient_limit: float | None = None,
+    weight_decay: float = 0.0,
+    limit_after_decay: bool = False,
+    decoupled_decay: float = 0.0,
+) -> T: ...
+def rprop(
+    parameter: T,
+    gradient: T,
+    previous: T,
+    step_size: T,
+    shrink: float,
+    grow: float,
+    min_size: float,
+    max_size: float,
     gradient_scale: float = 1.0,
     gradient_limit: float | None = None,
     weight_decay: float = 0.0,
@@ -563,6 +742,18 @@ def sparse(
     generator: Stream,
 ) -> T: ...
 def standard_gamma(cls: type[T], concentrations: T, generator: Stream) -> T: ...
+def stft(
+    x: T,
+    n_fft: int,
+    hop_length: int | None,
+    win_length: int | None,
+    window: T | None,
+    center: bool,
+    normalized: bool,
+    onesided: bool | None,
+    pad_mode: str,
+    align_to_window: bool,
+) -> T: ...
 def straight_through_one_hot(shares: T, axis: int) -> T: ...
 def svd(arg0: T, arg1: bool, /) -> tuple[T, ...]: ...
 def svdvals(arg: T, /) -> T: ...

@@ -79,6 +79,7 @@ void finish_at_call(const kernel::Operands& operands, Device device,
 }
 
 [[gnu::noinline]] void submit_large(const kernel::Operation& operation) {
+  if (operation.out->device().is_meta()) return;
   SmallVector<const Array*, kernel::kMaxArity> inputs;
   for (std::size_t i = 0; i < operation.arity(); ++i) {
     if (operation.arguments[i].storage() != nullptr) inputs.push_back(operation.arguments[i].array);
@@ -94,6 +95,7 @@ void finish_at_call(const kernel::Operands& operands, Device device,
 }
 
 [[gnu::noinline]] void submit_large(const kernel::Primitive& primitive) {
+  if (primitive.device().is_meta()) return;
   if (must_finish_at_call(primitive)) {
     finish_at_call(primitive, primitive.device(),
                    [&](kernel::Backend& backend) { backend.run_primitive(primitive); });

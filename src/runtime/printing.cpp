@@ -138,10 +138,12 @@ std::string to_string(const Tensor& x) {
   const Tensor shown = x.size() > kMostShown ? ends_only(x.detach()) : x.detach();
   if (x.size() == 0) {
     out += "[]";
+  } else if (x.device().is_meta()) {
+    out += "...";
   } else {
     Layout(x.shape(), shown.shape(), format_elements(shown)).append(out, 0);
   }
-  if (x.size() != shown.size() || (x.size() == 0 && x.ndim() > 1)) {
+  if (x.size() != shown.size() || x.device().is_meta() || (x.size() == 0 && x.ndim() > 1)) {
     out += text(", shape={}", x.shape());
   }
   if (x.dtype() != default_dtype(x.size() == 0 ? DTypeKind::Float : kind_of(x.dtype()))) {

@@ -54,7 +54,8 @@ void move_run(T* packed, T* strided, std::int64_t length, std::int64_t step) {
       std::copy_n(packed, length, strided);
       return;
     } else if constexpr (std::is_floating_point_v<T> && std::is_same_v<Join, std::plus<>>) {
-      const std::array<Stream, 2> terms{{{strided, Stream::kAdvancing}, {packed, Stream::kAdvancing}}};
+      const std::array<Stream, 2> terms{
+          {{strided, Stream::kAdvancing}, {packed, Stream::kAdvancing}}};
       kernels().loop(kernel::Op::Add, dtype_of<T>())(strided, terms.data(), length);
       return;
     }

@@ -60,7 +60,8 @@ class MomentSearch {
       // The subtraction above may cancel two bits.
       if (sums.products > 4 * squares_ && ++retries_ < 3) return;
     }
-    const double factor = 1 / std::sqrt(squares_ * share + norm_->eps * frame_.scale * frame_.scale);
+    const double factor =
+        1 / std::sqrt(squares_ * share + norm_->eps * frame_.scale * frame_.scale);
     frame_.factor = static_cast<T>(factor);
     frame_.offset = static_cast<T>(-excess_ * factor);
     is_settled_ = true;

@@ -102,7 +102,8 @@ class MaxPooler {
     if (planes > 1) {
       loops_.transpose(values.data(), values.pitch(), row.values, planes, planes, made);
       if (indexed) {
-        loops_.transpose(reinterpret_cast<T*>(indices.data()), indices.pitch(), reinterpret_cast<T*>(row.indices), planes, planes, made);
+        loops_.transpose(reinterpret_cast<T*>(indices.data()), indices.pitch(),
+                         reinterpret_cast<T*>(row.indices), planes, planes, made);
       }
     }
     values.store();

@@ -132,8 +132,8 @@ class Resampler {
     const std::array<T*, 2> spare{memory.take(room), memory.take(room)};
     T* turning = memory.take(turning_room);
     const std::int64_t offset = (plane * lengths_[0] + low) * slice;
-    const StagedRows<T> input(input_, offset, planes,
-                              (high - low) * slice, lengths_[0] * slice, spare[0]);
+    const StagedRows<T> input(input_, offset, planes, (high - low) * slice, lengths_[0] * slice,
+                              spare[0]);
     const StagedRows<T> output(output_, (plane * results + start) * result_slice, planes,
                                count * result_slice, results * result_slice,
                                spare[passes.size() % 2]);
@@ -164,7 +164,8 @@ class Resampler {
   template <class From>
   void apply_turned(const Pass& pass, T* to, std::int64_t to_pitch, const From* from,
                     std::int64_t from_pitch, T* turning) const {
-    const auto turn = std::get<sizeof(From) == 1>(std::pair(loops_.transpose, loops_.transpose_bytes));
+    const auto turn =
+        std::get<sizeof(From) == 1>(std::pair(loops_.transpose, loops_.transpose_bytes));
     const EvenParts parts = pass.turned();
     for (std::int64_t part = 0; part < parts.count; ++part) {
       const std::int64_t first = parts.start(part);
@@ -202,20 +203,24 @@ std::optional<double> weight_of_totals(const kernel::Resample& resample) {
 template <class T>
 void add_up_channels(const Array& input, const Array& output, double weight) {
   const std::int64_t length = input.size / output.size;
-  parallel_for(output.size, ceil_div(kImageTile, length), [&](std::int64_t begin, std::int64_t end) {
-    pooling_loops<T>().totals(reinterpret_cast<T*>(output.data()) + begin,
-                              reinterpret_cast<const T*>(input.data()) + begin * length,
-                              end - begin, length, weight);
-  });
+  parallel_for(
+      output.size, ceil_div(kImageTile, length), [&](std::int64_t begin, std::int64_t end) {
+        pooling_loops<T>().totals(reinterpret_cast<T*>(output.data()) + begin,
+                                  reinterpret_cast<const T*>(input.data()) + begin * length,
+                                  end - begin, length, weight);
+      });
 }
 
 void run_resample(const kernel::Resample& resample, const kernel::Operands& operands) {
   const Array& input = operands.input();
   const Array& output = operands.output();
   const bool is_global = output.size == input.shape[0] * input.shape[1];
-  const auto weight = is_global && input.size >= 16 * output.size ? weight_of_totals(resample) : std::nullopt;
-  if (weight && input.dtype == DType::Float32) return add_up_channels<float>(input, output, *weight);
-  if (weight && input.dtype == DType::Float64) return add_up_channels<double>(input, output, *weight);
+  const auto weight =
+      is_global && input.size >= 16 * output.size ? weight_of_totals(resample) : std::nullopt;
+  if (weight && input.dtype == DType::Float32)
+    return add_up_channels<float>(input, output, *weight);
+  if (weight && input.dtype == DType::Float64)
+    return add_up_channels<double>(input, output, *weight);
   // A running sum in float32 of more terms than this would lose digits.
   constexpr std::int64_t kWidestFloatBand = 256;
   const bool is_wide = std::ranges::any_of(

@@ -222,10 +222,10 @@ bool transpose_in_vectors(float* to, std::int64_t to_pitch, const From* from,
         const auto even_high = hn::InterleaveUpper(tag, row0, row2);
         const auto odd_low = hn::InterleaveLower(tag, row1, row3);
         const auto odd_high = hn::InterleaveUpper(tag, row1, row3);
-        const std::array turned{
-            hn::InterleaveLower(tag, even_low, odd_low), hn::InterleaveUpper(tag, even_low, odd_low),
-            hn::InterleaveLower(tag, even_high, odd_high),
-            hn::InterleaveUpper(tag, even_high, odd_high)};
+        const std::array turned{hn::InterleaveLower(tag, even_low, odd_low),
+                                hn::InterleaveUpper(tag, even_low, odd_low),
+                                hn::InterleaveLower(tag, even_high, odd_high),
+                                hn::InterleaveUpper(tag, even_high, odd_high)};
         for (int i = 0; i < 4; ++i) store_words<From>(tag, turned[i], target + i * word, to_pitch);
       }
     }
@@ -254,8 +254,11 @@ void transpose_pixels(T* to, std::int64_t to_pitch, const From* from, std::int64
 }
 
 template <class T>
-constexpr PoolingLoops<T> kLoops{find_maxima<T>, find_sums<T>, find_totals<T>,
-                                 transpose_pixels<T, T>, transpose_pixels<T, std::uint8_t>,
+constexpr PoolingLoops<T> kLoops{find_maxima<T>,
+                                 find_sums<T>,
+                                 find_totals<T>,
+                                 transpose_pixels<T, T>,
+                                 transpose_pixels<T, std::uint8_t>,
                                  find_grid_taps<T>};
 constexpr PoolingKernels kPooling{kLoops<float>, kLoops<double>};
 

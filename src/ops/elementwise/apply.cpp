@@ -131,7 +131,7 @@ class Call {
 
   [[gnu::noinline]] void check_right_operand() const {
     const Operand& right = operands_[1];
-    if (product(shape()) == 0) return;
+    if (product(shape()) == 0 || (right.is_tensor() && right.tensor().device().is_meta())) return;
     if (operation_.op != Op::Pow) {
       if (right.is_tensor() ? !all(right.tensor()).item<bool>() : !right.scalar().to<bool>()) {
         fail(ErrorKind::ZeroDivision, "{}: integer division by zero", name_);

@@ -269,7 +269,8 @@ void scatter_nd_into(const Tensor& x, const Tensor& indices, const Operand& valu
 
 Tensor one_hot(const Tensor& indices, std::int64_t classes, DType dtype) {
   const Tensor mask = one_hot_mask(indices, classes);
-  if (const Tensor outside = (indices < 0) | (indices >= classes); any(outside).item<bool>()) {
+  const Tensor outside = (indices < 0) | (indices >= classes);
+  if (!indices.device().is_meta() && any(outside).item<bool>()) {
     fail(ErrorKind::Index, "one_hot: {} is out of range for {} classes",
          index(indices, {outside})[0].item(), classes);
   }

@@ -2,6 +2,7 @@
 
 #include "core/fail.h"
 #include "core/promotion.h"
+#include "ndloom/indexing.h"
 #include "ndloom/layers.h"
 #include "ndloom/manipulation.h"
 #include "ndloom/operators.h"
@@ -67,6 +68,25 @@ Tensor embedding(const Tensor& indices, const Tensor& weight, const EmbeddingOpt
     return where(node.saved(0), 0, g);
   }).save(expand_dims(positions == (padding + count) % count, -1));
   return result;
+}
+
+Tensor embedding_bag(const Tensor& indices, const Tensor& weight, const Tensor& bags,
+                     std::int64_t count, std::string_view reduction,
+                     const std::optional<Tensor>& scales, const EmbeddingOptions& options) {
+  if (reduction != "sum" && reduction != "mean" && reduction != "max") {
+    fail(ErrorKind::Value, "embedding_bag: reduction must be 'sum', 'mean' or 'max', not '{}'",
+         reduction);
+  }
+  if (bags.shape() != indices.shape() || (scales && scales->shape() != indices.shape())) {
+    fail(ErrorKind::Shape, "embedding_bag: the bags and scales must have the indices' shape, {}",
+         indices.shape());
+  }
+  Tensor rows = embedding(indices, weight, options);
+  if (scales) rows = rows * expand_dims(*scales, -1);
+  const std::optional<std::int64_t> padding = options.padding_index;
+  const Tensor joined =
+      padding ? where(indices == (*padding + weight.shape(0)) % weight.shape(0), -1, bags) : bags;
+  return segment_reduce(rows, joined, count, reduction == "max" ? "amax" : reduction);
 }
 
 Tensor embedding_renorm(const Tensor& weight, const Tensor& indices, double max_norm, double ord) {

@@ -103,7 +103,8 @@ class ClassLoss {
            operation_, x.shape(), target.dtype(), soft ? x.shape() : positions, target.shape());
     }
     if (normalizes && !soft && options_.label_smoothing == 0) {
-      if (const Tensor loss = by_kernel(wide, target); loss.defined()) return widening_.rounded(loss);
+      if (const Tensor loss = by_kernel(wide, target); loss.defined())
+        return widening_.rounded(loss);
     }
     const Tensor logs = normalizes ? log_softmax(wide) : wide;
     return widening_.rounded(soft ? of_probabilities(logs, classes_last(target))

@@ -64,7 +64,8 @@ Standardized standardize(kernel::Norm norm, const Tensor& x, const std::optional
   TensorList inputs{&x};
   if (weight) inputs.push_back(&*weight);
   if (bias) inputs.push_back(&*bias);
-  const bool tracked = is_tracked(x) || (weight && is_tracked(*weight)) || (bias && is_tracked(*bias));
+  const bool tracked =
+      is_tracked(x) || (weight && is_tracked(*weight)) || (bias && is_tracked(*bias));
 
   Standardized result{new_like(x, operation)};
   Tensor frames;

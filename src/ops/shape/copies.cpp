@@ -78,6 +78,9 @@ Tensor Tensor::astype(DType dtype) const { return ndloom::astype(*this, dtype, f
 
 Tensor Tensor::to(Device destination) const {
   if (destination == device()) return *this;
+  if (device().is_meta()) {
+    fail(ErrorKind::Device, "to: a tensor on meta has no values to copy to {}", destination);
+  }
   Tensor result = new_tensor(shape(), dtype(), destination, "to");
   if (size() > 0) {
     const Tensor packed = is_contiguous() ? *this : ops::plain_copy(*this, dtype(), "to");

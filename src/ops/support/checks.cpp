@@ -17,7 +17,7 @@ void require_fits(const Tensor& part, const Shape& shape, std::string_view role,
 
 void require_all(const Tensor& valid, const Tensor& values, std::string_view rule,
                  std::string_view operation, ErrorKind kind) {
-  if (all(valid).item<bool>()) return;
+  if (valid.device().is_meta() || all(valid).item<bool>()) return;
   fail(kind, "{}: {}, but one is {}", operation, rule, index(values.detach(), {~valid})[0].item());
 }
 

@@ -136,6 +136,7 @@ Shape Selection::result_shape(const Shape& shape) const {
 
 std::pair<Scalar, Scalar> index_range(const Tensor& indices) {
   const Array& array = array_of(indices);
+  if (array.device().is_meta()) return {0, 0};
   if (array.dtype != DType::Int64 || !array.row_major || !array.device().is_cpu() ||
       array.size >= engine::kInlineWork) {
     const Tensor least = min(indices);

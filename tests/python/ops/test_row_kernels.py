@@ -150,7 +150,14 @@ def test_each_channel_keeps_its_own_range(dtype, far, channels_last):
     pattern = np.tile([1.0, -1, 2, 0, 3], 60)
     outliers = np.where(np.arange(300) % 75, pattern, 1e4)  # These mislead a guess at the mean.
     plain = np.stack([pattern, pattern, pattern, pattern, outliers, pattern])
-    values = plain * [[1], [far], [1 / far], [1], [1], [np.nan]] + [[0], [0], [0], [2**22], [0], [0]]
+    values = plain * [[1], [far], [1 / far], [1], [1], [np.nan]] + [
+        [0],
+        [0],
+        [0],
+        [2**22],
+        [0],
+        [0],
+    ]
     x = nl.tensor(values.T.copy(), dtype) if channels_last else nl.tensor(values, dtype).T
     mean, variance = nl.zeros(6, dtype), nl.zeros(6, dtype)
     result = nl.batch_norm(x, mean, variance, training=True, momentum=1, correction=0, eps=0)

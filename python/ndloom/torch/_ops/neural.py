@@ -188,7 +188,9 @@ def group_norm(
     """Normalizes each group of each sample's channels, then scales and shifts each channel."""
     require_floats(input)
     require(input.ndim >= 2, "shape {} has no channels", input.shape)
-    if not any(has_format(input, each) for each in (contiguous_format, channels_last, channels_last_3d)):
+    if not any(
+        has_format(input, each) for each in (contiguous_format, channels_last, channels_last_3d)
+    ):
         input = fn.contiguous(input)
     return fn.group_norm(input, num_groups, weight, bias, eps)
 
