@@ -25,7 +25,7 @@ CONDA ?= $(or $(shell command -v micromamba || command -v mamba || command -v co
 CONDA_PLATFORM = linux-$(subst x86_64,64,$(shell uname -m))
 
 .PHONY: build demo test test-cpu test-gpu lint format bench wheel clean system-for-build system-for-tests
-.PHONY: fuzz sanitize sanitize-quick sdist test-cmake test-packages test-remote
+.PHONY: fuzz sanitize sanitize-quick sdist test-cmake test-packages test-remote test-libraries
 .NOTPARALLEL:
 
 build: .venv/.build
@@ -38,7 +38,7 @@ demo: NATIVE := ON
 demo: build .venv/.demo
 	$(BIN)/python examples/digits.py
 
-test test-cpu test-cmake test-remote lint: BUILD_TESTS := ON
+test test-cpu test-cmake test-remote test-libraries lint: BUILD_TESTS := ON
 
 test-cpu: system-for-tests build .venv/.demo .venv/.test
 	$(BIN)/ctest --test-dir $(BUILD) --output-on-failure
@@ -55,6 +55,9 @@ test-gpu: build .venv/.demo .venv/.test .venv/.nvidia
 # The tests themselves start and stop the servers, on loopback.
 test-remote: system-for-tests build .venv/.demo .venv/.test .venv/.remote $(SERVERS)/minio $(SERVERS)/classpath
 	NDLOOM_TEST_SERVERS=$(SERVERS) $(BIN)/python -m pytest -q -m remote tests/python/files
+
+test-libraries: system-for-tests build .venv/.demo .venv/.test
+	$(BIN)/python -m pytest -q tests/libraries
 
 test-cmake: system-for-tests build .venv/.demo .venv/.test
 	$(BIN)/python -m pytest -q tests/packaging/test_cmake.py

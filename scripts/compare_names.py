@@ -22,8 +22,9 @@ COMPARED = {
         nd.NDArray nd nd.random nd.linalg random autograd context Context test_utils base
     """,
     "torch": """
-        Tensor linalg special nn.functional nn.init nn autograd autograd.functional func cuda
-        accelerator random serialization testing utils backends
+        Tensor linalg special fft nn.functional nn.init nn nn.utils optim optim.lr_scheduler
+        autograd autograd.functional func distributions amp cuda accelerator random serialization
+        testing utils utils.data backends
     """,
     "mindspore": """
         Tensor Parameter ops ops.operations ops.functional numpy common common.dtype
@@ -35,9 +36,12 @@ INTRODUCTION = """\
 
 Each table compares public names with those of the real framework, and is written by
 `scripts/compare_names.py`. The totals count every public name, also those of what ndloom leaves
-out: layers, optimizers, data loaders, convolution and pooling, Fourier transforms, sparse and
-quantised tensors, symbolic graphs and distributed training. Using a name that is listed here as
-missing raises an `AttributeError` or `ImportError` that says so.
+out, such as sparse and quantised tensors, symbolic graphs and distributed training. Using a name
+that is listed here as missing raises an `AttributeError` or `ImportError` that says so.
+"""
+STAND_INS = """\
+Libraries need these of PyTorch's names in order to import and run eagerly. The tables above count
+them as present. `torch.ops.load_library` raises `OSError`.
 """
 
 
@@ -89,6 +93,27 @@ def section(framework: str) -> str:
     return "\n\n".join([heading, table, *details]) + "\n"
 
 
+def stand_ins() -> str:
+    from ndloom.torch._stand_ins import NAMES, VALUES
+
+    kinds = {
+        "@": "Returns its function",
+        "?": "Says false",
+        "~": "Does nothing",
+        ":": "A block that changes nothing",
+        "": "Raises when called",
+    }
+    rows = [f"| In | {' | '.join(kinds.values())} | Constants and aliases |", "|---" * 7 + "|"]
+    for path in sorted(NAMES | VALUES):
+        words = [
+            (x[0] if x[0] in kinds else "", x.lstrip("@?~:")) for x in NAMES.get(path, "").split()
+        ]
+        columns = [[name for own, name in words if own == sign] for sign in kinds]
+        cells = [[f"torch.{path}".rstrip(".")], *columns, VALUES.get(path, ())]
+        rows.append(f"| {' | '.join(' '.join(f'`{name}`' for name in cell) for cell in cells)} |")
+    return "\n".join(["## Names that do no work", "", STAND_INS, *rows, ""])
+
+
 def main(arguments: list[str]) -> None:
     if arguments[:1] == ["--list"]:
         record_of(arguments[1]).write_text(json.dumps(real_names(arguments[1]), indent=0) + "\n")
@@ -96,7 +121,7 @@ def main(arguments: list[str]) -> None:
     if len(arguments) == 2:
         framework, python = arguments
         subprocess.check_call([python, "-E", __file__, "--list", framework])
-    page = "\n".join([INTRODUCTION, *map(section, COMPARED)])
+    page = "\n".join([INTRODUCTION, *map(section, COMPARED), stand_ins()])
     if "--check" not in arguments:
         PAGE.write_text(page)
     elif PAGE.read_text() != page:

@@ -43,6 +43,20 @@ void bind_transforms(nb::module_& module) {
       return nb::make_tuple(nb::steal(wrap(dialect, value)), wrap_all(dialect, gradients));
     });
   });
+  module.def("tape_position", tape_position);
+  module.def("sources_before", [](const Arguments& outputs, std::uint64_t position) {
+    const Dialect& dialect = first_dialect(outputs);
+    return call(dialect,
+                [&] { return wrap_all(dialect, sources_before(unwrap(outputs), position)); });
+  });
+  module.def("gradients_up_to", [](const Arguments& outputs, const Arguments& seeds,
+                                   const Arguments& sources, bool create_graph) {
+    const Dialect& dialect = first_dialect(outputs);
+    return call(dialect, [&] {
+      return wrap_all(
+          dialect, gradients_up_to(unwrap(outputs), unwrap(seeds), unwrap(sources), create_graph));
+    });
+  });
   module.def("has_other_leaves", [](const Arguments& values, const Arguments& variables) {
     return has_other_leaves(unwrap(values), unwrap(variables));
   });

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "autograd/gradient_sum.h"
+#include "autograd/transforms.h"
 #include "core/fail.h"
 #include "ndloom/autograd.h"
 #include "ndloom/creation.h"
@@ -55,8 +57,9 @@ class BackwardPass {
   };
 
   BackwardPass(const std::vector<Tensor>& outputs, const std::vector<Tensor>& seeds,
-               const BackwardOptions& options, std::string_view operation)
+               const BackwardOptions& options, std::string_view operation, const Tensors& ends = {})
       : options_(options) {
+    for (const Tensor& end : ends) ends_.insert(node_of(end).get());
     if (seeds.size() > outputs.size()) {
       fail(ErrorKind::Value, "{}: {} gradients were given for {} outputs", operation, seeds.size(),
            outputs.size());
@@ -68,6 +71,7 @@ class BackwardPass {
     }
     // `order_` grows as it is walked.
     for (std::size_t i = 0; i < order_.size(); ++i) {  // NOLINT(modernize-loop-convert)
+      if (is_end(*order_[i])) continue;
       for (const NodePtr& input : order_[i]->node->inputs()) {
         if (input != nullptr) discover(input.get());
       }
@@ -85,6 +89,7 @@ class BackwardPass {
   /// Leaves each target's gradient in its entry. Whatever is wrong with the tape is found first.
   void run() {
     for (Entry* entry : order_) {
+      if (is_end(*entry)) continue;
       entry->propagates = std::ranges::any_of(
           entry->node->inputs(), [&](const NodePtr& input) { return wanted(input) != nullptr; });
       if (entry->propagates) entry->node->check_saved(options_.check_versions);
@@ -96,6 +101,8 @@ class BackwardPass {
   }
 
  private:
+  bool is_end(const Entry& entry) const { return !ends_.empty() && ends_.contains(entry.node); }
+
   Entry& discover(Node* node) {
     const auto [place, added] = entries_.try_emplace(node, Entry{node});
     if (added) order_.push_back(&place->second);
@@ -151,6 +158,7 @@ class BackwardPass {
   }
 
   void propagate(Entry& entry) {
+    if (is_end(entry)) return;
     Node& node = *entry.node;
     if (!node.hooks().empty() && entry.gradient.value().defined()) {
       entry.gradient = GradientSum(node.run_hooks(entry.gradient.for_user()));
@@ -188,6 +196,8 @@ class BackwardPass {
   }
 
   const BackwardOptions& options_;
+  /// The pass neither runs these nodes' hooks nor goes beyond them.
+  std::unordered_set<const Node*> ends_;
   /// Keeps every entry's node alive.
   std::vector<NodePtr> roots_;
   std::unordered_map<const Node*, Entry> entries_;
@@ -206,6 +216,24 @@ void deliver(LeafNode& leaf, const Tensor& gradient) {
   } else {
     add(old, gradient, old);
   }
+}
+
+Tensors gradients_from(BackwardPass& pass, const Tensors& inputs, const BackwardOptions& options) {
+  std::vector<BackwardPass::Entry*> targets;
+  for (const Tensor& input : inputs) {
+    if (!input.requires_grad()) {
+      fail(ErrorKind::Autograd, "gradients: input {} does not require a gradient", targets.size());
+    }
+    targets.push_back(pass.find(node_of(input).get()));
+    if (targets.back() != nullptr) targets.back()->is_target = true;
+  }
+  pass.run();
+  std::vector<Tensor> results;
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    results.push_back(targets[i] == nullptr ? Tensor() : targets[i]->gradient.for_user());
+    if (!results[i].defined() && options.zeros_for_unused) results[i] = zeros_like(inputs[i]);
+  }
+  return results;
 }
 
 }  // namespace
@@ -228,21 +256,15 @@ std::vector<Tensor> gradients(const std::vector<Tensor>& outputs, const std::vec
                               const std::vector<Tensor>& seeds, const BackwardOptions& options) {
   const GradMode mode(options.create_graph);
   BackwardPass pass(outputs, seeds, options, "gradients");
-  std::vector<BackwardPass::Entry*> targets;
-  for (const Tensor& input : inputs) {
-    if (!input.requires_grad()) {
-      fail(ErrorKind::Autograd, "gradients: input {} does not require a gradient", targets.size());
-    }
-    targets.push_back(pass.find(node_of(input).get()));
-    if (targets.back() != nullptr) targets.back()->is_target = true;
-  }
-  pass.run();
-  std::vector<Tensor> results;
-  for (std::size_t i = 0; i < inputs.size(); ++i) {
-    results.push_back(targets[i] == nullptr ? Tensor() : targets[i]->gradient.for_user());
-    if (!results[i].defined() && options.zeros_for_unused) results[i] = zeros_like(inputs[i]);
-  }
-  return results;
+  return gradients_from(pass, inputs, options);
+}
+
+Tensors gradients_up_to(const Tensors& outputs, const Tensors& seeds, const Tensors& sources,
+                        bool create_graph) {
+  const BackwardOptions options{.create_graph = create_graph, .zeros_for_unused = false};
+  const GradMode mode(create_graph);
+  BackwardPass pass(outputs, seeds, options, "checkpoint", sources);
+  return gradients_from(pass, sources, options);
 }
 
 void Tensor::backward() const { ndloom::backward({*this}); }

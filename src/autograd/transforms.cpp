@@ -97,4 +97,26 @@ Tensors with_gradient(std::string name, const Tensors& inputs, const Tensors& ou
   return results;
 }
 
+std::uint64_t tape_position() { return LeafNode(empty({0})).sequence(); }
+
+Tensors sources_before(const Tensors& outputs, std::uint64_t position) {
+  std::vector<NodePtr> waiting;
+  for (const Tensor& output : outputs) waiting.push_back(node_of(output));
+  std::unordered_set<const Node*> seen{nullptr};
+  Tensors sources;
+  while (!waiting.empty()) {
+    const NodePtr node = std::move(waiting.back());
+    waiting.pop_back();
+    if (!seen.insert(node.get()).second) continue;
+    if (node->sequence() > position) {
+      waiting.insert(waiting.end(), node->inputs().begin(), node->inputs().end());
+      continue;
+    }
+    const Tensor element = empty({}, node->dtype(), node->device());
+    sources.push_back(broadcast_to(element, node->shape()).detach());
+    sources.back().impl().node = node;
+  }
+  return sources;
+}
+
 }  // namespace ndloom

@@ -29,4 +29,14 @@ struct UserBackward {
 Tensors with_gradient(std::string name, const Tensors& inputs, const Tensors& outputs,
                       const Tensors& saved, Backward backward, bool zeros_for_unused);
 
+/// The next three let a stretch of the tape be dropped and recorded again. Nodes that are made
+/// after this call lie beyond the position that it returns.
+std::uint64_t tape_position();
+/// For each node from before `position` that the later ones read, a tensor that has its place in
+/// the graph, but not its values.
+Tensors sources_before(const Tensors& outputs, std::uint64_t position);
+/// `gradients`, from a pass that stops at each of `sources`. An unused one gets none.
+Tensors gradients_up_to(const Tensors& outputs, const Tensors& seeds, const Tensors& sources,
+                        bool create_graph);
+
 }  // namespace ndloom

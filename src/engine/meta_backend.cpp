@@ -17,11 +17,11 @@ class MetaAllocator final : public Allocator {
   void give_back(void* /*buffer*/, std::size_t /*bytes*/) noexcept override {}
 };
 
+/// It has no kernels, so operations take their composed forms, which suit every device.
 class MetaBackend final : public kernel::Backend {
  public:
   Allocator& allocator() override { return allocator_; }
   bool has_addresses() const override { return false; }
-  bool has_kernel(const kernel::Kind& /*kind*/) const override { return true; }
   void run(const kernel::Program& /*program*/) override {}
   void run_primitive(const kernel::Primitive& /*primitive*/) override {}
   void upload(Storage& /*to*/, std::size_t /*offset*/, const void* /*from*/,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from .. import _core, _parts
 from .tensor import Tensor
@@ -167,7 +167,7 @@ def rnn(
     `activation` is 'tanh' or 'relu', and `dropout` acts between layers. Steps beyond a sequence's
     length are not read, and give zeros. The batch axis may be left out of `x` and the state.
     """
-    options = (bidirectional, batch_first, dropout, lengths, _stream(generator))
+    options: Any = (bidirectional, batch_first, dropout, lengths, _stream(generator))
     output, hidden = _parts.recurrence(
         x, "rnn", activation, *_flat(weights, "rnn"), state, None, *options
     )
@@ -189,7 +189,7 @@ def lstm(
 
     Each entry of `weights` may end with a projection, which narrows the hidden state.
     """
-    options = (bidirectional, batch_first, dropout, lengths, _stream(generator))
+    options: Any = (bidirectional, batch_first, dropout, lengths, _stream(generator))
     output, hidden, cell = _parts.recurrence(
         x, "lstm", "", *_flat(weights, "lstm"), *_pair(state, "lstm"), *options
     )
@@ -208,7 +208,7 @@ def gru(
     generator: Generator | None = None,
 ) -> tuple[Tensor, Tensor]:
     """Like `rnn`, with reset, update and new gates."""
-    options = (bidirectional, batch_first, dropout, lengths, _stream(generator))
+    options: Any = (bidirectional, batch_first, dropout, lengths, _stream(generator))
     output, hidden = _parts.recurrence(x, "gru", "", *_flat(weights, "gru"), state, None, *options)
     return output, hidden
 

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 from importlib.machinery import ModuleSpec, PathFinder
+from importlib.util import module_from_spec
 from types import ModuleType
 from typing import Any
 
@@ -55,8 +56,18 @@ class _Finder:
             return None
         return None if own_name == name else _alias(name, own_name)
 
+    def find_distributions(self, context: Any) -> list[Any]:
+        """Libraries ask the package metadata whether PyTorch is there, and which release."""
+        if not self.stands_in or context.name not in (None, "torch"):
+            return []
+        from .metadata import TorchDistribution
+
+        return [TorchDistribution()]
+
 
 _finder = _Finder()
+_renamed: set[str] = set()
+_put_off: set[str] = set()
 
 
 def _alias(name: str, target: ModuleType | str) -> ModuleSpec:
@@ -70,6 +81,7 @@ def _alias_loaded_children(name: str) -> None:
     for child, value in list(vars(parent).items()):
         if isinstance(value, ModuleType) and value.__name__ == f"{parent.__name__}.{child}":
             sys.modules.setdefault(f"{name}.{child}", value)
+            _alias_loaded_children(f"{name}.{child}")
 
 
 def _is_in_dialect(name: str) -> bool:
@@ -79,8 +91,10 @@ def _is_in_dialect(name: str) -> bool:
 def _use_original_names() -> None:
     """Makes classes print, and pickle, under the module that the original has them in."""
     for name, module in list(sys.modules.items()):
-        if not _is_in_dialect(name):
+        if name in _renamed or not _is_in_dialect(name):
             continue
+        if not getattr(module.__spec__, "_initializing", False):
+            _renamed.add(name)
         for value in list(vars(module).values()):
             if isinstance(value, type) and _is_in_dialect(value.__module__):
                 value.__module__ = value.__module__.removeprefix(PREFIX)
@@ -92,12 +106,40 @@ def _add_finder() -> None:
     finders[:] = [_finder, *(other for other in finders if other is not _finder)]
 
 
+def offer_module(name: str, *members: type) -> ModuleType:
+    """The dialect's module of that name, made if no file has it. `members` move there."""
+    if name not in sys.modules:
+        path, _, child = name.rpartition(".")
+        parent = vars(offer_module(path))
+        parent.setdefault("__path__", [])
+        made = module_from_spec(ModuleSpec(name, None, is_package=True))
+        sys.modules[name] = parent.setdefault(child, made)
+    for member in members:
+        member.__module__ = name
+        setattr(sys.modules[name], member.__name__, member)
+    return sys.modules[name]
+
+
+def import_on_first_use(package: str, *children: str) -> None:
+    """Lets programs reach these modules as attributes, though few of them pay for the import."""
+
+    def attribute(name: str) -> ModuleType:
+        if name not in children:
+            raise AttributeError(f"module {package!r} has no attribute {name!r}")
+        return sys.modules.get(f"{package}.{name}") or import_module(f"{package}.{name}")
+
+    vars(sys.modules[package])["__getattr__"] = attribute
+    _put_off.update(f"{package}.{child}" for child in children)
+
+
 def finish_dialect(package: str) -> None:
-    """The last step of a dialect's `__init__`."""
+    """The last step of a dialect's `__init__`, and of one that it imports on first use."""
     from . import missing
 
     _add_finder()
-    missing.explain_missing_names(sys.modules[package])
+    _put_off.discard(package)
+    dialect = sys.modules[".".join(package.split(".")[:2])]
+    missing.explain_missing_names(dialect, package, _put_off)
     if _finder.stands_in:
         _use_original_names()
 

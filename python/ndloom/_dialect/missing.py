@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import functools
 import json
+from collections.abc import Collection
 from pathlib import Path
 from types import ModuleType
 from typing import Any, NoReturn
@@ -74,8 +75,12 @@ def _module_attribute(module: ModuleType, earlier: Any, name: str) -> Any:
     raise AttributeError(f"module {module.__name__!r} has no attribute {name!r}")
 
 
-def explain_missing_names(package: ModuleType) -> None:
+def explain_missing_names(package: ModuleType, within: str, but: Collection[str]) -> None:
+    """In the module called `within` and those inside it, apart from some that are not imported."""
     for owner, names in _original_names(package).items():
+        name = f"ndloom.{owner}."
+        if not name.startswith(f"{within}.") or any(name.startswith(f"{each}.") for each in but):
+            continue
         found = find_owner(package, owner)
         if isinstance(found, type):
             for name in names:

@@ -33,7 +33,7 @@ def _map_with_axes(function: Callable[[Any, Any], Any], tree: Any, axes: Any) ->
     return sequence_like(tree, (_map_with_axes(function, *pair) for pair in pairs))
 
 
-def _parts_of(tree: Any, axes: Any, misuse: type[Exception]) -> list[tuple[Any, Any]]:
+def parts_of(tree: Any, axes: Any, misuse: type[Exception]) -> list[tuple[Any, Any]]:
     found: list[tuple[Any, Any]] = []
     _map_with_axes(lambda *pair: found.append(pair), tree, axes)
     for part, axis in found:
@@ -42,12 +42,12 @@ def _parts_of(tree: Any, axes: Any, misuse: type[Exception]) -> list[tuple[Any, 
     return found
 
 
-def _with_parts(tree: Any, axes: Any, parts: Sequence[Any]) -> Any:
+def with_parts(tree: Any, axes: Any, parts: Sequence[Any]) -> Any:
     remaining = iter(parts)
     return _map_with_axes(lambda *_: next(remaining), tree, axes)
 
 
-def _length(parts: Sequence[tuple[Any, Any]]) -> int:
+def common_length(parts: Sequence[tuple[Any, Any]]) -> int:
     lengths: set[int] = set()
     for x, axis in parts:
         if axis is None:
@@ -92,6 +92,12 @@ def _joined(results: Sequence[Any], axis: int | None, count: int) -> Any:
     return results[0]
 
 
+def result_axes(result: Any, axes: Any) -> Any:
+    """A lone tensor's axis may come in a sequence."""
+    is_wrapped = isinstance(result, AnyTensor) and isinstance(axes, list | tuple) and len(axes) == 1
+    return axes[0] if is_wrapped else axes
+
+
 def map_slices(
     function: Callable[..., Any],
     args: tuple[Any, ...],
@@ -104,8 +110,8 @@ def map_slices(
     If there are no slices, one call with stand-ins finds the results' shapes. `misuse` is raised
     where something that is no tensor is given an axis.
     """
-    parts = _parts_of(args, in_axes, misuse)
-    count = _length(parts)
+    parts = parts_of(args, in_axes, misuse)
+    count = common_length(parts)
 
     def slices(x: Any, axis: int | None) -> Sequence[Any]:
         if axis is None:
@@ -113,9 +119,8 @@ def map_slices(
         return fn.unstack(x, axis) if count else [_stand_in(x, axis)]
 
     rows = zip(*(slices(*part) for part in parts), strict=True)
-    results = [function(*_with_parts(args, in_axes, row)) for row in rows]
-    if isinstance(results[0], AnyTensor) and isinstance(out_axes, list | tuple):
-        out_axes = out_axes[0] if len(out_axes) == 1 else out_axes
-    columns = zip(*(_parts_of(result, out_axes, misuse) for result in results), strict=True)
+    results = [function(*with_parts(args, in_axes, row)) for row in rows]
+    out_axes = result_axes(results[0], out_axes)
+    columns = zip(*(parts_of(result, out_axes, misuse) for result in results), strict=True)
     joined = [_joined([x for x, _ in column], column[0][1], count) for column in columns]
-    return _with_parts(results[0], out_axes, joined)
+    return with_parts(results[0], out_axes, joined)

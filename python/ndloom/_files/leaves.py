@@ -65,7 +65,7 @@ def revive(kind: str, payload: Any, location: str) -> Any:
     if kind == "contents":
         record = payload[0]
         record.elements, record.entries, record.state = payload[1:]
-    elif kind == "device":
+    elif kind == "device" and payload != "meta":
         with suppress(DeviceError):
             return Device(payload)
     elif kind in ("numpy_array", "numpy_scalar"):

@@ -39,7 +39,7 @@ def modern_name(full_name: str) -> str:
     return ".".join(_modern(module, name))
 
 
-def _imported(module: str, name: str) -> Any:
+def imported(module: str, name: str) -> Any:
     """What has this name already, or None. `getattr` could make a lazy module import."""
     found: Any = sys.modules.get(module)
     for step in name.split("."):
@@ -50,7 +50,7 @@ def _imported(module: str, name: str) -> Any:
 def _name_of(named: Any) -> tuple[str, str] | None:
     """The module and the full name under which another program would find a class or function."""
     module, name = getattr(named, "__module__", ""), getattr(named, "__qualname__", "")
-    if _imported(module, name) is not named:
+    if imported(module, name) is not named:
         return None
     # ndloom's classes have neither the place nor the fields of those that they stand in for.
     if sys.modules[module].__name__.partition(".")[0] == "ndloom":
@@ -94,7 +94,7 @@ def describe(value: Any) -> Leaf | None:
 
 def _is_data_class(cls: type) -> bool:
     is_named_tuple = issubclass(cls, tuple) and hasattr(cls, "_fields")
-    is_namespace = cls is _imported("argparse", "Namespace")
+    is_namespace = cls is imported("argparse", "Namespace")
     return is_named_tuple or is_namespace or hasattr(cls, "__dataclass_fields__")
 
 
@@ -103,7 +103,7 @@ def _is_built_by_call(cls: type, arguments: tuple[Any, ...]) -> bool:
         return len(arguments) == 1  # More would define an enumeration.
     if cls is collections.defaultdict:
         return all(factory is None or isinstance(factory, type) for factory in arguments)
-    paths = [_imported("pathlib", name) for name in ("PosixPath", "PurePosixPath")]
+    paths = [imported("pathlib", name) for name in ("PosixPath", "PurePosixPath")]
     return cls in (*_BUILT_BY_CALL, *paths)
 
 
@@ -113,7 +113,7 @@ def plain_class(record: Record) -> type | None:
     The constructor of a class of the program's is never called.
     """
     name = record.class_name.removeprefix(f"{record.class_module}.")
-    cls = _imported(*_modern(record.class_module, name))
+    cls = imported(*_modern(record.class_module, name))
     if not isinstance(cls, type):
         return None
     if record.form == "instance":

@@ -8,20 +8,23 @@ from .errors import DeviceError
 
 
 class Device:
-    """`Device("cpu")`, `Device("gpu")` or `Device("gpu:1")`. `cuda` is another word for `gpu`."""
+    """`Device("cpu")`, `Device("gpu")` or `Device("gpu:1")`. `cuda` is another word for `gpu`.
+
+    Tensors on `Device("meta")` have shapes and dtypes, but no elements.
+    """
 
     __slots__ = ("index", "kind")
 
     def __init__(self, name: str) -> None:
         kind, _, index = name.partition(":")
         is_gpu = kind in ("gpu", "cuda") and (kind == name or index.isdecimal()) and len(index) < 9
-        if name != "cpu" and not is_gpu:
+        if name not in ("cpu", "meta") and not is_gpu:
             raise DeviceError(f"device: {name!r} is not 'cpu', 'gpu' or 'gpu:<index>'")
-        self.kind = "gpu" if is_gpu else "cpu"
+        self.kind = "gpu" if is_gpu else name
         self.index = int(index or 0)
 
     def __str__(self) -> str:
-        return "cpu" if self.kind == "cpu" else f"gpu:{self.index}"
+        return f"gpu:{self.index}" if self.kind == "gpu" else self.kind
 
     def __repr__(self) -> str:
         return f"ndloom.Device('{self}')"
@@ -43,6 +46,7 @@ class DialectDevice(Protocol):
 DeviceLike: TypeAlias = Device | DialectDevice | str
 
 cpu = Device("cpu")
+meta = Device("meta")
 
 
 def gpu(index: int = 0) -> Device:

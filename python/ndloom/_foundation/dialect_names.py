@@ -2,3 +2,4 @@
 
 DIALECTS = ("mxnet", "torch", "mindspore")
 PREFIX = "ndloom."
+TORCH_VERSION = "2.10.0"

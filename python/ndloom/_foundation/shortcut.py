@@ -30,7 +30,7 @@ class Plain(enum.IntEnum):
     OPERAND = 5
     """Any tensor, or a Python number."""
     WIDTH = 6
-    """In second place, a list or tuple of the first tensor's last length. It becomes the axis -1."""
+    """In second place, a list or tuple of the first tensor's last length. It means the axis -1."""
     ROW = 7
     """A vector of that length and dtype, None, or nothing."""
     FLOAT = 8

@@ -19,7 +19,7 @@ class Collator:
 
     Tensors, arrays and numbers become a `tensor_class` with a new first axis; Python's floats take
     `float_dtype`. Strings, and fields that are always None, become lists. `tuples_as_lists` gives
-    lists for plain tuples, as PyTorch and Gluon do.
+    lists for plain tuples, as PyTorch and Gluon do. `mismatch` is raised where sizes differ.
     """
 
     def __init__(
@@ -28,7 +28,9 @@ class Collator:
         *,
         float_dtype: DTypeLike = float32,
         tuples_as_lists: bool = False,
+        mismatch: type[Exception] = ValueError,
     ) -> None:
+        self.mismatch = mismatch
         self.tensor_class = tensor_class
         self.float_dtype = float_dtype
         self.tuples_as_lists = tuples_as_lists
@@ -60,7 +62,7 @@ class Collator:
             if not isinstance(value, list | tuple):
                 raise TypeError(f"collate: {place} is both a sequence and a {type(value).__name__}")
             if len(value) != len(first):
-                raise ValueError(f"collate: {place} has lengths {len(first)} and {len(value)}")
+                raise self.mismatch(f"collate: {place} has lengths {len(first)} and {len(value)}")
         fields = enumerate(zip(*values, strict=True))
         return self._sequence_like(first, [self._join(x, f"{place}[{i}]") for i, x in fields])
 
@@ -94,5 +96,5 @@ class Collator:
             raise TypeError(f"collate: cannot join {place}, of {names}: {error}") from None
         if len(shapes := dict.fromkeys(row.shape for row in rows)) > 1:
             one, other, *_ = shapes
-            raise ValueError(f"collate: {place} has shapes {one} and {other}")
+            raise self.mismatch(f"collate: {place} has shapes {one} and {other}")
         return _functions.stack(rows)

@@ -23,7 +23,7 @@ def _in_format(x: Tensor, wanted: _layout.memory_format | None) -> Tensor:
 def _cast(x: Tensor, dtype: _dtypes.dtype) -> Tensor:
     if x.dtype.is_complex and not dtype.is_complex and dtype is not _dtypes.bool:
         x = _functions.real(x)
-    elif x.dtype.is_floating_point and dtype.kind == _dtypes.int8.kind and dtype.itemsize < 4:
+    elif x.dtype.is_floating_point and dtype.level == _dtypes.int8.level and dtype.itemsize < 4:
         x = _functions.astype(x, _dtypes.int64)  # PyTorch wraps these, where the core clamps.
     return _functions.astype(x, dtype, copy=False)
 
@@ -118,7 +118,7 @@ for _name, _dtype in _dtypes.ALIASES.items():
 def __array__(self: Tensor, dtype: Any = None, copy: bool | None = None) -> Any:  # noqa: N807
     if self.requires_grad and _core.is_grad_enabled():
         raise RuntimeError("numpy: the tensor requires a gradient; use tensor.detach().numpy()")
-    if self.is_cuda or self.dtype is _dtypes.bfloat16:
+    if not self.is_cpu or self.dtype is _dtypes.bfloat16:
         raise TypeError(f"numpy: NumPy cannot hold {self.dtype} on {self.device}; convert it first")
     return AnyTensor.__array__(_core.detach(self), dtype, copy)
 

@@ -13,6 +13,8 @@ from ._tensor import Tensor, also_method, whole_storage
 
 def relocate(x: Tensor, moved: dict[Any, Tensor], move: Callable[[Tensor], Tensor]) -> Tensor:
     """`x` as a view of what `move` makes of its storage. `moved` lets aliases stay aliases."""
+    if x.is_meta:
+        return move(_core.detach(x))
     key = (_core.storage_address(x), _core.storage_bytes(x), x.dtype, x.device)
     if key not in moved:
         moved[key] = move(whole_storage(x))

@@ -14,6 +14,7 @@ from ._data import read_data
 from ._device import DeviceLike, to_native
 from ._size import Size, given_size
 from ._tensor import Tensor, also_method, deliver
+from .storage import UntypedStorage
 
 __all__ = """
 arange as_tensor asarray empty empty_like empty_strided eye from_dlpack from_numpy frombuffer full
@@ -81,7 +82,7 @@ def create_like(
 
 
 def _on_device_of(model: Tensor, options: Options) -> Options:
-    if options.get("device") is None and (model.is_cuda or to_native(None).kind != "cpu"):
+    if options.get("device") is None and (not model.is_cpu or to_native(None).kind != "cpu"):
         return {**options, "device": model.device}
     return options
 
@@ -152,9 +153,17 @@ def asarray(
     copy: bool | None = None,
     requires_grad: bool = False,
 ) -> Tensor:
-    """`as_tensor`, where `copy` insists on a copy or on none. Raw bytes are read as `dtype`."""
+    """`as_tensor`, where `copy` insists on a copy or on none.
+
+    Raw bytes are read as `dtype`. Those of a privately mapped file are copied by default.
+    """
     if isinstance(obj, bytes | bytearray | memoryview):
         obj = frombuffer(obj, dtype=dtype or _dtypes.get_default_dtype())
+    elif isinstance(obj, UntypedStorage):
+        # A copy of a weight is aligned, and its operations can fuse, which a mapping's cannot.
+        is_copied = obj.is_private_file and copy is None
+        octets = _functions.copy(obj.elements) if is_copied else obj.elements
+        obj = _parts.reinterpret(octets, dtype or _dtypes.get_default_dtype())
     result = _convert(obj, dtype, device, copy)
     if result.requires_grad != requires_grad:
         result = _core.detach(result)

@@ -8,7 +8,7 @@ from typing import Any, Self, TypeAlias
 
 from .._foundation import device as _device
 
-_OTHER_TYPES = ("meta", "mps", "xpu", "xla", "hip", "hpu", "mtia", "vulkan")
+_OTHER_TYPES = ("mps", "xpu", "xla", "hip", "hpu", "mtia", "vulkan")
 
 
 class _State(threading.local):
@@ -39,7 +39,9 @@ class device:  # noqa: N801
             raise TypeError(f"device: expected a name or an index, not {name!r}")
         whole = str(name) if index is None else f"{name}:{operator.index(index)}"
         self.type, colon, number = whole.partition(":")
-        if self.type not in ("cpu", "cuda", *_OTHER_TYPES) or (colon and not number.isdecimal()):
+        if self.type not in ("cpu", "cuda", "meta", *_OTHER_TYPES) or (
+            colon and not number.isdecimal()
+        ):
             raise RuntimeError(f"device: {whole!r} is not 'cpu', 'cuda' or 'cuda:<index>'")
         self.index = int(number) if colon else None
 
@@ -48,8 +50,8 @@ class device:  # noqa: N801
         """ndloom's own name for the device."""
         if self.type in _OTHER_TYPES:
             raise NotImplementedError(f"ndloom has no {self.type} device; use 'cpu' or 'cuda'")
-        if self.type == "cpu":
-            return _device.cpu
+        if self.type != "cuda":
+            return _device.cpu if self.type == "cpu" else _device.meta
         return _device.gpu(state.current_gpu if self.index is None else self.index)
 
     def __enter__(self) -> Self:
@@ -79,10 +81,11 @@ class device:  # noqa: N801
 DeviceLike: TypeAlias = device | str | int
 
 CPU = device("cpu")
+_WITHOUT_INDEX = {"cpu": CPU, "meta": device("meta")}
 
 
 def from_native(native: _device.Device) -> device:
-    return CPU if native.kind == "cpu" else device("cuda", native.index)
+    return _WITHOUT_INDEX.get(native.kind) or device("cuda", native.index)
 
 
 def to_native(given: DeviceLike | None) -> _device.Device:

@@ -24,7 +24,7 @@ _INTEGER, _FLOAT, _COMPLEX = 1, 2, 3
 class dtype(DType):  # noqa: N801
     """The type of a tensor's elements."""
 
-    __slots__ = ("is_complex", "is_floating_point", "is_signed", "kind")
+    __slots__ = ("is_complex", "is_floating_point", "is_signed", "level")
     __module__ = "ndloom.torch"
 
     def __init__(self, name: str) -> None:
@@ -32,7 +32,7 @@ class dtype(DType):  # noqa: N801
         self.is_floating_point = "float" in name
         self.is_complex = "complex" in name
         self.is_signed = not name.startswith(("u", "bool"))
-        self.kind: builtins.int = (
+        self.level: builtins.int = (
             ("int" in name) + _FLOAT * self.is_floating_point + _COMPLEX * self.is_complex
         )
         BY_NAME[name] = self
@@ -43,7 +43,7 @@ class dtype(DType):  # noqa: N801
 
     def to_complex(self) -> dtype:
         """The complex dtype whose parts hold this one."""
-        if self.kind < _FLOAT:
+        if self.level < _FLOAT:
             raise RuntimeError(f"to_complex: {self} has no complex counterpart")
         return complex128 if self.to_real() is float64 else complex64
 
@@ -62,7 +62,7 @@ class dtype(DType):  # noqa: N801
 
 
 def _named(name: str) -> dtype:
-    return BY_NAME[name]
+    return (BY_NAME | ABSENT)[name]
 
 
 bool = dtype("bool")
@@ -92,6 +92,24 @@ ALIASES = {
     "cdouble": complex128,
 }
 
+
+class _AbsentDType(dtype):
+    """Libraries name it when they are imported. No tensor has it."""
+
+    def __init__(self, name: str) -> None:
+        DType.__init__(self, name, 1)
+        self.is_floating_point = self.is_signed = name.startswith("float")
+        self.is_complex, self.level = False, _FLOAT if self.is_signed else _INTEGER
+
+
+ABSENT = {
+    name: _AbsentDType(name)
+    for name in """
+    float4_e2m1fn_x2 float8_e4m3fn float8_e4m3fnuz float8_e5m2 float8_e5m2fnuz float8_e8m0fnu qint8
+    qint32 quint8
+    """.split()  # noqa: SIM905
+}
+
 _default = float32
 # Called when the default dtype changes.
 listeners: list[Callable[[], None]] = []
@@ -99,8 +117,10 @@ listeners: list[Callable[[], None]] = []
 
 def checked(given: Any, name: str) -> dtype:
     """A `dtype` argument, for which Python's number types may stand."""
-    if isinstance(given, dtype):
+    if type(given) is dtype:
         return given
+    if isinstance(given, dtype):
+        raise NotImplementedError(f"{name}: ndloom has no tensors of {given}")
     if any(given is kind for kind in _PYTHON_KINDS):
         return BY_NAME[as_dtype(given).name]
     raise TypeError(f"{name}: dtype must be a torch.dtype, not {given!r}")
@@ -127,7 +147,7 @@ def of_python_kind(kind: type) -> dtype:
 
 
 def _with_weaker(strong: dtype, weak: dtype) -> dtype:
-    if weak.kind <= strong.kind:
+    if weak.level <= strong.level:
         return strong
     return strong.to_complex() if strong.is_floating_point else weak
 
@@ -139,7 +159,7 @@ def meet(first: DType, second: DType | type) -> dtype | None:
         return _with_weaker(own, of_python_kind(second))
     other = BY_NAME[second.name]
     is_wide_unsigned = {own, other} & {uint16, uint32, uint64}
-    if is_wide_unsigned and own is not other and _FLOAT not in (own.kind, other.kind):
+    if is_wide_unsigned and own is not other and _FLOAT not in (own.level, other.level):
         return None
     return BY_NAME[_core.promote_types(own, other).name]
 
@@ -171,7 +191,11 @@ def result_type(tensor: Any, other: Any) -> dtype:
 
 def can_cast(from_: dtype, to: dtype) -> builtins.bool:
     """Whether a result of one dtype may be written to the other: its kind must not be lower."""
-    return checked(from_, "can_cast").kind <= checked(to, "can_cast").kind
+    return checked(from_, "can_cast").level <= checked(to, "can_cast").level
+
+
+# The largest value, the step at one, and the smallest normal value.
+_FLOAT8_LIMITS = {"float8_e4m3fn": (448.0, 2**-3, 2**-6), "float8_e5m2": (57344.0, 2**-2, 2**-14)}
 
 
 class finfo:  # noqa: N801
@@ -180,8 +204,13 @@ class finfo:  # noqa: N801
     __module__ = "ndloom.torch"
 
     def __init__(self, type: dtype | None = None) -> None:
+        if isinstance(type, _AbsentDType) and type.name in _FLOAT8_LIMITS:
+            self.max, self.eps, self.tiny = _FLOAT8_LIMITS[type.name]
+            self.min, self.smallest_normal = -self.max, self.tiny
+            self.bits, self.resolution, self.dtype = 8, 1.0, type.name
+            return
         chosen = _default if type is None else checked(type, "finfo")
-        if chosen.kind < _FLOAT:
+        if chosen.level < _FLOAT:
             raise TypeError(f"finfo: {chosen} is not a floating-point dtype; use iinfo")
         self.bits, self.eps, self.max, self.min, self.tiny, parts = _type_info.finfo(chosen)
         self.smallest_normal = self.tiny
@@ -201,7 +230,7 @@ class iinfo:  # noqa: N801
 
     def __init__(self, type: dtype) -> None:
         chosen = checked(type, "iinfo")
-        if chosen.kind != _INTEGER:
+        if chosen.level != _INTEGER:
             raise TypeError(f"iinfo: {chosen} is not an integer dtype")
         self.bits, self.max, self.min, _ = _type_info.iinfo(chosen)
         self.dtype = chosen.name

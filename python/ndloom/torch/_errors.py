@@ -41,6 +41,8 @@ def _dtype_error(message: str) -> Exception:
 
 
 def _device_error(message: str) -> Exception:
+    if "meta" in message:
+        return (NotImplementedError if message.startswith("to:") else RuntimeError)(message)
     # A build of PyTorch without CUDA asserts.
     return (RuntimeError if _core.num_gpus() else AssertionError)(_respelled(message))
 

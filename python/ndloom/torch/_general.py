@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -13,8 +14,10 @@ from ._typed import type_name
 from .storage import TypedStorage, UntypedStorage
 
 __all__ = """
-compile detach get_num_threads is_complex is_floating_point is_grad_enabled is_signed is_storage
-is_tensor numel set_num_threads typename use_deterministic_algorithms
+_assert _assert_async _check _check_tensor_all _check_tensor_all_with _check_with
+are_deterministic_algorithms_enabled compile detach get_device get_num_threads is_complex
+is_floating_point is_grad_enabled is_signed is_storage is_tensor numel set_num_threads sym_float
+sym_int sym_max sym_min typename use_deterministic_algorithms
 """.split()  # noqa: SIM905
 
 
@@ -53,8 +56,34 @@ is_floating_point = _as_function("is_floating_point")
 is_signed = _as_function("is_signed")
 
 
+get_device = _as_function("get_device")
+sym_float, sym_int, sym_max, sym_min = float, int, max, min
+
+_asked_for = {"determinism": False}
+
+
 def use_deterministic_algorithms(mode: bool, *, warn_only: bool = False) -> None:
-    """Changes nothing, since every operation is deterministic."""
+    """Changes no result, since every operation is deterministic."""
+    _asked_for["determinism"] = mode
+
+
+def are_deterministic_algorithms_enabled() -> bool:
+    """What `use_deterministic_algorithms` was last told."""
+    return _asked_for["determinism"]
+
+
+def _check_with(error_type: type[Exception], cond: Any, message: Any = None) -> None:
+    if not cond:
+        raise error_type(message() if callable(message) else message or "a check failed")
+
+
+def _check_tensor_all_with(error_type: type[Exception], cond: Any, message: Any = None) -> None:
+    _check_with(error_type, cond.is_meta or cond.all(), message)
+
+
+_check_tensor_all = functools.partial(_check_tensor_all_with, RuntimeError)
+_check = _assert_async = functools.partial(_check_with, RuntimeError)
+_assert = functools.partial(_check_with, AssertionError)
 
 
 def compile(model: Any = None, **hints: Any) -> Any:

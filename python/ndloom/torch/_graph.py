@@ -127,7 +127,10 @@ class RemovableHandle:
     """Takes a hook off again, by `remove` or at the end of a `with` block."""
 
     def __init__(self, remove: Callable[[], None]) -> None:
-        self.remove = remove
+        self._remove = remove
+
+    def remove(self) -> None:
+        self._remove()
 
     def __enter__(self) -> Self:
         return self

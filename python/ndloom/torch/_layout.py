@@ -7,7 +7,8 @@ from typing import Any, TypeVar
 from .. import _core, _functions
 
 __all__ = """
-channels_last channels_last_3d contiguous_format layout memory_format preserve_format strided
+channels_last channels_last_3d contiguous_format layout legacy_contiguous_format memory_format
+preserve_format strided
 """.split()  # noqa: SIM905
 
 T = TypeVar("T", bound=_core.TensorBase)
@@ -37,7 +38,7 @@ class memory_format(_Named):  # noqa: N801
 
 
 strided = layout("strided")
-contiguous_format = memory_format("contiguous_format")
+contiguous_format = legacy_contiguous_format = memory_format("contiguous_format")
 preserve_format = memory_format("preserve_format")
 channels_last = memory_format("channels_last")
 channels_last_3d = memory_format("channels_last_3d")

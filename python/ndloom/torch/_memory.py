@@ -125,7 +125,7 @@ def storage_offset(self: Tensor) -> int:
 @also_method
 def data_ptr(self: Tensor) -> int:
     """The address of the first element. Write through `numpy()`, which the engine knows about."""
-    if self.numel() == 0:
+    if self.numel() == 0 or self.is_meta:
         return 0
     return _core.storage_address(self) + storage_offset(self) * self.element_size()
 
@@ -151,3 +151,9 @@ def is_pinned(self: Tensor) -> bool:
 
 
 setattr(Tensor, "_base", property(_core.base_of, doc="The tensor that this is a view of, or None."))  # noqa: B010
+
+
+@also_method
+def to_dense(self: Tensor) -> Tensor:
+    """This tensor, since none is sparse."""
+    return self

@@ -133,10 +133,12 @@ class _Printer:
 
 def _suffixes(x: Tensor) -> Iterator[str]:
     default_device = get_default_device()
-    if x.device != default_device:
+    if x.device != default_device or x.is_meta:
         yield f"device='{x.device}'"
     implied = [_dtypes.get_default_dtype()]
-    if x.numel() > 0:
+    if x.is_meta:
+        yield f"size={tuple(x.shape)}"
+    elif x.numel() > 0:
         implied = [_dtypes.of_python_kind(kind) for kind in (bool, int, float, complex)]
     elif x.ndim != 1:
         yield f"size={tuple(x.shape)}"
@@ -150,11 +152,13 @@ def _suffixes(x: Tensor) -> Iterator[str]:
 
 @also_method
 def __repr__(self: Tensor) -> str:  # noqa: N807
-    body = "[]"
-    if self.numel() > 0:
+    body = "..." if self.is_meta else "[]"
+    if self.numel() > 0 and not self.is_meta:
         nested = _shown(_core.detach(self), self.numel() > _options.threshold)
         body = _Printer([*_numbers(nested)], self.dtype).block(nested, self.ndim, len(_PREFIX))
-    text = _PREFIX + body
+    is_own_class = type(self) is not Tensor and self._overrides_functions  # type: ignore[attr-defined]
+    prefix = f"{type(self).__name__}(" if is_own_class else _PREFIX
+    text = prefix + body
     # PyTorch reckons the body's last line two characters longer than it is.
     column = len(text.rpartition("\n")[2]) + 2
     for suffix in _suffixes(self):

@@ -41,7 +41,7 @@ def _sampler(native: Any, first: Any, second: Any, generator: Generator | None) 
 
 def _integer_sampler(low: int, high: int, generator: Generator | None) -> Sampler:
     def draw(shape: Any, dtype: _dtypes.dtype, device: Device) -> Tensor:
-        exact = dtype if dtype.kind == _dtypes.int64.kind else _dtypes.int64
+        exact = dtype if dtype.level == _dtypes.int64.level else _dtypes.int64
         draws = _parts.integers(Tensor, shape, low, high, exact, device, stream_of(generator))
         return _functions.astype(draws, dtype, copy=False)
 

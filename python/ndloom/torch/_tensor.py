@@ -36,7 +36,8 @@ class Tensor(AnyTensor):
     _kept_grad: Tensor | None
 
     layout = strided
-    is_sparse = is_sparse_csr = is_quantized = is_meta = is_mps = is_xpu = is_nested = False
+    is_sparse = is_sparse_csr = is_quantized = is_mkldnn = is_mps = is_xla = is_xpu = False
+    is_nested = False
 
     if TYPE_CHECKING:
         # `_typed` defines it, beside the other constructors.
@@ -55,7 +56,12 @@ class Tensor(AnyTensor):
     @property
     def is_cpu(self) -> bool:
         """Whether the tensor is on the CPU."""
-        return not self.is_cuda
+        return _core.native_device(self).kind == "cpu"
+
+    @property
+    def is_meta(self) -> bool:
+        """Whether the tensor has a shape and a dtype, but no elements."""
+        return _core.native_device(self).kind == "meta"
 
     def get_device(self) -> int:
         """The index of the tensor's GPU, or -1 on the CPU."""
@@ -188,7 +194,8 @@ class Tensor(AnyTensor):
         return int(_core.item(self))
 
     def __format__(self, spec: str) -> str:
-        return format(_core.item(self), spec) if self.ndim == 0 else object.__format__(self, spec)
+        is_number = self.ndim == 0 and not self.is_meta
+        return format(_core.item(self), spec) if is_number else object.__format__(self, spec)
 
 
 def _kind(x: Tensor) -> str:

@@ -2,18 +2,40 @@
 
 from __future__ import annotations
 
+import functools
 import time
 from typing import Any
 
 from .. import _core, _parts
+from .._dialect.importer import offer_module
 from .._foundation import device as _device
 from ._device import DeviceLike, state, to_native
 from ._errors import OutOfMemoryError as OutOfMemoryError
 from ._tensor import Tensor
 from ._typed import CUDA_TYPES
+from .amp import GradScaler, autocast, custom_bwd, custom_fwd
 from .random import default_generator
 
 globals().update(CUDA_TYPES)
+
+
+class _Autocast(autocast):
+    def __init__(self, enabled: bool = True, dtype: Any = None, cache_enabled: bool = True) -> None:
+        super().__init__("cuda", dtype, enabled, cache_enabled)
+
+
+class _GradScaler(GradScaler):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__("cuda", *args, **kwargs)
+
+
+amp = offer_module(f"{__name__}.amp")
+vars(amp).update(
+    autocast=_Autocast,
+    GradScaler=_GradScaler,
+    custom_fwd=functools.partial(custom_fwd, device_type="cuda"),
+    custom_bwd=functools.partial(custom_bwd, device_type="cuda"),
+)
 
 
 def _gpu(given: DeviceLike | None) -> _device.Device:
@@ -33,6 +55,9 @@ def device_count() -> int:
 def is_available() -> bool:
     """Whether there is a GPU."""
     return device_count() > 0
+
+
+is_bf16_supported = is_available
 
 
 def current_device() -> int:

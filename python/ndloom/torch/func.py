@@ -5,6 +5,7 @@ Arguments and results may be tensors, or nested lists, tuples and dictionaries o
 
 from __future__ import annotations
 
+import contextlib
 import functools
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -14,11 +15,16 @@ from .._api.autograd import enable_grad
 from .._api.trees import leaves_of, map_leaves, with_leaves
 from .._dialect.derivatives import jacobians, pull_back, push_forward, variable
 from .._dialect.vmap import map_slices
+from . import _batching
 from ._ops._arguments import filled, is_inexact
 from ._tensor import Tensor
+from .nn.utils.stateless import functional_call as functional_call
+from .nn.utils.stateless import stack_module_state as stack_module_state
 from .random import default_generator
 
-__all__ = ["grad", "grad_and_value", "hessian", "jacfwd", "jacrev", "jvp", "vjp", "vmap"]
+__all__ = """
+functional_call grad grad_and_value hessian jacfwd jacrev jvp stack_module_state vjp vmap
+""".split()  # noqa: SIM905
 
 Function = Callable[..., Any]
 Positions = int | tuple[int, ...]
@@ -44,6 +50,8 @@ class _Trace:
     """One recorded call of a function, from which derivatives are then drawn."""
 
     def __init__(self, func: Function, primals: tuple[Any, ...], has_aux: bool) -> None:
+        if _batching.state.count is not None:
+            raise _batching.Unbatchable
         is_recording = _core.is_grad_enabled()
         arguments = _tensors(primals, "arguments")
         self.variables = [variable(x, attached=is_recording) for x in arguments]
@@ -94,8 +102,25 @@ def jvp(
     return trace.value, with_leaves(trace.value, slopes), *trace.aux
 
 
+def _trace_of_all_slices(func: Function, primals: tuple[Any, ...], has_aux: bool) -> _Trace:
+    """Inside `vmap`. Each slice gets its own copy of an argument, and so its own gradient."""
+    count = _batching.state.count
+
+    def on_wholes(*wholes: Any) -> Any:
+        _batching.state.count = count
+        return map_leaves(_batching.whole_of, func(*map_leaves(_batching.Batched, wholes)))
+
+    wholes = map_leaves(_batching.whole_of, primals)
+    _batching.state.count = None
+    return _Trace(on_wholes, wholes, has_aux)
+
+
 def _transform(
-    func: Function, argnums: Positions, has_aux: bool, finish: Callable[[_Trace, Function], Any]
+    func: Function,
+    argnums: Positions,
+    has_aux: bool,
+    finish: Callable[[_Trace, Function], Any],
+    can_batch: bool = False,
 ) -> Function:
     """`func`, traced by the arguments `argnums`. `finish` can shape derivatives as those are."""
     positions = argnums if isinstance(argnums, tuple) else (argnums,)
@@ -112,17 +137,21 @@ def _transform(
             replaced = dict(zip(places, chosen, strict=True))
             return func(*(replaced.get(i, x) for i, x in enumerate(args)), **kwargs)
 
-        trace = _Trace(with_chosen, tuple(args[i] for i in places), has_aux)
+        is_batched = can_batch and _batching.state.count is not None
+        tracer = _trace_of_all_slices if is_batched else _Trace
+        trace = tracer(with_chosen, tuple(args[i] for i in places), has_aux)
         model = trace.primals if isinstance(argnums, tuple) else trace.primals[0]
-        return finish(trace, functools.partial(with_leaves, model))
+        result = finish(trace, functools.partial(with_leaves, model))
+        return map_leaves(_batching.Batched, result) if is_batched else result
 
     return transformed
 
 
 def _gradient(trace: _Trace) -> list[Tensor]:
-    if not isinstance(trace.value, Tensor) or trace.value.ndim:
+    rank = int(_batching.state.count is not None)
+    if not isinstance(trace.value, Tensor) or trace.value.ndim != rank:
         raise RuntimeError("grad: the function must return one tensor with no dimensions")
-    return trace.pull_back([filled(trace.value, (), 1)])
+    return trace.pull_back([filled(trace.value, trace.value.shape, 1)])
 
 
 def _with_aux(result: Any, trace: _Trace) -> Any:
@@ -134,9 +163,11 @@ def grad(func: Function, argnums: Positions = 0, has_aux: bool = False) -> Funct
 
     With `has_aux`, `func` returns `(number, anything)`, and the result is `(gradient, anything)`.
     """
-    return _transform(
-        func, argnums, has_aux, lambda trace, shaped: _with_aux(shaped(_gradient(trace)), trace)
-    )
+
+    def finish(trace: _Trace, shaped: Function) -> Any:
+        return _with_aux(shaped(_gradient(trace)), trace)
+
+    return _transform(func, argnums, has_aux, finish, can_batch=True)
 
 
 def grad_and_value(func: Function, argnums: Positions = 0, has_aux: bool = False) -> Function:
@@ -145,7 +176,7 @@ def grad_and_value(func: Function, argnums: Positions = 0, has_aux: bool = False
     def finish(trace: _Trace, shaped: Function) -> Any:
         return shaped(_gradient(trace)), _with_aux(trace.value, trace)
 
-    return _transform(func, argnums, has_aux, finish)
+    return _transform(func, argnums, has_aux, finish, can_batch=True)
 
 
 def jacrev(
@@ -184,8 +215,9 @@ def vmap(
 ) -> Function:
     """A function that applies `func` to each slice along `in_dims`, and stacks along `out_dims`.
 
-    It loops, so `chunk_size` is only a hint. `randomness` says whether the default generator's
-    draws are an 'error', the 'same' for every slice, or 'different'.
+    It calls `func` once for `chunk_size` slices, by default all. If that needs a slice's values,
+    writes in place or draws, it starts over with a call for each slice. `randomness` says whether
+    the default generator's draws are an 'error', the 'same' for every slice, or 'different'.
     """
     if randomness not in ("error", "same", "different"):
         raise RuntimeError(
@@ -205,6 +237,14 @@ def vmap(
                 raise RuntimeError("vmap: to draw random numbers, choose randomness")
             return result
 
+        if _batching.state.count is not None:
+            raise _batching.Unbatchable  # The outer one loops.
+        with contextlib.suppress(Exception):
+            bound = functools.partial(func, **kwargs)
+            result = _batching.map_at_once(bound, args, in_dims, out_dims, chunk_size)
+            if stream.state == start:
+                return result
+        stream.state = start
         return map_slices(once, args, in_dims, out_dims)
 
     return mapped

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from typing import Any, Self
 
 from .. import _core, _parts
+from .. import random as native
 from . import _device, _dtypes
 from ._tensor import Tensor
 
@@ -60,6 +61,13 @@ class Generator:
         self.stream.state = tuple(_core.tolist(words))
         return self
 
+    def __getstate__(self) -> tuple[Any, ...]:
+        return self.device, self.stream.state
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        self.device, self.stream = state[0], _core.Stream(0)
+        self.stream.state = state[1]
+
 
 default_generator = Generator()
 default_generator.stream = _core.DEFAULT_STREAM
@@ -70,6 +78,13 @@ def stream_of(generator: Generator | None) -> _core.Stream:
     if not isinstance(generator, Generator | None):
         raise TypeError(f"generator must be a torch.Generator, not {type(generator).__name__}")
     return (generator or default_generator).stream
+
+
+def native_generator(generator: Generator | None) -> native.Generator:
+    """The same stream, for the native API."""
+    made = native.Generator(0)
+    made._stream = stream_of(generator)
+    return made
 
 
 def manual_seed(seed: Any) -> Generator:

@@ -16,7 +16,7 @@ from .._files.streams import File
 from .._foundation.device import Device, cpu
 from .._foundation.dialect_names import PREFIX
 from .._foundation.errors import FormatError
-from . import _device, _dtypes
+from . import _device, _dtypes, _pickled_objects
 from ._copying import relocate
 from ._size import Size
 from ._tensor import Tensor
@@ -134,7 +134,7 @@ def _check_pickle_module(operation: str, module: Any) -> None:
 
 @leaves.describe.register
 def _describe_tensor(x: Tensor) -> Leaf:
-    if vars(x) or type(x) not in (Tensor, Parameter):
+    if vars(x).keys() - {"_is_buffer", "persistent"} or type(x) not in (Tensor, Parameter):
         transfer.warn("save: a tensor's own attributes and subclass are not saved")
     return Leaf("parameter" if isinstance(x, Parameter) else "tensor", x)
 
@@ -161,7 +161,7 @@ def save(
     if not _use_new_zipfile_serialization:
         raise NotImplementedError("save: ndloom reads PyTorch's legacy format, but writes only zip")
     try:
-        transfer.write(f, obj, objects.describe, "pytorch")
+        transfer.write(f, obj, _pickled_objects.describe, "pytorch")
     except (FormatError, FileNotFoundError, IsADirectoryError) as error:
         raise RuntimeError(str(error)) from error
 
@@ -191,7 +191,9 @@ class _Restorer:
     def _choose(self, record: Record) -> Any:
         """What builds an object, or None if it is to stay a record."""
         trusted = self._trusted.get(objects.modern_name(record.class_name))
-        return objects.plain_class(record) if trusted is None else trusted
+        if trusted is not None:
+            return trusted
+        return _pickled_objects.known_class(record) or objects.plain_class(record)
 
     def place(self, location: str) -> Device:
         """Where the core puts a storage. A function is shown it on the CPU first."""
@@ -276,8 +278,9 @@ def load(
     a dictionary from saved devices' names to new ones, or a function that takes a storage on the
     CPU and such a name, and returns the storage to use or None.
 
-    A file that names a class outside `safe_globals` is refused. With `weights_only=False`, plain
-    data classes that the program has imported are built too, and the rest become `ndloom.Record`s.
+    A file that names a class outside `safe_globals` is refused. With `weights_only=False`, modules,
+    optimizers, schedulers and plain data classes that the program has imported are built too, and
+    the rest become `ndloom.Record`s.
 
     `mmap` maps a path's elements instead of reading them. Python 2's strings are read as UTF-8, so
     `encoding` may be Latin-1 or ASCII only for a file whose text is all ASCII.

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import copy
+import mmap
+import os
 from collections.abc import Iterator
 from typing import Any, Self
 
@@ -47,7 +50,7 @@ class _Storage:
 
     def data_ptr(self) -> int:
         """The address of the first byte. Tensors share memory only if theirs are equal."""
-        return _core.storage_address(self.elements) if self.size() else 0
+        return int(self.elements.data_ptr())  # type: ignore[attr-defined]
 
     def tolist(self) -> list[Any]:
         """The elements as Python numbers."""
@@ -80,8 +83,12 @@ class _Storage:
         self.elements[...] = value
         return self
 
-    def __getitem__(self, index: int) -> Any:
-        return _core.item(self.elements[index])
+    def __getitem__(self, index: int | slice) -> Any:
+        if not isinstance(index, slice):
+            return _core.item(self.elements[index])
+        part = copy.copy(self)
+        part.elements = self.elements[index]
+        return part
 
     def __setitem__(self, index: int | slice, value: Any) -> None:
         self.elements[index] = value
@@ -98,8 +105,32 @@ class _Storage:
 class UntypedStorage(_Storage):
     """A storage as bytes. Make one from a count of bytes or from their values."""
 
+    is_private_file = False
+
     def __init__(self, source: Any = 0, /, *, device: _device.DeviceLike | None = None) -> None:
         super().__init__(source, _dtypes.uint8, device)
+
+    @classmethod
+    def from_file(
+        cls, filename: str | os.PathLike[str], shared: bool = False, nbytes: int = 0
+    ) -> Self:
+        """The first `nbytes` of a file, mapped. Writes reach the file only if `shared`."""
+        if nbytes == 0:
+            return cls()
+        with open(filename, "a+b" if shared else "rb") as file:
+            if (size := os.fstat(file.fileno()).st_size) < nbytes:
+                if not shared:
+                    raise RuntimeError(f"from_file: {filename} has {size} bytes, not {nbytes}")
+                file.truncate(nbytes)
+            access = mmap.ACCESS_WRITE if shared else mmap.ACCESS_COPY
+            mapped = mmap.mmap(file.fileno(), nbytes, access=access)
+        storage = cls(_core.asarray(Tensor, memoryview(mapped), None, None, False))
+        storage.is_private_file = not shared
+        return storage
+
+    def untyped(self) -> Self:
+        """This storage."""
+        return self
 
     def __repr__(self) -> str:
         return self._text("")

@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from typing import Any
 
+from .._foundation.dialect_names import TORCH_VERSION
+
 
 def _numbers(version: Any) -> tuple[int, ...]:
     parts = version if isinstance(version, tuple) else re.findall(r"\d+", str(version))[:3]
@@ -27,4 +29,4 @@ class TorchVersion(str):
         return _numbers(self) >= _numbers(other)
 
 
-__version__ = TorchVersion("2.10.0")
+__version__ = TorchVersion(TORCH_VERSION)

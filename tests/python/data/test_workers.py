@@ -1,3 +1,4 @@
+import gc
 import multiprocessing
 import os
 import random
@@ -44,6 +45,7 @@ def _no_worker_is_left(monkeypatch):
     monkeypatch.setattr(data.pool, "GRACE_SECONDS", 0.2)
     before = workers()
     yield
+    gc.collect()  # A caught error's traceback holds its pass, which could go on.
     assert workers() <= before
 
 

@@ -19,12 +19,18 @@ def case_files(framework, topics=()):
 
 
 def run_files(interpreter, paths):
-    """For each path and case, the result and any error's message."""
+    """For each path and case, the result and any error's message.
+
+    Each file has a process, since its prelude may change a framework's settings.
+    """
+    results = {}
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder) / "results.json"
-        command = [*interpreter, HERE / "runner.py", output, *paths]
-        subprocess.run(command, check=True, stdout=subprocess.DEVNULL, cwd=folder)
-        return {Path(path): found for path, found in json.loads(output.read_text()).items()}
+        for path in paths:
+            command = [*interpreter, HERE / "runner.py", output, path]
+            subprocess.run(command, check=True, stdout=subprocess.DEVNULL, cwd=folder)
+            results[path] = json.loads(output.read_text())[str(path)]
+    return results
 
 
 def agrees(found, recorded, tolerance=0.0):

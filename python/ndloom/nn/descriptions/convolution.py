@@ -10,7 +10,7 @@ from ..._foundation.dtypes import DTypeLike
 from .layer import Array, Lengths, Slot, Slots, Spatial, within_root_of
 
 
-class _Filters(Spatial):
+class Filters(Spatial):
     weight: Array
     bias: Array
 
@@ -53,7 +53,7 @@ class _Filters(Spatial):
         }
 
 
-class Conv(_Filters):
+class Conv(Filters):
     """`ndloom.conv` with trained filters, over images of shape `([batch,] channels, ...)`."""
 
     def __init__(
@@ -92,7 +92,7 @@ class Conv(_Filters):
         )
 
 
-class ConvTranspose(_Filters):
+class ConvTranspose(Filters):
     """`ndloom.conv_transpose` with trained filters."""
 
     def __init__(

@@ -31,7 +31,7 @@ def _affine(shape: tuple[int, ...], weight: bool, bias: bool) -> Slots:
     }
 
 
-class _RunningNorm(_Norm, Spatial):
+class RunningNorm(_Norm, Spatial):
     running_mean: Array
     running_var: Array
     num_batches_tracked: Array
@@ -55,7 +55,7 @@ class _RunningNorm(_Norm, Spatial):
         )
 
 
-class BatchNorm(_RunningNorm):
+class BatchNorm(RunningNorm):
     """Standardizes each channel: by the batch in training, and otherwise by running statistics.
 
     `momentum` is a batch's share in those; with None, all batches so far have the same.
@@ -102,7 +102,7 @@ class BatchNorm(_RunningNorm):
         return result
 
 
-class InstanceNorm(_RunningNorm):
+class InstanceNorm(RunningNorm):
     """Standardizes each channel of each sample, or outside training uses statistics if tracked."""
 
     def __init__(
@@ -166,7 +166,7 @@ class GroupNorm(_Norm):
         return _functions.group_norm(x, self.num_groups, self.weight, self.bias, self.eps)
 
 
-class _TrailingNorm(_Norm):
+class TrailingNorm(_Norm):
     def _set_shape(self, shape: Lengths) -> None:
         listed = shape if isinstance(shape, Sequence) else [shape]
         self._require(len(listed) > 0, "normalized_shape must have an axis")
@@ -179,7 +179,7 @@ class _TrailingNorm(_Norm):
         return tuple(range(-len(ending), 0))
 
 
-class LayerNorm(_TrailingNorm):
+class LayerNorm(TrailingNorm):
     """Standardizes over the last axes, whose lengths are `normalized_shape`."""
 
     def __init__(
@@ -201,7 +201,7 @@ class LayerNorm(_TrailingNorm):
         return _functions.layer_norm(x, self._axes(x), self.weight, self.bias, self.eps)
 
 
-class RMSNorm(_TrailingNorm):
+class RMSNorm(TrailingNorm):
     """Divides by the root mean square over the last axes, whose lengths are `normalized_shape`."""
 
     def __init__(

@@ -10,7 +10,7 @@ from ..._foundation.dtypes import DTypeLike
 from .layer import Array, Layer, Slot, Slots, within_root_of
 
 
-class _Gated(Layer):
+class Gated(Layer):
     _gates: ClassVar[int]
     proj_size = 0
 
@@ -34,7 +34,7 @@ class _Gated(Layer):
         return {name + suffix: Slot(shape, within_root_of(units)) for name, shape in shapes.items()}
 
 
-class _Layers(_Gated):
+class Layers(Gated):
     def __init__(
         self,
         input_size: int,
@@ -77,7 +77,7 @@ class _Layers(_Gated):
         return result
 
 
-class RNN(_Layers):
+class RNN(Layers):
     """`ndloom.rnn` with trained weights: it returns the output and the last state.
 
     `nonlinearity` is 'tanh' or 'relu'. The other options are those of `GRU`.
@@ -101,7 +101,7 @@ class RNN(_Layers):
         return self._run(sequences.rnn, x, state, lengths=lengths, activation=self.nonlinearity)
 
 
-class LSTM(_Layers):
+class LSTM(Layers):
     """`ndloom.lstm` with trained weights: it returns the output and the last `(hidden, cell)`.
 
     `proj_size` narrows the hidden state. The other options are those of `GRU`.
@@ -125,7 +125,7 @@ class LSTM(_Layers):
         return self._run(sequences.lstm, x, state, lengths=lengths)
 
 
-class GRU(_Layers):
+class GRU(Layers):
     """`ndloom.gru` with trained weights: it returns the output and the last state."""
 
     _gates = 3
@@ -134,7 +134,7 @@ class GRU(_Layers):
         return self._run(sequences.gru, x, state, lengths=lengths)
 
 
-class _Cell(_Gated):
+class _Cell(Gated):
     def __init__(
         self,
         input_size: int,

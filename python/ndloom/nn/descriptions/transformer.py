@@ -6,7 +6,6 @@ import copy
 from collections.abc import Callable
 from typing import Any, ClassVar
 
-from ... import _functions
 from ..._foundation.device import DeviceLike
 from ..._foundation.dtypes import DTypeLike
 from .layer import Array, Layer
@@ -14,7 +13,7 @@ from .layer import Array, Layer
 _ACTIVATIONS = {"relu": "ReLU", "gelu": "GELU"}
 
 
-class _TransformerLayer(Layer):
+class TransformerLayer(Layer):
     _attentions: ClassVar[tuple[str, ...]]
 
     def __init__(
@@ -46,8 +45,10 @@ class _TransformerLayer(Layer):
         self.linear1 = self._part("Linear", width, inner, **common)
         self.dropout = self._part("Dropout", dropout)
         self.linear2 = self._part("Linear", inner, width, **common)
-        for step in range(1, len(self._attentions) + 2):
+        steps = range(1, len(self._attentions) + 2)
+        for step in steps:
             setattr(self, f"norm{step}", self._part("LayerNorm", width, layer_norm_eps, **common))
+        for step in steps:
             setattr(self, f"dropout{step}", self._part("Dropout", dropout))
         if isinstance(activation, str):
             self._choice("activation", activation, *_ACTIVATIONS)
@@ -56,10 +57,13 @@ class _TransformerLayer(Layer):
             self.activation = activation
 
     def _residual(self, step: int, x: Array, branch: Callable[[Array], Array]) -> Array:
-        norm, dropout = getattr(self, f"norm{step}"), getattr(self, f"dropout{step}")
+        norm = getattr(self, f"norm{step}")
         if self.norm_first:
-            return _functions.add(x, dropout(branch(norm(x))))
-        return norm(_functions.add(x, dropout(branch(x))))
+            return x + self._with_dropout(step, branch(norm(x)))
+        return norm(x + self._with_dropout(step, branch(x)))
+
+    def _with_dropout(self, step: int, x: Array) -> Array:
+        return getattr(self, f"dropout{step}")(x)
 
     def _attend(self, attention: Any, query: Array, key: Array, **masks: Any) -> Array:
         return attention(query, key, key, **masks)[0]
@@ -68,7 +72,7 @@ class _TransformerLayer(Layer):
         return self.linear2(self.dropout(self.activation(self.linear1(x))))
 
 
-class TransformerEncoderLayer(_TransformerLayer):
+class TransformerEncoderLayer(TransformerLayer):
     """Self-attention, then two linear layers, each with a residual and a layer norm.
 
     `activation` is 'relu', 'gelu' or a function. The masks are those of `MultiheadAttention`.
@@ -85,7 +89,7 @@ class TransformerEncoderLayer(_TransformerLayer):
         return self._residual(2, x, self._feed_forward)
 
 
-class TransformerDecoderLayer(_TransformerLayer):
+class TransformerDecoderLayer(TransformerLayer):
     """`TransformerEncoderLayer`, with attention to `memory` between its two steps."""
 
     _attentions = ("self_attn", "multihead_attn")

@@ -4,6 +4,7 @@ from . import (  # noqa: F401
     arithmetic,
     comparison,
     complex_numbers,
+    foreach,
     indexing,
     joining,
     matrices,
@@ -15,6 +16,7 @@ from . import (  # noqa: F401
     rearranging,
     reductions,
     scans,
+    spectra,
     statistics,
     views,
 )

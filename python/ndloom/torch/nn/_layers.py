@@ -191,5 +191,5 @@ def scaled_dot_product_attention(
     options = (bool(is_causal), 0, scale, dropout_p, stream_of(None))
     result = _parts.attention(query, key, value, attn_mask, *options)
     # The caller may view the result as row-major, and overwrite it though the gradient reads it.
-    result = fn.copy(result) if result.requires_grad else result.contiguous()
+    result = fn.copy(result) if result.requires_grad else fn.contiguous(result)
     return _graph.named(in_dtype(result, key.dtype), "matmul")

@@ -14,6 +14,7 @@ from .._ops.neural import (
     rms_norm,
 )
 from .._ops.rearranging import channel_shuffle, pixel_shuffle, pixel_unshuffle
+from . import _pooling
 from ._activations import (
     alpha_dropout,
     celu,
@@ -49,6 +50,24 @@ from ._activations import (
     tanhshrink,
     threshold,
 )
+from ._images import (
+    affine_grid,
+    conv1d,
+    conv2d,
+    conv3d,
+    conv_tbc,
+    conv_transpose1d,
+    conv_transpose2d,
+    conv_transpose3d,
+    fold,
+    grid_sample,
+    interpolate,
+    local_response_norm,
+    unfold,
+    upsample,
+    upsample_bilinear,
+    upsample_nearest,
+)
 from ._layers import (
     batch_norm,
     embedding,
@@ -83,6 +102,7 @@ from ._margins import (
     triplet_margin_loss,
     triplet_margin_with_distance_loss,
 )
+from ._sequences import ctc_loss, embedding_bag, multi_head_attention_forward
 
 celu_ = FUNCTIONS["celu_"]
 relu_ = FUNCTIONS["relu_"]
@@ -91,5 +111,7 @@ selu_ = FUNCTIONS["selu_"]
 sigmoid = FUNCTIONS["sigmoid"]
 tanh = FUNCTIONS["tanh"]
 threshold_ = FUNCTIONS["threshold_"]
+native_channel_shuffle = channel_shuffle
+globals().update(_pooling.FUNCTIONS)
 
 __all__ = [name for name in dir() if name[0].islower()]

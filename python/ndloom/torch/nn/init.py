@@ -87,6 +87,10 @@ def _calculate_fan_in_and_fan_out(tensor: Tensor) -> tuple[int, int]:
     return _parts.fans(tensor.shape)
 
 
+def _calculate_correct_fan(tensor: Tensor, mode: str) -> int:
+    return _calculate_fan_in_and_fan_out(tensor)[("fan_in", "fan_out").index(mode.lower())]
+
+
 def _kaiming_options(
     tensor: Tensor, slope: float, mode: str, nonlinearity: str
 ) -> tuple[float, str]:
@@ -168,3 +172,9 @@ def sparse_(tensor: Tensor, sparsity: float, std: float = 0.01, generator: Any =
     """Fills a matrix normally, but with zeros in the fraction `sparsity` of each column."""
     _require_rank(tensor, 2, 2)
     return _fill(tensor, _parts.sparse, generator, min(max(sparsity, 0), 1), std)
+
+
+# The names of PyTorch's first releases.
+for _name in __all__:
+    if _name not in ("calculate_gain", "ones_", "trunc_normal_", "zeros_"):
+        globals()[_name.rstrip("_")] = globals()[_name]

@@ -1,0 +1,3 @@
+"""Sequences of different lengths, padded or packed."""
+
+from .._packing import *  # noqa: F403
