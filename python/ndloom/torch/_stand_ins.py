@@ -30,9 +30,10 @@ NAMES = {
         @allow_in_graph @assume_constant_result @disable ~graph_break ~mark_dynamic ~mark_static
         ~mark_static_address ~reset ?is_compiling OptimizedModule
     """,
-    "_dynamo._trace_wrapped_higher_order_op": "TransformGetItemToIndex",
+    "_dynamo._trace_wrapped_higher_order_op": ":TransformGetItemToIndex",
     "_dynamo.eval_frame": "OptimizedModule",
     "_dynamo.utils": "?is_compile_supported",
+    "_higher_order_ops.associative_scan": "associative_scan",
     "_subclasses": "FakeTensor",
     "_subclasses.fake_tensor": "FakeTensor",
     "ao.quantization": "DeQuantStub QuantStub",

@@ -56,6 +56,13 @@ def log_softmax(input: Tensor, dim: int, dtype: DType | None = None) -> Tensor:
 
 
 @function
+def _softmax_backward_data(grad_output: Tensor, output: Tensor, dim: int, input_dtype: DType) -> Tensor:
+    """The gradient of `softmax`'s input, which a library's own `Function` may ask for."""
+    centred = grad_output - fn.sum(grad_output * output, dim, keepdims=True)
+    return in_dtype(output * centred, input_dtype)
+
+
+@function
 def threshold(input: Tensor, threshold: float, value: float) -> Tensor:
     """`value` in the place of each element up to `threshold`."""
     return fn.threshold(input, threshold, value)
