@@ -99,7 +99,8 @@ def setting(config, pattern, default):
 def input_choices(model):
     """Each is the shapes of some arguments that the model may take."""
     if not hasattr(model, "config"):
-        return [{"x": [1, *model.pretrained_cfg["input_size"]]}]
+        # With one sample, PyTorch's batch norm can give gradients that finite differences refute.
+        return [{"x": [2, *model.pretrained_cfg["input_size"]]}]
     config, taken = model.config.to_dict(), inspect.signature(model.forward).parameters
     side = setting(config, "image_size", 64)
     image = [setting(config, "num_channels", 3), *([side] * 2 if isinstance(side, int) else side)]

@@ -56,7 +56,9 @@ def log_softmax(input: Tensor, dim: int, dtype: DType | None = None) -> Tensor:
 
 
 @function
-def _softmax_backward_data(grad_output: Tensor, output: Tensor, dim: int, input_dtype: DType) -> Tensor:
+def _softmax_backward_data(
+    grad_output: Tensor, output: Tensor, dim: int, input_dtype: DType
+) -> Tensor:
     """The gradient of `softmax`'s input, which a library's own `Function` may ask for."""
     centred = grad_output - fn.sum(grad_output * output, dim, keepdims=True)
     return in_dtype(output * centred, input_dtype)
