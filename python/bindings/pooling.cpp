@@ -19,7 +19,7 @@ void define_pool(nb::module_& module, const char* name, const Extra&... extra) {
   define(
       module, name,
       +[](const Tensor& x, const Dims& size, const Axes& stride, const Dims& padding,
-          const Axes& padding_after, bool ceil_mode, bool keep_empty, Own... own) {
+          const Axes& padding_after, bool ceil_mode, bool keep_empty, const Own&... own) {
         return kPool(
             x, {size, stride.listed(), padding, padding_after.listed(), ceil_mode, keep_empty},
             own...);

@@ -60,7 +60,7 @@ struct AttentionCall {
 
   /// A result in the dtype and with the heads that the caller expects.
   Tensor finished(const Tensor& result) const {
-    const Tensor rounded = result.astype(dtype);
+    Tensor rounded = result.astype(dtype);
     if (batch == stated_batch) return rounded;
     return rounded.reshape(matrices_of(stated_batch, queries(), result.shape(-1)));
   }

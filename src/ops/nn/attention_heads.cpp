@@ -144,7 +144,7 @@ class MultiHeadCall {
            given.shape(), with_batch({keys()}));
     }
     const bool is_bool = given.dtype() == DType::Bool;
-    const Tensor padding = (is_bool ? ~given : given).reshape(with_batch({1, 1, keys()}));
+    Tensor padding = (is_bool ? ~given : given).reshape(with_batch({1, 1, keys()}));
     if (!mask) return padding;
     if (mask->dtype() == DType::Bool) {
       return is_bool ? *mask & padding : where(*mask, padding, -HUGE_VAL);

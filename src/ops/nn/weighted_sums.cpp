@@ -32,6 +32,7 @@ Tensor composed_sums_along(const Tensor& x, std::size_t axis, const kernel::Axis
   const std::int64_t results = std::ssize(matrix.bands);
   const auto column = [&](std::int64_t kernel::AxisWeights::Band::* field) {
     std::vector<std::int64_t> values;
+    values.reserve(matrix.bands.size());
     for (const auto& band : matrix.bands) values.push_back(band.*field);
     return from_data(values.data(), {results, 1}, DType::Int64, x.device());
   };

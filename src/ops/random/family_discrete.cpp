@@ -176,7 +176,7 @@ Family categoricals() {
 }
 
 Tensor multinomial_draws(P p, Drawn shape, Generator& generator) {
-  const Tensor counts = zeros(shape, p[0].dtype(), p[0].device());
+  Tensor counts = zeros(shape, p[0].dtype(), p[0].device());
   if (counts.size() == 0) return counts;
   const auto trials = max(p[2]).item<std::int64_t>();
   return scatter_add(counts, -1, multinomial(broadcast_to(p[0], shape), trials, true, generator),

@@ -75,9 +75,8 @@ def test_a_file_of_objects_is_listed_and_converted(ndloom):
     assert summarise(nl.load("a.npz")) == summarise(nl.load(source).state)
     assert ndloom("convert", source, "a.safetensors") == (0, "", "")
     assert f"will import and call {linear}" in ndloom("convert", "a.safetensors", "b.pth")[2]
-    assert repr(torch.load("b.pth", weights_only=False).state) == repr(
-        torch.load(source, weights_only=False).state
-    )
+    converted, original = (torch.load(each, weights_only=False) for each in ("b.pth", source))
+    assert repr(converted.state_dict()) == repr(original.state_dict())
 
 
 def test_plain_values_are_dropped_only_on_request(ndloom, tmp_path):

@@ -104,7 +104,7 @@ def test_what_a_file_would_lose_is_said_at_the_callers_line(tmp_path):
             TypeError,
             "storage",
         ),
-        (lambda f: torch.load(FIXTURES / "torch/views.pth", "meta"), RuntimeError, "meta"),
+        (lambda f: torch.load(FIXTURES / "torch/views.pth", "mps"), RuntimeError, "mps"),
         (lambda f: mx.nd.load(FIXTURES / "torch/checkpoint.pth"), mx.MXNetError, "ndloom.load"),
         (lambda f: torch.save([torch.ones(1).untyped_storage()], f), TypeError, "Storage at"),
         (lambda f: mx.nd.load(FIXTURES / "torch/refused_module.pth"), mx.MXNetError, "Linear"),

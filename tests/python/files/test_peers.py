@@ -43,6 +43,7 @@ def saved(folder, extension, dtypes, layouts=LAYOUTS):
 
 
 def test_pytorch(tmp_path):
+    assert torch.optim.SGD  # Only classes that are imported are built.
     files = saved(tmp_path, ".pth", DTYPES)
     for name in ("checkpoint", "checkpoint_legacy", "views", "sparse"):
         with warnings.catch_warnings(action="ignore"):
@@ -50,7 +51,7 @@ def test_pytorch(tmp_path):
         torch.save(files[tmp_path / name], tmp_path / name)
     found = torch.load(SPECIAL / "objects.pth", weights_only=False)
     torch.save(found, tmp_path / "objects")
-    momentum = found["optimizer"]["state"][found["model"]._modules["0"]._parameters["weight"]]
+    momentum = found["optimizer"].state[found["model"][0].weight]
     mean = found["hyper_parameters"].mean
     files[tmp_path / "objects"] = [found["weights"], momentum["momentum_buffer"], mean]
     files[tmp_path / "namespace"] = {"w": torch.ones(1)}

@@ -21,6 +21,7 @@ def _over_lists(method: str) -> Callable[..., Any]:
         rows = zip(tensors, *columns, strict=True)
         return tuple(getattr(x, method)(*rest, **kwargs) for x, *rest in rows)
 
+    foreach.__doc__ = f"`{method}` of each tensor, with the matching entries of other lists."
     return foreach
 
 
