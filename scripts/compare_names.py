@@ -19,7 +19,9 @@ PAGE = ROOT / "docs/coverage.md"
 TITLES = {"mxnet": "MXNet", "torch": "PyTorch", "mindspore": "MindSpore"}
 COMPARED = {
     "mxnet": """
-        nd.NDArray nd nd.random nd.linalg random autograd context Context test_utils base
+        nd.NDArray nd nd.random nd.linalg random autograd context Context test_utils base sym
+        gluon gluon.nn gluon.rnn gluon.loss gluon.data gluon.data.vision.transforms optimizer metric
+        image module
     """,
     "torch": """
         Tensor linalg special fft nn.functional nn.init nn nn.utils optim optim.lr_scheduler
@@ -28,7 +30,7 @@ COMPARED = {
     """,
     "mindspore": """
         Tensor Parameter ops ops.operations ops.functional numpy common common.dtype
-        common.initializer context train
+        common.initializer context train nn dataset dataset.vision dataset.transforms
     """,
 }
 INTRODUCTION = """\

@@ -10,6 +10,7 @@
 #include "module.h"
 #include "ndloom/creation.h"
 #include "tensor/impl.h"
+#include "tensor/node.h"
 
 namespace ndloom::python {
 namespace {
@@ -77,8 +78,10 @@ void bind_transforms(nb::module_& module) {
 /// Cuts `x` off from its past. With `update`, it becomes a leaf whose gradient starts as zeros.
 void restart_as_leaf(const Tensor& x, std::optional<GradUpdate> update) {
   if (x.is_leaf()) x.set_requires_grad(false);  // This keeps its hooks for later.
-  const Tensor leaf = x.detach().set_requires_grad(update.has_value());
+  const Tensor leaf = x.detach();
   if (update) {
+    // Integers too, which `set_requires_grad` refuses.
+    leaf.impl().node = std::make_shared<LeafNode>(leaf);
     leaf.set_grad(zeros_like(x));
     set_grad_update(leaf, *update);
   }

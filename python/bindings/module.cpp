@@ -36,6 +36,7 @@ NB_MODULE(_core, module) {
   bind_matrices(functions, parts);
   bind_convolution(functions, parts);
   bind_pooling(functions, parts);
+  bind_detection(functions);
   bind_sequences(functions, parts);
   bind_fft(functions, parts);
   const auto natives = nanobind::cast<nanobind::dict>(functions.attr("__dict__").attr("copy")());

@@ -32,6 +32,7 @@ void bind_solvers(nanobind::module_& module, nanobind::module_& parts);
 void bind_layers(nanobind::module_& module, nanobind::module_& parts);
 void bind_optimizers(nanobind::module_& module, nanobind::module_& parts);
 void bind_initializers(nanobind::module_& module, nanobind::module_& parts);
+void bind_detection(nanobind::module_& module);
 void bind_windows(nanobind::module_& module, nanobind::module_& parts);
 void bind_matrices(nanobind::module_& module, nanobind::module_& parts);
 void bind_convolution(nanobind::module_& module, nanobind::module_& parts);

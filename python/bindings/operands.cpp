@@ -41,6 +41,14 @@ std::optional<DType> fix_dtype(std::span<Operand> operands, std::string_view ope
   return dtype;
 }
 
+/// Lets the gradient of `rounded` reach `exact`, if that was computed from tracked integers.
+Tensor with_gradient_of(const Tensor& exact, Tensor rounded) {
+  if (is_tracked(exact) && !is_tracked(rounded)) {
+    record("astype", rounded, {&exact}, [](Node&, std::size_t, const Tensor& g) { return g; });
+  }
+  return rounded;
+}
+
 Tensor apply_in_one_dtype(Op op, std::span<Operand> operands) {
   if (operands.size() == 2 && operands[0].is_tensor() != operands[1].is_tensor()) {
     const std::size_t number = operands[0].is_tensor() ? 1 : 0;
@@ -50,10 +58,13 @@ Tensor apply_in_one_dtype(Op op, std::span<Operand> operands) {
   if (dtype == DType::Bool && op <= Op::Pow) {
     fail(ErrorKind::DType, "{}: not defined for bool", kernel::info(op).name);
   }
-  if (op == Op::Divide && dtype && is_integer(*dtype)) op = Op::TruncDivide;
-  Tensor result = ops::apply(op, operands);
-  if (dtype && *dtype != result.dtype()) result = result.astype(*dtype);
-  return result;
+  const bool truncates = op == Op::Divide && dtype && is_integer(*dtype);
+  Tensor computed = ops::apply(truncates ? Op::TruncDivide : op, operands);
+  if (truncates && is_tracked(computed)) {
+    return with_gradient_of(ops::apply(op, operands), computed.detach());
+  }
+  if (!dtype || *dtype == computed.dtype()) return computed;
+  return with_gradient_of(computed, computed.astype(*dtype));
 }
 
 std::string_view label_of(Op op, std::span<const Operand> operands) {

@@ -47,8 +47,12 @@ void JointNode::record(std::string name, const Tensors& inputs, const Tensors& r
     }
   }
   for (std::size_t i = 0; i < results.size(); ++i) {
-    if (is_inexact(results[i].dtype()))
+    const auto reaches = [&](const Tensor& input) {
+      return is_tracked(input) && passes_gradient(results[i].dtype(), input.dtype());
+    };
+    if (std::ranges::any_of(inputs, reaches)) {
       results[i].impl().node = node->node_for_result(i, results[i]);
+    }
   }
 }
 

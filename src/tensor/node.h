@@ -152,6 +152,11 @@ inline bool requires_grad(const TensorImpl& x) {
 }
 /// Whether an operation on `x` must be recorded now.
 inline bool is_tracked(const Tensor& x) { return requires_grad(x.impl()) && is_grad_enabled(); }
+/// Whether a result in `dtype` can pass a gradient to a tracked input in `of_input`. Only MXNet's
+/// `attach_grad` starts tracking integers, so no other graph ever has them.
+inline bool passes_gradient(DType dtype, DType of_input) {
+  return is_inexact(dtype) || (is_integer(dtype) && is_integer(of_input));
+}
 
 /// Null for a constant.
 NodePtr node_of(const Tensor& x);

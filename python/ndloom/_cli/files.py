@@ -17,6 +17,7 @@ from .._files import Listing, inspect, leaves, transfer
 from .._files.leaves import Leaf
 from .._foundation.device import cpu
 from .._foundation.errors import FormatError
+from . import symbols
 
 _WRITTEN_FORMATS = ("safetensors", "pytorch", "mxnet", "mindspore", "npy", "npz")
 _TENSOR_KINDS = ("tensor", "parameter", "numpy_array", "numpy_scalar")
@@ -79,6 +80,11 @@ def _print_table(listing: Listing) -> None:
 
 
 def _inspect(arguments: argparse.Namespace) -> None:
+    if symbols.is_symbol_file(arguments.file):
+        found = symbols.describe(arguments.file)
+        lines = [json.dumps(found)] if arguments.json else map(_printable, symbols.lines_of(found))
+        print(*lines, sep="\n")
+        return
     listing = inspect(arguments.file)
     if arguments.json:
         tensors = [{**entry._asdict(), "dtype": entry.dtype.name} for entry in listing.tensors]
@@ -203,7 +209,7 @@ def _reporting(command: Callable[[argparse.Namespace], None]) -> Callable[..., i
 
 def add_file_commands(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> None:
     """Adds `inspect` and `convert` to the command line."""
-    parser = commands.add_parser("inspect", help="list the tensors in a file")
+    parser = commands.add_parser("inspect", help="list the tensors in a file, or describe a symbol")
     parser.add_argument("file", help="a path, or an address such as s3://bucket/key")
     parser.add_argument("--json", action="store_true", help="print JSON instead of a table")
     parser.set_defaults(run=_reporting(_inspect))

@@ -9,8 +9,9 @@ from collections.abc import Sequence
 from types import TracebackType
 
 from .._dialect.importer import install
+from .._foundation.dialect_names import DIALECTS
 
-USAGE = "usage: ndloom run (SCRIPT | -m MODULE | -c CODE) [ARGUMENT ...]"
+USAGE = "usage: ndloom run [--dialects NAME,...] (SCRIPT | -m MODULE | -c CODE) [ARGUMENT ...]"
 _USAGE_ERROR = 2
 
 
@@ -45,6 +46,9 @@ def _from_the_program(trace: TracebackType | None) -> TracebackType | None:
 
 def run(arguments: Sequence[str]) -> int:
     """Returns the exit status, unless the program raises SystemExit."""
+    dialects = []
+    if len(arguments) > 1 and arguments[0] == "--dialects":
+        dialects, arguments = arguments[1].split(","), arguments[2:]
     option = arguments[0] if arguments and arguments[0].startswith("-") else ""
     if option in ("-h", "--help"):
         print(USAGE)
@@ -56,7 +60,10 @@ def run(arguments: Sequence[str]) -> int:
     if not option and not os.path.exists(rest[0]):
         print(f"ndloom run: can't open file {rest[0]!r}: no such file", file=sys.stderr)
         return _USAGE_ERROR
-    install()
+    if unknown := set(dialects) - set(DIALECTS):
+        print(f"ndloom run: {min(unknown)!r} is none of {', '.join(DIALECTS)}", file=sys.stderr)
+        return _USAGE_ERROR
+    install(*dialects)
     try:
         _start(option, rest[0], rest[1:])
     except Exception as error:

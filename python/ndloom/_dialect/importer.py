@@ -33,18 +33,20 @@ class _Alias:
 
 class _Finder:
     def __init__(self) -> None:
-        self.stands_in = False
+        self.stands_in: set[str] = set()
 
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
         if name in DIALECTS:
-            return _alias(name, PREFIX + name) if self.stands_in else None
+            return _alias(name, PREFIX + name) if name in self.stands_in else None
         parent_name, _, child = name.rpartition(".")
         parent = sys.modules.get(parent_name)
         if parent is None or not _is_in_dialect(getattr(parent, "__name__", "")):
             return None
         own_name = f"{parent.__name__}.{child}"
+        if own_name in _short_names:
+            return _alias(name, _short_names[own_name])
         if isinstance(attribute := vars(parent).get(child), ModuleType):
             return None if target else _alias(name, attribute)  # A reload has a target.
         if PathFinder.find_spec(own_name, path) is None:
@@ -58,7 +60,7 @@ class _Finder:
 
     def find_distributions(self, context: Any) -> list[Any]:
         """Libraries ask the package metadata whether PyTorch is there, and which release."""
-        if not self.stands_in or context.name not in (None, "torch"):
+        if "torch" not in self.stands_in or context.name not in (None, "torch"):
             return []
         from .metadata import TorchDistribution
 
@@ -68,6 +70,7 @@ class _Finder:
 _finder = _Finder()
 _renamed: set[str] = set()
 _put_off: set[str] = set()
+_short_names: dict[str, str] = {}
 
 
 def _alias(name: str, target: ModuleType | str) -> ModuleSpec:
@@ -92,6 +95,8 @@ def _use_original_names() -> None:
     """Makes classes print, and pickle, under the module that the original has them in."""
     for name, module in list(sys.modules.items()):
         if name in _renamed or not _is_in_dialect(name):
+            continue
+        if name.split(".")[1] not in _finder.stands_in:
             continue
         if not getattr(module.__spec__, "_initializing", False):
             _renamed.add(name)
@@ -120,16 +125,20 @@ def offer_module(name: str, *members: type) -> ModuleType:
     return sys.modules[name]
 
 
-def import_on_first_use(package: str, *children: str) -> None:
+def import_on_first_use(package: str, *children: str, **short_names: str) -> None:
     """Lets programs reach these modules as attributes, though few of them pay for the import."""
+    members = vars(sys.modules[package])
 
     def attribute(name: str) -> ModuleType:
-        if name not in children:
+        if (child := short_names.get(name, name)) not in children:
             raise AttributeError(f"module {package!r} has no attribute {name!r}")
-        return sys.modules.get(f"{package}.{name}") or import_module(f"{package}.{name}")
+        members[name] = module = sys.modules.get(f"{package}.{child}") or import_module(f"{package}.{child}")
+        _use_original_names()
+        return module
 
-    vars(sys.modules[package])["__getattr__"] = attribute
+    members["__getattr__"] = attribute
     _put_off.update(f"{package}.{child}" for child in children)
+    _short_names.update({f"{package}.{x}": f"{package}.{child}" for x, child in short_names.items()})
 
 
 def finish_dialect(package: str) -> None:
@@ -144,28 +153,29 @@ def finish_dialect(package: str) -> None:
         _use_original_names()
 
 
-def install() -> None:
-    """Makes `import mxnet`, `import torch` and `import mindspore` give ndloom's dialects.
+def install(*dialects: str) -> None:
+    """Makes `import mxnet`, `import torch` and `import mindspore`, or those named, give ndloom's.
 
-    It lasts for this process, and raises if one of the real frameworks is imported already.
+    It lasts for this process, and raises if one of those frameworks is imported already.
     """
-    for name in DIALECTS:
+    for name in dialects or DIALECTS:
+        if name not in DIALECTS:
+            raise ValueError(f"install: {name!r} is none of {', '.join(DIALECTS)}")
         if getattr(sys.modules.get(name), "__name__", None) == name:
             raise RuntimeError(
                 f"install: the real {name} is imported already; call ndloom.install() first, "
                 f"or use `import ndloom.{name}` beside it"
             )
-    if _finder.stands_in:
-        return
-    _finder.stands_in = True
+    if not _finder.stands_in:
+        _install_in_children()
+    _finder.stands_in.update(dialects or DIALECTS)
     _add_finder()
     _use_original_names()
-    _install_in_children()
 
 
 class _Reinstall:
     def __reduce__(self) -> tuple[Any, ...]:
-        return install, ()
+        return install, tuple(_finder.stands_in)
 
 
 def _install_in_children() -> None:

@@ -13,6 +13,8 @@ T = TypeVar("T", bound=_core.TensorBase)
 
 _GPU = Context.devstr2type["gpu"]
 _HOST_TYPES = [Context.devstr2type[name] for name in ("cpu", "cpu_pinned", "cpu_shared")]
+# Its arrays have no elements. Running a graph there infers its shapes.
+SHAPES_ONLY = Context("cpu")
 
 
 def resolve(ctx: Context | None) -> Context:
@@ -34,6 +36,8 @@ def _with_plain_id(ctx: Context) -> Context:
 
 def device_of(ctx: Context) -> _device.Device:
     """The native device that holds the arrays of `ctx`."""
+    if ctx is SHAPES_ONLY:
+        return _device.meta
     return _device.gpu(ctx.device_id) if ctx.device_typeid == _GPU else _device.cpu
 
 
@@ -49,5 +53,7 @@ def context_of(array: _core.TensorBase) -> Context:
     device = _core.native_device(array)
     if device.kind == "gpu":
         return Context("gpu", device.index)
+    if device.kind == "meta":
+        return SHAPES_ONLY
     device_id, kind = divmod(_core.label(array), len(_HOST_TYPES))
     return Context(Context.devtype2str[_HOST_TYPES[kind]], device_id)

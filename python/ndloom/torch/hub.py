@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 import re
-import tempfile
-import urllib.request
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlparse
 
+from .._dialect.downloads import fetch
 from .serialization import load
 
 __all__ = ["download_url_to_file", "get_dir", "load_state_dict_from_url", "set_dir", "urlparse"]
@@ -46,22 +44,7 @@ def download_url_to_file(
     url: str, dst: str, hash_prefix: str | None = None, progress: bool = True
 ) -> None:
     """The file appears only when it is whole, and its SHA-256 starts with `hash_prefix`."""
-    target, digest = Path(dst).expanduser(), hashlib.sha256()
-    with tempfile.TemporaryDirectory(dir=target.parent) as folder:
-        partial = Path(folder, target.name)
-        with urllib.request.urlopen(url) as response, partial.open("wb") as file:
-            size = int(response.headers.get("Content-Length", 0)) or None
-            bar = tqdm(total=size, unit="B", unit_scale=True, disable=None) if progress else None
-            while chunk := response.read(1 << 20):
-                digest.update(chunk)
-                file.write(chunk)
-                if bar is not None:
-                    bar.update(len(chunk))
-        if size not in (None, partial.stat().st_size):
-            raise OSError(f"{url} ended after {partial.stat().st_size} of {size} bytes")
-        if not digest.hexdigest().startswith(hash_prefix or ""):
-            raise RuntimeError(f"{url} has the hash {digest.hexdigest()}, not {hash_prefix}")
-        partial.replace(target)
+    fetch(url, dst, "sha256", hash_prefix, tqdm if progress else None)
 
 
 def load_state_dict_from_url(

@@ -71,7 +71,7 @@ class Call {
   bool has_device() const { return first_ != nullptr; }
   Device device() const { return has_device() ? first_->device() : Device::cpu(); }
   bool is_recorded() const {
-    return needs_grad_ && is_inexact(result_dtype()) && is_grad_enabled();
+    return needs_grad_ && passes_gradient(result_dtype(), dtype()) && is_grad_enabled();
   }
 
   /// The result lies in memory as the first operand of its shape does, so both are read in order.

@@ -58,7 +58,7 @@ Tensor reduce(const Tensor& x, const Geometry& geometry, bool keepdims, const Me
 /// Records a reduction whose gradient gives each element `g / divisor`.
 void record_spread(const Tensor& x, const Geometry& geometry, std::int64_t divisor,
                    const Tensor& result) {
-  if (!is_tracked(x) || !is_inexact(result.dtype())) return;
+  if (!is_tracked(x) || !passes_gradient(result.dtype(), x.dtype())) return;
   record(geometry.operation, result, {&x},
          [kept = geometry.kept, divisor](Node& node, std::size_t, const Tensor& g) {
            Tensor share = g;

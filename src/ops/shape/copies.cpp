@@ -16,7 +16,7 @@ namespace ndloom {
 namespace {
 
 Tensor with_identity_gradient(Tensor result, const Tensor& x, std::string_view operation) {
-  if (is_tracked(x) && is_inexact(result.dtype())) {
+  if (is_tracked(x) && passes_gradient(result.dtype(), x.dtype())) {
     record(operation, result, {&x}, [](Node&, std::size_t, const Tensor& g) { return g; });
   }
   return result;

@@ -54,7 +54,6 @@ def test_a_fractional_step_is_kept_for_integers():
         lambda: nd.ones(2, dtype="bool") * 2,
         lambda: nd.full(2, 300, dtype="uint8"),
         lambda: nd.exp(nd.ones(1), unknown=1),
-        lambda: nd.ones(2, dtype="int32").attach_grad(),
         lambda: nd.zeros(2, stype="csr"),
         lambda: nd.ones(2).tostype("row_sparse"),
         lambda: nd.ones(2).attach_grad(stype="row_sparse"),

@@ -7,6 +7,8 @@ from ... import _core
 __all__ = ["get_seed", "set_seed"]
 
 _global_seed: int | None = None
+# How often `set_seed` was called.
+restarts = 0
 _global_stream = _core.Stream(None)
 _seeded_streams: dict[int, _core.Stream] = {}
 
@@ -20,14 +22,14 @@ def _check(operation: str, seed: int) -> None:
 
 def set_seed(seed: int) -> None:
     """Restarts the random numbers of operators and initializers, and those of `numpy.random`."""
-    global _global_seed
+    global _global_seed, restarts
     import numpy
 
     _check("set_seed", seed)
     numpy.random.seed(seed)
     _global_stream.seed(seed)
     _seeded_streams.clear()
-    _global_seed = seed
+    _global_seed, restarts = seed, restarts + 1
 
 
 def get_seed() -> int | None:

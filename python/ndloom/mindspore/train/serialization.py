@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, NoReturn
 
 from ... import _core
 from ..._files import leaves, transfer
@@ -14,8 +14,9 @@ from .. import _target
 from ..common import dtype
 from ..common.parameter import Parameter
 from ..common.tensor import Tensor
+from ..nn import Cell
 
-__all__ = ["load_checkpoint", "save_checkpoint"]
+__all__ = ["export", "load_checkpoint", "load_param_into_net", "save_checkpoint"]
 
 _FORMATS = {"ckpt": "mindspore", "safetensors": "safetensors"}
 
@@ -28,11 +29,13 @@ def _check_options(operation: str, format: str, key: bytes | None) -> None:
 
 
 def _entries(save_obj: Any) -> Iterator[tuple[Any, Any]]:
+    if isinstance(save_obj, Cell):
+        save_obj = save_obj.parameters_dict()
     if isinstance(save_obj, dict):
         yield from save_obj.items()
         return
     if not isinstance(save_obj, list):
-        raise TypeError(f"save_checkpoint: expected a list or a dictionary, not {type(save_obj)}")
+        raise TypeError(f"save_checkpoint: expected a Cell, list or dictionary, not {type(save_obj)}")
     for entry in save_obj:
         if isinstance(entry, Parameter):
             yield entry.name, entry
@@ -56,7 +59,7 @@ def _storable(name: Any, value: Any) -> Tensor | str:
 
 
 def save_checkpoint(
-    save_obj: list[Any] | dict[str, Any],
+    save_obj: Cell | list[Any] | dict[str, Any],
     ckpt_file_name: File,
     integrated_save: bool = True,
     async_save: bool | str = False,
@@ -67,7 +70,7 @@ def save_checkpoint(
     crc_check: bool = False,
     format: str = "ckpt",
 ) -> None:
-    """Writes a list of Parameters or of `{"name": ..., "data": ...}`, or a dictionary of tensors.
+    """Writes a Cell, a list of Parameters or of `{"name": ..., "data": ...}`, or named tensors.
 
     A name that does not end in `format` gets it as its extension. `choice_func` picks the names to
     keep, `append_dict` adds numbers, strings and tensors, and `crc_check` appends a checksum.
@@ -125,7 +128,7 @@ def _as_parameter(name: str, value: Any) -> Parameter | str:
 
 def load_checkpoint(
     ckpt_file_name: File,
-    net: None = None,
+    net: Cell | None = None,
     strict_load: bool = False,
     filter_prefix: str | Sequence[str] | None = None,
     dec_key: bytes | None = None,
@@ -141,12 +144,12 @@ def load_checkpoint(
     It keeps the names that start with a `specify_prefix`, start with no `filter_prefix` and
     satisfy `choice_func`. A checksum is always verified; `crc_check` also warns if there is none.
 
-    `format` is a hint, since the content tells. Networks and encryption are not supported, so
-    `strict_load` and `dec_mode` have nothing to act on.
+    `net` gets them through `load_param_into_net`. `format` is a hint, since the content tells.
+    Encryption is not supported, so `dec_mode` has nothing to act on.
     """
     _check_options("load_checkpoint", format, dec_key)
-    if net is not None or remove_redundancy:
-        raise NotImplementedError("load_checkpoint: ndloom has no networks; use the dictionary")
+    if remove_redundancy:
+        raise NotImplementedError("load_checkpoint: no parameter is split among devices")
     wanted, unwanted = _prefixes(specify_prefix) or ("",), _prefixes(filter_prefix)
     try:
         contents = transfer.read(ckpt_file_name, lambda *leaf: leaf[1], lambda _: _target.device())
@@ -167,4 +170,44 @@ def load_checkpoint(
         raise ValueError(
             "load_checkpoint: no parameter is left; check the prefixes and choice_func"
         )
+    if net is not None:
+        load_param_into_net(net, found, strict_load)
     return found
+
+
+def load_param_into_net(
+    net: Cell, parameter_dict: Mapping[str, Any], strict_load: bool = False
+) -> tuple[list[str], list[str]]:
+    """Copies by name, and returns the parameters that got nothing and the entries left over.
+
+    Without `strict_load`, the entries' names may have a prefix, and floats of another width are
+    converted. A call that raises has changed nothing.
+    """
+    if not isinstance(net, Cell) or not isinstance(parameter_dict, Mapping):
+        raise TypeError("load_param_into_net: expected a Cell and a dictionary")
+    own, prefix = net.parameters_dict(), ""
+    if not strict_load and (absent := [name for name in own if name not in parameter_dict]):
+        spare = [key for key in parameter_dict if key not in own]
+        starts = (x.removesuffix(name) for name in absent for x in spare if x.endswith(f".{name}"))
+        prefix = next(starts, "")
+    keys = {name: name if name in parameter_dict else prefix + name for name in own}
+    found = {name: parameter_dict[key] for name, key in keys.items() if key in parameter_dict}
+    for name, value in found.items():
+        target = own[name]
+        converts = not strict_load and target.is_floating_point() and value.is_floating_point()
+        if (value.shape != target.shape and not value.size == target.size == 1) or (value.dtype != target.dtype and not converts):
+            raise RuntimeError(
+                f"load_param_into_net: {name} is {target.dtype} {target.shape}, "
+                f"not {value.dtype} {value.shape}"
+            )
+    for name, value in found.items():
+        own[name].set_data(Tensor.value(value).reshape(own[name].shape))
+    if missing := [name for name in own if name not in found]:
+        transfer.warn(f"load_param_into_net: nothing was loaded for {missing}")
+    used = set(keys.values())
+    return missing, [key for key in parameter_dict if key not in used]
+
+
+def export(net: Any, *inputs: Any, **options: Any) -> NoReturn:
+    """Raises: there is no graph to write."""
+    raise NotImplementedError("export: ndloom writes no MindIR, AIR or ONNX; use save_checkpoint")

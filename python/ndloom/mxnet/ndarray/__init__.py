@@ -1,6 +1,8 @@
 """Arrays and the operators on them: `mx.nd`."""
 
+from . import _internal as _internal
 from . import contrib as contrib
+from . import image as image
 from . import linalg as linalg
 from . import op as op
 from . import random as random

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from ..._files import leaves, transfer
+from ..._files import leaves, transfer, whole
 from ..._files.streams import File
 from ..base import MXNetError
 from .ndarray import NDArray, from_saved
@@ -21,6 +21,16 @@ def _as_mxnet_errors() -> Iterator[None]:
         yield
     except (OSError, ValueError, ImportError) as error:
         raise MXNetError(str(error)) from error
+
+
+def read_bytes(file: File) -> bytes:
+    with _as_mxnet_errors():
+        return whole.read_bytes(file)
+
+
+def write_bytes(file: File, content: bytes) -> None:
+    with _as_mxnet_errors():
+        whole.write_bytes(file, content)
 
 
 def save(fname: File, data: NDArray | list[NDArray] | dict[str, NDArray]) -> None:

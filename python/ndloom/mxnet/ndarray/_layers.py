@@ -26,7 +26,8 @@ from ._operator import (
 from .ndarray import NDArray
 
 __all__ = """
-BatchNorm Dropout Embedding FullyConnected GroupNorm InstanceNorm L2Normalization LayerNorm
+BatchNorm BatchNorm_v1 Dropout Embedding FullyConnected GroupNorm InstanceNorm L2Normalization
+LayerNorm
 """.split()  # noqa: SIM905
 
 
@@ -232,3 +233,28 @@ def BatchNorm(
     source = cast_to(data, beta.dtype)  # Half-precision data has float32 parameters.
     mean, deviation = (_functions.reshape(each, -1) for each in _parts.moments(source, others, eps))
     return [result, mean, _functions.reciprocal(deviation)]
+
+
+@operator
+def SyncBatchNorm(
+    data: NDArray,
+    gamma: NDArray,
+    beta: NDArray,
+    moving_mean: NDArray,
+    moving_var: NDArray,
+    eps: float = 1e-3,
+    momentum: float = 0.9,
+    fix_gamma: bool = True,
+    use_global_stats: bool = False,
+    output_mean_var: bool = False,
+    ndev: int = 1,
+    key: str = "",
+) -> NDArray | list[NDArray]:
+    """`BatchNorm`. Training cannot span `ndev` devices, which `key` would have matched up."""
+    if ndev > 1 and autograd.is_training() and not use_global_stats:
+        raise MXNetError(f"SyncBatchNorm: training on one device is supported, not on {ndev}")
+    settings = (eps, momentum, fix_gamma, use_global_stats, output_mean_var)
+    return BatchNorm(data, gamma, beta, moving_mean, moving_var, *settings)
+
+
+BatchNorm_v1 = BatchNorm

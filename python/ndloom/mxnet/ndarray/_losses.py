@@ -9,6 +9,7 @@ from ... import _core, _functions
 from ..base import MXNetError
 from ._indexing import one_hot, positions_of
 from ._operator import (
+    cast_to,
     filled_like,
     named,
     operator,
@@ -21,8 +22,8 @@ from ._operator import (
 from .ndarray import NDArray
 
 __all__ = """
-LinearRegressionOutput LogisticRegressionOutput MAERegressionOutput MakeLoss Softmax SoftmaxOutput
-make_loss smooth_l1 softmax_cross_entropy
+CTCLoss LinearRegressionOutput LogisticRegressionOutput MAERegressionOutput MakeLoss Softmax
+SoftmaxOutput ctc_loss make_loss smooth_l1 softmax_cross_entropy
 """.split()  # noqa: SIM905
 
 _Formula = Callable[[NDArray], NDArray]
@@ -46,6 +47,42 @@ def softmax_cross_entropy(data: NDArray, label: NDArray) -> NDArray:
     if classes.shape == (len(data), 1):
         classes = _functions.squeeze(classes, 1)
     return _functions.cross_entropy(data, classes, reduction="sum")
+
+
+@operator
+def CTCLoss(
+    data: NDArray,
+    label: NDArray,
+    data_lengths: NDArray | None = None,
+    label_lengths: NDArray | None = None,
+    use_data_lengths: bool = False,
+    use_label_lengths: bool = False,
+    blank_label: str = "first",
+) -> NDArray:
+    """Each sequence's connectionist temporal classification loss, of `(step, batch, class)` logits.
+
+    The blank is the "first" class, and then 0 ends the labels, or the "last", and then -1 does.
+    """
+    require_choice(blank_label, ("first", "last"), "CTCLoss", "blank_label")
+    if use_label_lengths and not use_data_lengths and label_lengths is None:
+        data_lengths, label_lengths = None, data_lengths
+    if (data_lengths is None) == use_data_lengths or (label_lengths is None) == use_label_lengths:
+        raise MXNetError("CTCLoss: each array of lengths goes with its use_ setting")
+    classes, is_first = cast_to(label, "int64"), blank_label == "first"
+    if label_lengths is None:
+        is_label = classes != (0 if is_first else -1)
+        label_lengths = _functions.sum(_functions.cumulative_prod(is_label, 1), 1)
+    return _functions.ctc_loss(
+        _functions.log_softmax(data),
+        classes,
+        None if data_lengths is None else cast_to(data_lengths, "int64"),
+        cast_to(label_lengths, "int64"),
+        blank=0 if is_first else data.shape[-1] - 1,
+        reduction="none",
+    )
+
+
+ctc_loss = CTCLoss
 
 
 def _count(marks: NDArray) -> NDArray:

@@ -86,6 +86,7 @@ def operator(function: Callable[..., Result]) -> Callable[..., Result]:
     parameters.sort(key=lambda each: each.kind)
     invoke.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     invoke.__module__ = _MODULE
+    invoke.inputs = [key for _, key, _ in inputs]  # type: ignore[attr-defined]
     return invoke
 
 
@@ -121,9 +122,13 @@ def _finish(result: NDArray, inputs: Sequence[NDArray], title: str) -> NDArray:
         return result
     # A variable that the result does not vary with must still have its gradient overwritten.
     tracked = [array for array in inputs if array.requires_grad]
-    return with_backward(
-        title, tracked, result, tracked, lambda _, *saved: [filled_like(x, 0) for x in saved]
-    )
+
+    def rule(_: NDArray, *saved: NDArray) -> list[NDArray]:
+        if not all(map(is_float, saved)):
+            raise MXNetError(f"{title}: integers have no gradient here; cast them to floats")
+        return [filled_like(x, 0) for x in saved]
+
+    return with_backward(title, tracked, result, tracked, rule)
 
 
 def deliver(result: Any, out: Any, title: str) -> Any:

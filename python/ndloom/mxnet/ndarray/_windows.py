@@ -21,7 +21,9 @@ from ._operator import (
 )
 from .ndarray import NDArray
 
-__all__ = ["LRN", "Convolution", "Deconvolution", "Pooling", "UpSampling", "col2im", "im2col"]
+__all__ = """
+Convolution Convolution_v1 Deconvolution LRN Pooling Pooling_v1 UpSampling col2im im2col
+""".split()  # noqa: SIM905
 
 _LAYOUTS = (None, "NCW", "NCHW", "NCDHW")
 # With more, the core convolves the windows as columns.
@@ -270,3 +272,6 @@ def UpSampling(
     if multi_input_mode == "concat":
         return _functions.concat(enlarged, 1)
     return _functions.sum(_functions.stack(enlarged), 0)
+
+
+Convolution_v1, Pooling_v1 = Convolution, Pooling

@@ -4,6 +4,7 @@ from .array_func import *  # noqa: F403
 from .clip_func import *  # noqa: F403
 from .create_func import *  # noqa: F403
 from .grad_func import *  # noqa: F403
+from .image_func import *  # noqa: F403
 from .index_func import *  # noqa: F403
 from .linalg_func import *  # noqa: F403
 from .loss_func import *  # noqa: F403

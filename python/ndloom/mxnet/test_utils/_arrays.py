@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy
 
-from .. import _functions
-from . import ndarray as nd
-from .base import MXNetError
-from .context import Context, current_context, num_gpus
-from .ndarray.ndarray import NDArray
+from ... import _functions
+from .. import ndarray as nd
+from ..base import MXNetError
+from ..context import Context, current_context, num_gpus
+from ..ndarray.ndarray import NDArray
 
 __all__ = """
 almost_equal assert_allclose assert_almost_equal assert_almost_equal_ignore_nan

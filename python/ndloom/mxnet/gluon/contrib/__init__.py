@@ -1,0 +1,3 @@
+"""The layers that MXNet called experimental."""
+
+from . import nn as nn
