@@ -19,9 +19,10 @@ PAGE = ROOT / "docs/coverage.md"
 TITLES = {"mxnet": "MXNet", "torch": "PyTorch", "mindspore": "MindSpore"}
 COMPARED = {
     "mxnet": """
-        nd.NDArray nd nd.random nd.linalg random autograd context Context test_utils base sym
+        nd.NDArray nd nd.random nd.linalg nd.sparse random autograd context Context test_utils
+        base symbol
         gluon gluon.nn gluon.rnn gluon.loss gluon.data gluon.data.vision.transforms optimizer metric
-        image module
+        image module nd.contrib
     """,
     "torch": """
         Tensor linalg special fft nn.functional nn.init nn nn.utils optim optim.lr_scheduler
@@ -38,7 +39,7 @@ INTRODUCTION = """\
 
 Each table compares public names with those of the real framework, and is written by
 `scripts/compare_names.py`. The totals count every public name, also those of what ndloom leaves
-out, such as sparse and quantised tensors, symbolic graphs and distributed training. Using a name
+out, such as sparse and quantised tensors, compilers and distributed training. Using a name
 that is listed here as missing raises an `AttributeError` or `ImportError` that says so.
 """
 STAND_INS = """\

@@ -1,4 +1,4 @@
-"""Libraries that are written for PyTorch, where only the README's commands have installed them."""
+"""Libraries that are written for the frameworks, installed only by the manual's commands."""
 
 import json
 import os
@@ -25,15 +25,14 @@ def output_of(command, folder):
     return done.stdout
 
 
-def readme_commands(word):
-    block = re.search(r"```sh\n(.*?)```", (ROOT / "README.md").read_text(), re.S)[1]
+def readme_commands(word, page="README.md"):
+    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / page).read_text(), re.S)
+    block = next(each for each in blocks if word in each)
     return ["sh", "-ec", "\n".join(line for line in block.splitlines() if word in line)]
 
 
-@pytest.fixture(scope="module")
-def checkout(tmp_path_factory):
-    """As `make build` leaves it, and then with the libraries."""
-    folder = tmp_path_factory.mktemp("checkout")
+def install_into(folder, page):
+    """Makes it as `make build` leaves a checkout, and then installs the libraries."""
     venv.create(folder / ".venv", with_pip=True, symlinks=True)
     next(folder.glob(".venv/lib/*/site-packages")).joinpath("ndloom").symlink_to(ndloom.__path__[0])
     command = folder / ".venv/bin/ndloom"
@@ -41,8 +40,13 @@ def checkout(tmp_path_factory):
     command.write_text(script.replace(sys.prefix, str(folder / ".venv")))
     command.chmod(0o755)
     (folder / "examples").symlink_to(ROOT / "examples")
-    output_of(readme_commands("pip install"), folder)
+    output_of(readme_commands("pip install", page), folder)
     return folder
+
+
+@pytest.fixture(scope="module")
+def checkout(tmp_path_factory):
+    return install_into(tmp_path_factory.mktemp("checkout"), "README.md")
 
 
 def test_the_readmes_commands_work_without_pytorch(checkout):
@@ -79,3 +83,12 @@ def test_a_sample_of_architectures_agrees_with_pytorch(checkout):
     script = [".venv/bin/ndloom", "run", HERE / "architectures.py"]
     text = output_of([*script, "compare", record, *names], checkout)
     assert text.splitlines()[-1] == f"{len(names)} of {len(names)} agree", text
+
+
+def test_gluoncv_gives_what_it_gave_on_mxnet(tmp_path):
+    script = HERE / "gluoncv_models.py"
+    command = [".venv/bin/ndloom", "run", "--dialects", "mxnet", script]
+    text = output_of(command, install_into(tmp_path, "docs/mxnet.md"))
+    assert_agrees(
+        json.loads(text.splitlines()[-1]), json.loads(script.with_suffix(".json").read_text())
+    )

@@ -17,7 +17,8 @@ def is_symbol_file(file: str) -> bool:
 
 
 def describe(file: str) -> dict[str, Any]:
-    from ..mxnet import MXNetError, symbol
+    from ..mxnet import symbol
+    from ..mxnet.base import MXNetError
     from ..mxnet.symbol._graph import ordered
 
     try:
@@ -25,7 +26,7 @@ def describe(file: str) -> dict[str, Any]:
     except MXNetError as error:
         raise ValueError(f"{file}: {error}") from error
     nodes = ordered(graph._heads)
-    # A file does not say which arguments are data. They are those that no operator takes as weights.
+    # A file does not say which arguments are data. They are those not taken as weights.
     data = {
         source.name
         for node in nodes
@@ -48,5 +49,6 @@ def lines_of(found: dict[str, Any]) -> Iterator[str]:
     yield from (f"{key}: {', '.join(found[key])}" for key in ("inputs", "outputs"))
     yield (
         f"{found['format']}: {sum(found['operators'].values()):,} operators, "
-        f"{len(found['parameters']):,} parameters, {len(found['auxiliary_states']):,} auxiliary states"
+        f"{len(found['parameters']):,} parameters, "
+        f"{len(found['auxiliary_states']):,} auxiliary states"
     )

@@ -132,13 +132,17 @@ def import_on_first_use(package: str, *children: str, **short_names: str) -> Non
     def attribute(name: str) -> ModuleType:
         if (child := short_names.get(name, name)) not in children:
             raise AttributeError(f"module {package!r} has no attribute {name!r}")
-        members[name] = module = sys.modules.get(f"{package}.{child}") or import_module(f"{package}.{child}")
+        members[name] = module = sys.modules.get(f"{package}.{child}") or import_module(
+            f"{package}.{child}"
+        )
         _use_original_names()
         return module
 
     members["__getattr__"] = attribute
     _put_off.update(f"{package}.{child}" for child in children)
-    _short_names.update({f"{package}.{x}": f"{package}.{child}" for x, child in short_names.items()})
+    _short_names.update(
+        {f"{package}.{x}": f"{package}.{child}" for x, child in short_names.items()}
+    )
 
 
 def finish_dialect(package: str) -> None:

@@ -82,6 +82,8 @@ def files_by_folder(root: Path, extensions: list[str] | None) -> dict[str, list[
         return sorted(each for each in folder.iterdir() if not each.name.startswith("."))
 
     def is_wanted(path: Path) -> bool:
-        return path.is_file() and (not extensions or path.suffix.lower() in map(str.lower, extensions))
+        return path.is_file() and (
+            not extensions or path.suffix.lower() in map(str.lower, extensions)
+        )
 
     return {x.name: list(filter(is_wanted, visible(x))) for x in visible(root) if x.is_dir()}

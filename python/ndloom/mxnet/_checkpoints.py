@@ -31,7 +31,8 @@ def load_arrays(file: str) -> tuple[Arrays, Arrays]:
     if not isinstance(saved, dict) or not all(key.startswith(("arg:", "aux:")) for key in saved):
         raise MXNetError(f"{file}: a checkpoint's names all start with 'arg:' or 'aux:'")
     arguments, states = (
-        {key[4:]: x for key, x in saved.items() if key.startswith(kind)} for kind in ("arg:", "aux:")
+        {key[4:]: x for key, x in saved.items() if key.startswith(kind)}
+        for kind in ("arg:", "aux:")
     )
     return arguments, states
 

@@ -49,10 +49,16 @@ class DataBatch:
         if not all(isinstance(each, list | tuple | None) for each in (data, label)):
             raise AssertionError("DataBatch: data and label must be lists of arrays")
         self.data, self.label, self.pad, self.index = data, label, pad, index
-        self.bucket_key, self.provide_data, self.provide_label = bucket_key, provide_data, provide_label
+        self.bucket_key, self.provide_data, self.provide_label = (
+            bucket_key,
+            provide_data,
+            provide_label,
+        )
 
     def __str__(self) -> str:
-        data, label = ([x.shape for x in each] if each else None for each in (self.data, self.label))
+        data, label = (
+            [x.shape for x in each] if each else None for each in (self.data, self.label)
+        )
         return f"DataBatch: data shapes: {data} label shapes: {label}"
 
 
@@ -96,7 +102,7 @@ class SampleIter(DataIter):
     def __init__(self, count: int, batch_size: int, shuffle: bool, last_batch_handle: str) -> None:
         if last_batch_handle not in ("pad", "discard", "roll_over") or min(count, batch_size) < 1:
             raise ValueError(
-                f"cannot make batches of {batch_size} from {count} samples with {last_batch_handle!r}"
+                f"{count} samples make no batches of {batch_size} by {last_batch_handle!r}"
             )
         super().__init__(batch_size)
         self.num_data, self.shuffle, self.last_batch_handle = count, shuffle, last_batch_handle
@@ -142,7 +148,9 @@ class SampleIter(DataIter):
 def _named(arrays: Any, default_name: str) -> list[tuple[str, nd.NDArray]]:
     if not isinstance(arrays, dict):
         listed = arrays if isinstance(arrays, list) else [] if arrays is None else [arrays]
-        arrays = {f"_{i}_{default_name}" if listed[1:] else default_name: x for i, x in enumerate(listed)}
+        arrays = {
+            f"_{i}_{default_name}" if listed[1:] else default_name: x for i, x in enumerate(listed)
+        }
     return [(k, x if isinstance(x, nd.NDArray) else nd.array(x)) for k, x in sorted(arrays.items())]
 
 
@@ -163,7 +171,9 @@ class NDArrayIter(SampleIter):
         self.data, self.label = _named(data, data_name), _named(label, label_name)
         counts = {name: len(x) for name, x in self.data + self.label}
         if not self.data or len(set(counts.values())) > 1 or DataDesc.get_batch_axis(layout) != 0:
-            raise ValueError(f"NDArrayIter: each array needs the same samples on its first axis: {counts}")
+            raise ValueError(
+                f"NDArrayIter: each array needs the same samples on its first axis: {counts}"
+            )
         self.provide_data, self.provide_label = (
             [DataDesc(name, (batch_size, *x.shape[1:]), x.dtype, layout) for name, x in each]
             for each in (self.data, self.label)

@@ -27,7 +27,9 @@ def module_checkpoint(
     mod: Any, prefix: str, period: int = 1, save_optimizer_states: bool = False
 ) -> Callable[..., None]:
     """The same, through a module."""
-    return _every(period, lambda epoch, *_: mod.save_checkpoint(prefix, epoch, save_optimizer_states))
+    return _every(
+        period, lambda epoch, *_: mod.save_checkpoint(prefix, epoch, save_optimizer_states)
+    )
 
 
 def _read(param: BatchEndParam, resets: bool) -> list[tuple[str, float]]:

@@ -15,10 +15,10 @@ from ._registry import Registry
 from ._streams import stream_of
 from .ndarray import NDArray
 
-__all__ = """
-Bilinear Constant InitDesc Initializer LSTMBias Load MSRAPrelu Mixed Normal One Orthogonal Uniform
-Xavier Zero create register
-""".split()  # noqa: SIM905
+__all__ = [
+    "Bilinear", "Constant", "InitDesc", "Initializer", "LSTMBias", "Load", "MSRAPrelu", "Mixed",
+    "Normal", "One", "Orthogonal", "Uniform", "Xavier", "Zero", "create", "register",
+]  # fmt: skip
 
 # The method for each ending of a name.
 _ROLES = {
@@ -34,7 +34,9 @@ class InitDesc(str):
     attrs: Mapping[str, Any]
     global_init: Any
 
-    def __new__(cls, name: str, attrs: Mapping[str, Any] | None = None, global_init: Any = None) -> Self:
+    def __new__(
+        cls, name: str, attrs: Mapping[str, Any] | None = None, global_init: Any = None
+    ) -> Self:
         described = super().__new__(cls, name)
         described.attrs, described.global_init = attrs or {}, global_init
         return described
@@ -154,7 +156,7 @@ class Orthogonal(Initializer):
 
 
 class Xavier(Initializer):
-    """Draws with the bound or deviation `sqrt(magnitude / fan)`, of the "in", "out" or "avg" fan."""
+    """The bound or deviation is `sqrt(magnitude / fan)`, of the "in", "out" or "avg" fan."""
 
     def __init__(
         self, rnd_type: str = "uniform", factor_type: str = "avg", magnitude: float = 3

@@ -14,9 +14,10 @@ from . import ndarray as nd
 from ._iteration import DataBatch, DataDesc, DataIter, NDArrayIter
 from .image._iterators import ImageRecordIter
 
-__all__ = """
-CSVIter DataBatch DataDesc DataIter ImageRecordIter MNISTIter NDArrayIter PrefetchingIter ResizeIter
-""".split()  # noqa: SIM905
+__all__ = [
+    "CSVIter", "DataBatch", "DataDesc", "DataIter", "ImageRecordIter", "MNISTIter", "NDArrayIter",
+    "PrefetchingIter", "ResizeIter",
+]  # fmt: skip
 
 
 class CSVIter(NDArrayIter):
@@ -34,7 +35,9 @@ class CSVIter(NDArrayIter):
         **names: str,
     ) -> None:
         def read(file: str, shape: Sequence[int]) -> nd.NDArray:
-            rows = numpy.loadtxt(file, dtype, delimiter=",", ndmin=2, encoding="utf-8-sig", quotechar='"')
+            rows = numpy.loadtxt(
+                file, dtype, delimiter=",", ndmin=2, encoding="utf-8-sig", quotechar='"'
+            )
             return nd.array(rows.reshape(len(rows), *shape), dtype=dtype)
 
         data, shape = read(data_csv, data_shape), () if tuple(label_shape) == (1,) else label_shape
@@ -55,7 +58,9 @@ class MNISTIter(NDArrayIter):
         flat: bool = False,
         silent: bool = False,
     ) -> None:
-        images, labels = (nd.NDArray(pictures.read_idx(Path(x))).astype("float32") for x in (image, label))
+        images, labels = (
+            nd.NDArray(pictures.read_idx(Path(x))).astype("float32") for x in (image, label)
+        )
         images = (images.flatten() if flat else images.expand_dims(1)) / 256
         super().__init__(images, labels, batch_size, shuffle, "discard")
 
@@ -65,7 +70,12 @@ class ResizeIter(DataIter):
 
     def __init__(self, data_iter: Any, size: int, reset_internal: bool = True) -> None:
         super().__init__(data_iter.batch_size)
-        self.data_iter, self.size, self.reset_internal, self.cur = data_iter, size, reset_internal, 0
+        self.data_iter, self.size, self.reset_internal, self.cur = (
+            data_iter,
+            size,
+            reset_internal,
+            0,
+        )
         self.provide_data, self.provide_label = data_iter.provide_data, data_iter.provide_label
 
     def reset(self) -> None:
@@ -115,11 +125,13 @@ class PrefetchingIter(DataIter):
         self._read_ahead()
 
     def next(self) -> DataBatch:
-        batches = self._ahead.result()
+        batches: Any = self._ahead.result()
         if not any(batches):
             raise StopIteration
         if not all(batches):
             raise AssertionError("PrefetchingIter: the iterators have different numbers of batches")
         self._read_ahead()
-        data, label = ([x for b in batches for x in getattr(b, kind) or ()] for kind in ("data", "label"))
+        data, label = (
+            [x for b in batches for x in getattr(b, kind) or ()] for kind in ("data", "label")
+        )
         return DataBatch(data, label, batches[0].pad, batches[0].index)

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from . import ndarray as nd
-from .ndarray._files import read_bytes, write_bytes
 from .base import MXNetError
+from .ndarray._files import read_bytes, write_bytes
 from .optimizer import Optimizer, Updater
 
 __all__ = ["KVStore", "create"]
@@ -50,7 +50,9 @@ class KVStore:
             else:
                 self._updater(each, total, stored)
 
-    def pull(self, key: Any, out: Any = None, priority: int = 0, ignore_sparse: bool = True) -> None:
+    def pull(
+        self, key: Any, out: Any = None, priority: int = 0, ignore_sparse: bool = True
+    ) -> None:
         """Copies to each array of `out`, none of which can be sparse."""
         for each, arrays in _pairs(key, out):
             for array in arrays:

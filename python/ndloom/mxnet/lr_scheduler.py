@@ -5,9 +5,9 @@ from typing import Any
 
 from ..optim import schedules
 
-__all__ = """
-CosineScheduler FactorScheduler LRScheduler MultiFactorScheduler PolyScheduler
-""".split()  # noqa: SIM905
+__all__ = [
+    "CosineScheduler", "FactorScheduler", "LRScheduler", "MultiFactorScheduler", "PolyScheduler",
+]  # fmt: skip
 
 
 class LRScheduler:
@@ -20,7 +20,11 @@ class LRScheduler:
         warmup_begin_lr: float = 0,
         warmup_mode: str = "linear",
     ) -> None:
-        if warmup_begin_lr > base_lr or warmup_steps < 0 or warmup_mode not in ("linear", "constant"):
+        if (
+            warmup_begin_lr > base_lr
+            or warmup_steps < 0
+            or warmup_mode not in ("linear", "constant")
+        ):
             raise ValueError("a warm-up is 'linear' or 'constant', and starts at most at base_lr")
         self.base_lr = self.warmup_final_lr = base_lr
         self.warmup_steps, self.warmup_begin_lr = warmup_steps, warmup_begin_lr
@@ -46,7 +50,9 @@ class FactorScheduler(LRScheduler):
     ) -> None:
         super().__init__(*args, **kwargs)
         if step < 1 or factor > 1:
-            raise ValueError(f"step must be at least 1 and factor at most 1, not {step} and {factor}")
+            raise ValueError(
+                f"step must be at least 1 and factor at most 1, not {step} and {factor}"
+            )
         self.step, self.factor, self.stop_factor_lr = step, factor, stop_factor_lr
 
     def _after_warmup(self, num_update: int) -> float:
@@ -69,7 +75,9 @@ class MultiFactorScheduler(LRScheduler):
 
 
 class _Falling(LRScheduler):
-    def __init__(self, max_update: int, base_lr: float, final_lr: float, *args: Any, **kw: Any) -> None:
+    def __init__(
+        self, max_update: int, base_lr: float, final_lr: float, *args: Any, **kw: Any
+    ) -> None:
         super().__init__(base_lr, *args, **kw)
         if max_update < 1:
             raise ValueError(f"max_update must be positive, not {max_update}")

@@ -55,7 +55,9 @@ class FeedForward:
         """The output for an iterator or an array of samples, as a NumPy array or a list of them."""
         is_iterator = isinstance(X, DataIter)
         batches = X if is_iterator else NDArrayIter(X, None, min(len(X), self.numpy_batch_size))
-        found = self._bound_to(batches).predict(batches, num_batch, reset=reset, always_output_list=True)
+        found = self._bound_to(batches).predict(
+            batches, num_batch, reset=reset, always_output_list=True
+        )
         return found[0].asnumpy() if len(found) == 1 else [each.asnumpy() for each in found]
 
     def score(self, X: DataIter, eval_metric: Any = "acc", num_batch: int | None = None) -> Any:  # noqa: N803

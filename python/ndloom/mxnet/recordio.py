@@ -13,9 +13,9 @@ import numpy
 from .._dialect import pictures
 from .base import MXNetError
 
-__all__ = """
-IRHeader MXIndexedRecordIO MXRecordIO pack pack_img unpack unpack_img
-""".split()  # noqa: SIM905
+__all__ = [
+    "IRHeader", "MXIndexedRecordIO", "MXRecordIO", "pack", "pack_img", "unpack", "unpack_img",
+]  # fmt: skip
 
 # Each part has this mark, then a word with its length and its place in the record. A record is cut
 # into parts wherever it holds the mark at a multiple of four bytes.
@@ -85,7 +85,12 @@ class MXRecordIO:
         parts: list[bytes] = []
         while (head := os.pread(self._file.fileno(), 8, position)) or parts:
             place, length = divmod(int.from_bytes(head[4:], "little"), 1 << _LENGTH_BITS)
-            if len(head) < 8 or head[:4] != _MARK or place > _LAST or (place > _FIRST) != bool(parts):
+            if (
+                len(head) < 8
+                or head[:4] != _MARK
+                or place > _LAST
+                or (place > _FIRST) != bool(parts)
+            ):
                 raise MXNetError(f"{self.uri}: no record starts at byte {position}")
             parts.append(os.pread(self._file.fileno(), length, position + 8))
             if len(parts[-1]) < length:
@@ -117,7 +122,9 @@ class MXIndexedRecordIO(MXRecordIO):
                     key, position = line.rsplit(None, 1)
                     self.idx[self.key_type(key)] = int(position)
             except ValueError as error:
-                raise MXNetError(f"{self.idx_path}: line {number} is no key and position") from error
+                raise MXNetError(
+                    f"{self.idx_path}: line {number} is no key and position"
+                ) from error
         self.keys = list(self.idx)
         super().open()
         self._index = open(self.idx_path, "w", encoding="utf-8") if self.writable else None  # noqa: SIM115
@@ -178,12 +185,16 @@ def unpack(s: bytes) -> tuple[IRHeader, bytes]:
 def _other_order(pixels: Any) -> Any:
     """Between RGB and OpenCV's BGR. One channel has no axis."""
     channels = pixels.shape[2] if pixels.ndim == 3 else 1
-    return pixels[..., [2, 1, 0, 3][:channels]] if channels > 1 else pixels.reshape(pixels.shape[:2])
+    return (
+        pixels[..., [2, 1, 0, 3][:channels]] if channels > 1 else pixels.reshape(pixels.shape[:2])
+    )
 
 
 def pack_img(header: Any, img: Any, quality: int = 95, img_fmt: str = ".jpg") -> bytes:
     """`pack` for a BGR NumPy image. A PNG's `quality` is its level of compression."""
-    option = {"compress_level": min(quality, 9)} if img_fmt.lower() == ".png" else {"quality": quality}
+    option = (
+        {"compress_level": min(quality, 9)} if img_fmt.lower() == ".png" else {"quality": quality}
+    )
     pixels = _other_order(numpy.asarray(img)).clip(0, 255).round().astype("uint8")
     return pack(header, pictures.encode(pixels, img_fmt, **option))
 

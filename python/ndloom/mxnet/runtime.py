@@ -22,7 +22,11 @@ class Feature(NamedTuple):
 
 
 def feature_list() -> list[Feature]:
-    known = {"CUDA": num_gpus() > 0, **dict.fromkeys(_PRESENT, True), **dict.fromkeys(_ABSENT.split(), False)}
+    known = {
+        "CUDA": num_gpus() > 0,
+        **dict.fromkeys(_PRESENT, True),
+        **dict.fromkeys(_ABSENT.split(), False),
+    }
     return [Feature(*each) for each in known.items()]
 
 

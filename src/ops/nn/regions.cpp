@@ -39,7 +39,8 @@ Tensor pool_regions(const Tensor& x, const Tensor& regions, const Dims& size, do
     fail(ErrorKind::Value, "{}: the size must be one or two positive lengths, not {}", operation,
          size);
   }
-  if (regions.size() == 0) return zeros({0, x.shape(1), size[0], size.back()}, x.dtype(), x.device());
+  if (regions.size() == 0)
+    return zeros({0, x.shape(1), size[0], size.back()}, x.dtype(), x.device());
   const auto numbers = regions.to_vector<double>();
   std::vector<Tensor> pooled;
   for (std::size_t at = 0; at < numbers.size(); at += 5) {
@@ -102,9 +103,10 @@ CellWeights bilinear_cells(const RegionSide& side, std::optional<std::int64_t> s
   const double step = length / static_cast<double>(side.cells);
   const double count = samples ? static_cast<double>(*samples) : std::ceil(step);
   const auto last = static_cast<double>(side.pixels - 1);
-  const auto low = static_cast<std::int64_t>(std::clamp(std::min(start, start + length), 0.0, last));
-  const auto high = static_cast<std::int64_t>(
-      std::clamp(std::ceil(std::max(start, start + length)), 0.0, last));
+  const auto low =
+      static_cast<std::int64_t>(std::clamp(std::min(start, start + length), 0.0, last));
+  const auto high =
+      static_cast<std::int64_t>(std::clamp(std::ceil(std::max(start, start + length)), 0.0, last));
   const std::int64_t width = high - low + 1;
   std::vector<double> weights(side.cells * width);
   for (std::int64_t cell = 0; cell < side.cells; ++cell) {
@@ -144,7 +146,8 @@ Tensor roi_align(const Tensor& x, const Tensor& regions, const Dims& size, doubl
   const auto pool = [&](const Tensor& image, const RegionSide& down, const RegionSide& across) {
     const CellWeights rows = bilinear_cells(down, samples, aligned, image);
     const CellWeights columns = bilinear_cells(across, samples, aligned, image);
-    return matmul(rows.weights, matmul(image(Slice{}, rows.span, columns.span), columns.weights.T()));
+    return matmul(rows.weights,
+                  matmul(image(Slice{}, rows.span, columns.span), columns.weights.T()));
   };
   return pool_regions(x, regions, size, scale, "roi_align", pool);
 }

@@ -78,7 +78,9 @@ def test_each_shortcut_agrees_with_its_function(dialect):
         return outcome(function, (x, *rest), keywords)
 
     members = (vars(owner).values() for owner in OWNERS[dialect])
-    inner = (f.__wrapped__ if type(f) is _core.Overridable else f for f in itertools.chain(*members))
+    inner = (
+        f.__wrapped__ if type(f) is _core.Overridable else f for f in itertools.chain(*members)
+    )
     shortcuts = {id(f): f for f in inner if isinstance(f, _core.Shortcut)}
     assert len(shortcuts) > 30
     calls = [((), {}), ((1, 0), {}), ((3, 2), {}), ((0, 5), {})]

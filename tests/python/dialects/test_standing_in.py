@@ -123,13 +123,13 @@ def test_install_refuses_to_displace_a_real_framework():
         ("ndloom.torch.lobpcg", AttributeError),
         ("ndloom.torch.nn.CrossMapLRN2d", AttributeError),
         ("ndloom.torch.ones(1).to_sparse()", AttributeError),
-        ("ndloom.mxnet.nd.RNN", AttributeError),
+        ("ndloom.mxnet.nd.Correlation", AttributeError),
         ("ndloom.mindspore.ops.Conv2D", AttributeError),
         ("import ndloom.torch.sparse", ImportError),
         ("import ndloom.torch.utils.tensorboard", ImportError),
         ("from ndloom.torch.nn.functional import scaled_mm", ImportError),
-        ("from ndloom.mxnet import gluon", ImportError),
-        ("import ndloom.mindspore.nn", ImportError),
+        ("from ndloom.mxnet import np", ImportError),
+        ("import ndloom.mindspore.mint", ImportError),
     ],
 )
 def test_a_missing_name_points_to_the_coverage_page(statement, error):
@@ -176,3 +176,19 @@ def test_pytest_leaves_a_dialects_test_utils_alone(tmp_path, launcher):
     options = ["-q", "--disable-plugin-autoload"]
     command = [sys.executable, "-m", "ndloom", "run", *launcher, *options]
     assert "1 passed" in subprocess.check_output(command, cwd=tmp_path, text=True, timeout=120)
+
+
+def test_only_the_chosen_dialects_stand_in():
+    program = """
+import importlib.util
+def found():
+    return [getattr(importlib.util.find_spec(x), "name", None) for x in ("mxnet", "mindspore")]
+"""
+    run = [sys.executable, "-m", "ndloom", "run", "--dialects"]
+    text = subprocess.check_output(
+        [*run, "mxnet,torch", "-c", f"{program}print(found())"], text=True
+    )
+    assert text == "['mxnet', None]\n"
+    assert subprocess.run([*run, "jax", "-c", ""], capture_output=True).returncode == 2
+    with pytest.raises(ValueError, match="'jax' is none of"):
+        nl.install("jax")

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 import torch
-import torch.nn.functional as F  # noqa: N812
+import torch.nn.functional as F
 
 # Our name for the function, the input's shape, and its options as we name them.
 SLIDING = {"kernel_size": [3, 2], "stride": 2, "padding": 1, "ceil_mode": True}

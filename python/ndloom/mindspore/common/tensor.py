@@ -55,6 +55,8 @@ class Tensor(AnyTensor):
         @property
         def dtype(self) -> Type: ...  # type: ignore[override]
 
+        def __getattr__(self, name: str) -> Any: ...
+
     def __new__(
         cls,
         input_data: Any = None,

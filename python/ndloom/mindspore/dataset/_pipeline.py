@@ -28,11 +28,16 @@ def as_row(values: Any, width: int) -> Row:
     parts = values if isinstance(values, tuple) else (values,)
     if len(parts) != width:
         raise RuntimeError(f"a row has {len(parts)} values for {width} columns")
-    return tuple(x.asnumpy() if isinstance(x, Tensor) else x if hasattr(x, "convert") else numpy.asarray(x) for x in parts)
+    return tuple(
+        x.asnumpy() if isinstance(x, Tensor) else x if hasattr(x, "convert") else numpy.asarray(x)
+        for x in parts
+    )
 
 
 def require_hints(options: dict[str, Any]) -> None:
-    if unknown := [key for key, value in options.items() if key not in _HINTS and value is not None]:
+    if unknown := [
+        key for key, value in options.items() if key not in _HINTS and value is not None
+    ]:
         raise TypeError(f"the option {unknown[0]} is not supported")
 
 
@@ -77,7 +82,9 @@ class Dataset:
         self._repeats: int = 1 if source is None else source._repeats
         self._classes: dict[str, int] = {} if source is None else source._classes
 
-    def _then(self, rows: Callable[[], Iterable[Row]], size: Any = None, columns: Columns = None) -> Dataset:
+    def _then(
+        self, rows: Callable[[], Iterable[Row]], size: Any = None, columns: Columns = None
+    ) -> Dataset:
         return Dataset(listed(columns) or self.column_names, rows, size, self)
 
     def _places(self, names: Columns) -> list[int]:
@@ -127,16 +134,24 @@ class Dataset:
         def arranged(old: Sequence[Any], new: Sequence[Any]) -> Row:
             if len(new) != len(places):
                 return (*new, *(x for place, x in enumerate(old) if place not in places))
-            return tuple(new[places.index(place)] if place in places else x for place, x in enumerate(old))
+            return tuple(
+                new[places.index(place)] if place in places else x for place, x in enumerate(old)
+            )
 
         def changed(row: Row) -> Row:
             results = as_row(change(*(row[place] for place in places)), len(names))
             return arranged(row, results)
 
-        return self._then(lambda: map(changed, self._rows()), self._size, arranged(self.column_names, names))
+        return self._then(
+            lambda: map(changed, self._rows()), self._size, arranged(self.column_names, names)
+        )
 
     def batch(
-        self, batch_size: int, drop_remainder: bool = False, num_parallel_workers: int | None = None, **hints: Any
+        self,
+        batch_size: int,
+        drop_remainder: bool = False,
+        num_parallel_workers: int | None = None,
+        **hints: Any,
     ) -> Dataset:
         require_hints(hints)
         data.BatchSampler((), batch_size)
@@ -145,7 +160,9 @@ class Dataset:
             for rows in data.BatchSampler(self._rows(), batch_size, drop_remainder):
                 yield tuple(map(_stacked, self.column_names, zip(*rows, strict=True)))
 
-        result = self._then(batches, lambda: len(data.BatchSampler(range(len(self)), batch_size, drop_remainder)))
+        result = self._then(
+            batches, lambda: len(data.BatchSampler(range(len(self)), batch_size, drop_remainder))
+        )
         result._batch_size = batch_size
         return result
 
@@ -178,7 +195,10 @@ class Dataset:
         return result
 
     def _sliced(self, start: int, stop: int | None) -> Dataset:
-        return self._then(lambda: itertools.islice(self._rows(), start, stop), lambda: len(range(len(self))[start:stop]))
+        return self._then(
+            lambda: itertools.islice(self._rows(), start, stop),
+            lambda: len(range(len(self))[start:stop]),
+        )
 
     def take(self, count: int = -1) -> Dataset:
         return self._then(lambda: itertools.islice(self._rows(), None if count < 0 else count))
@@ -186,23 +206,36 @@ class Dataset:
     def skip(self, count: int) -> Dataset:
         return self._sliced(count, None)
 
-    def filter(self, predicate: Callable[..., Any], input_columns: Columns = None, num_parallel_workers: int | None = None) -> Dataset:
+    def filter(
+        self,
+        predicate: Callable[..., Any],
+        input_columns: Columns = None,
+        num_parallel_workers: int | None = None,
+    ) -> Dataset:
         places = self._places(input_columns or self.column_names)
-        return self._then(lambda: (row for row in self._rows() if predicate(*(row[i] for i in places))))
+        return self._then(
+            lambda: (row for row in self._rows() if predicate(*(row[i] for i in places)))
+        )
 
     def project(self, columns: Columns) -> Dataset:
         places = self._places(columns)
-        return self._then(lambda: (tuple(row[i] for i in places) for row in self._rows()), self._size, columns)
+        return self._then(
+            lambda: (tuple(row[i] for i in places) for row in self._rows()), self._size, columns
+        )
 
     def rename(self, input_columns: Columns, output_columns: Columns) -> Dataset:
         names = dict(zip(self._places(input_columns), listed(output_columns), strict=True))
-        return self._then(self._rows, self._size, [names.get(i, x) for i, x in enumerate(self.column_names)])
+        return self._then(
+            self._rows, self._size, [names.get(i, x) for i, x in enumerate(self.column_names)]
+        )
 
     def concat(self, datasets: Any) -> Dataset:
         parts = [self, *(datasets if isinstance(datasets, list) else [datasets])]
         if any(part.column_names != self.column_names for part in parts):
             raise RuntimeError("concat: the data sets have different columns")
-        return self._then(lambda: (row for part in parts for row in part._rows()), lambda: sum(map(len, parts)))
+        return self._then(
+            lambda: (row for part in parts for row in part._rows()), lambda: sum(map(len, parts))
+        )
 
     __add__ = concat
 
@@ -210,12 +243,15 @@ class Dataset:
         return zipped([self, *(datasets if isinstance(datasets, tuple) else [datasets])])
 
     def _chosen(self, places: Sequence[int]) -> Dataset:
-        """The rows at these places of a pass, which must always have one order."""
-        wanted = set(places)
-        return self._then(lambda: (row for i, row in enumerate(self._rows()) if i in wanted), wanted.__len__)
+        """Passes may differ in their order, so the parts share the rows of one."""
+        return self._then(lambda: map(self._one_pass.__getitem__, places), places.__len__)
+
+    @functools.cached_property
+    def _one_pass(self) -> list[Row]:
+        return list(self._rows())
 
     def split(self, sizes: Sequence[float], randomize: bool = True) -> tuple[Dataset, ...]:
-        """Parts with so many rows, or such shares of them."""
+        """Parts with so many rows, or shares. Unless this is a source, they are held in memory."""
         total = len(self)
         counts = [round(x * total) if isinstance(x, float) else x for x in sizes]
         if abs(sum(sizes) - (1 if isinstance(sizes[0], float) else total)) > 1e-6:
@@ -226,7 +262,11 @@ class Dataset:
         return tuple(self._chosen(order[start:stop]) for start, stop in edges)
 
     def create_tuple_iterator(
-        self, columns: Columns = None, num_epochs: int = -1, output_numpy: bool = False, do_copy: bool = True
+        self,
+        columns: Columns = None,
+        num_epochs: int = -1,
+        output_numpy: bool = False,
+        do_copy: bool = True,
     ) -> Iterator[list[Any]]:
         """Each row as a list of tensors, or of arrays; they are always copies."""
         source = self.project(columns) if columns else self
@@ -241,7 +281,9 @@ class Dataset:
         self, num_epochs: int = -1, output_numpy: bool = False, do_copy: bool = True
     ) -> Iterator[dict[str, Any]]:
         rows = self.create_tuple_iterator(None, -1, output_numpy)
-        return _Passes(lambda: (dict(zip(self.column_names, row, strict=True)) for row in rows), num_epochs)
+        return _Passes(
+            lambda: (dict(zip(self.column_names, row, strict=True)) for row in rows), num_epochs
+        )
 
     def __iter__(self) -> Iterator[list[Any]]:
         return self.create_tuple_iterator()
@@ -254,4 +296,8 @@ def zipped(datasets: Sequence[Dataset]) -> Dataset:
         for parts in zip(*(each._rows() for each in datasets), strict=False):
             yield functools.reduce(operator.add, parts)
 
-    return Dataset([name for each in datasets for name in each.column_names], rows, lambda: min(map(len, datasets)))
+    return Dataset(
+        [name for each in datasets for name in each.column_names],
+        rows,
+        lambda: min(map(len, datasets)),
+    )

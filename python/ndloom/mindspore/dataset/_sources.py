@@ -1,4 +1,7 @@
-"""Where rows come from. A source with indices is shuffled, unless `shuffle` or `sampler` is given."""
+"""Where rows come from.
+
+A source with indices is shuffled, unless `shuffle` or `sampler` is given.
+"""
 
 from __future__ import annotations
 
@@ -62,19 +65,27 @@ class GeneratorDataset(Dataset):
             raise RuntimeError("a sampler needs a source with indices, and replaces shuffle")
         self._shuffles = sampler is None and shuffle is not False
         self._sampler = SequentialSampler() if sampler is None else sampler
-        super().__init__(listed(column_names), self._read, (lambda: len(self._places_in_source()[: self._limit])) if self._has_indices else None)
+        super().__init__(
+            listed(column_names),
+            self._read,
+            (lambda: len(self._places_in_source()[: self._limit])) if self._has_indices else None,
+        )
 
     def _places_in_source(self) -> list[int]:
-        """Shards are cut before shuffling, so that they never overlap, and are filled to one size."""
+        """Shards are cut before shuffling, so that they stay apart, and filled to one size."""
         sampler, (first, step) = self._sampler, self._shard
-        order = list(sampler._indices(len(self.source)) if isinstance(sampler, Sampler) else sampler)
+        order = list(
+            sampler._indices(len(self.source)) if isinstance(sampler, Sampler) else sampler
+        )
         return [*order, *order[: -len(order) % step]][first::step]
 
     def _items(self, places: Sequence[int]) -> Iterable[Any]:
         if self._shuffles:
             places = [places[i] for i in RandomSampler()._indices(len(places))]
         workers = self._workers if self._workers > 1 else 0
-        return data.DataLoader(self.source, None, sampler=places[: self._limit], num_workers=workers)
+        return data.DataLoader(
+            self.source, None, sampler=places[: self._limit], num_workers=workers
+        )
 
     def _rows_of(self, items: Iterable[Any]) -> Iterator[Row]:
         width = len(self.column_names)
@@ -84,7 +95,11 @@ class GeneratorDataset(Dataset):
         if self._has_indices:
             return self._rows_of(self._items(self._places_in_source()))
         stream = self.source() if callable(self.source) else self.source
-        return self._rows_of(itertools.islice(itertools.islice(stream, self._shard[0], None, self._shard[1]), self._limit))
+        return self._rows_of(
+            itertools.islice(
+                itertools.islice(stream, self._shard[0], None, self._shard[1]), self._limit
+            )
+        )
 
     def _chosen(self, places: Sequence[int]) -> Dataset:
         if not self._has_indices:
@@ -98,11 +113,19 @@ class NumpySlicesDataset(GeneratorDataset):
     """The rows of an array, or of a tuple or dictionary of them."""
 
     def __init__(self, data: Any, column_names: Columns = None, **options: Any) -> None:
-        given = data.values() if isinstance(data, Mapping) else data if isinstance(data, tuple) else [data]
+        given = (
+            data.values()
+            if isinstance(data, Mapping)
+            else data
+            if isinstance(data, tuple)
+            else [data]
+        )
         arrays = as_row(tuple(given), len(given))
         if len(lengths := set(map(len, arrays))) != 1:
             raise ValueError(f"NumpySlicesDataset: the columns have the lengths {sorted(lengths)}")
-        usual = list(data) if isinstance(data, Mapping) else [f"column_{i}" for i in range(len(arrays))]
+        usual = (
+            list(data) if isinstance(data, Mapping) else [f"column_{i}" for i in range(len(arrays))]
+        )
         source = _Computed(len(arrays[0]), lambda index: tuple(x[index] for x in arrays))
         super().__init__(source, column_names or usual, **options)
 
@@ -113,20 +136,37 @@ def _labelled(images: Any, labels: Any) -> dict[str, Any]:
 
 def _found(folder: Any, usage: str | None, patterns: Mapping[str, str]) -> list[Path]:
     chosen = choose("dataset", "usage", usage or "all", "all", *patterns)
-    paths = [x for key, each in patterns.items() if chosen in (key, "all") for x in sorted(Path(folder).glob(each))]
+    paths = [
+        x
+        for key, each in patterns.items()
+        if chosen in (key, "all")
+        for x in sorted(Path(folder).glob(each))
+    ]
     if not paths:
-        raise ValueError(f"{folder} has no file like {' or '.join(patterns.values())} for {chosen!r}")
+        raise ValueError(
+            f"{folder} has no file like {' or '.join(patterns.values())} for {chosen!r}"
+        )
     return paths
 
 
 class MnistDataset(NumpySlicesDataset):
-    """The `image` and `label` in MNIST's unpacked files: for the `usage` "train", "test" or "all"."""
+    """The `image` and `label` in MNIST's unpacked files, for "train", "test" or "all"."""
 
     def __init__(self, dataset_dir: Any, usage: str | None = None, **options: Any) -> None:
-        paths = _found(dataset_dir, usage, {"test": "t10k-images*idx3-ubyte", "train": "train-images*idx3-ubyte"})
-        of_labels = [x.with_name(x.name.replace("images", "labels").replace("idx3", "idx1")) for x in paths]
-        images, labels = (_functions.concat(list(map(pictures.read_idx, x))) for x in (paths, of_labels))
-        super().__init__(_labelled(images[..., None], labels), **options | {"num_parallel_workers": 1})
+        paths = _found(
+            dataset_dir,
+            usage,
+            {"test": "t10k-images*idx3-ubyte", "train": "train-images*idx3-ubyte"},
+        )
+        of_labels = [
+            x.with_name(x.name.replace("images", "labels").replace("idx3", "idx1")) for x in paths
+        ]
+        images, labels = (
+            _functions.concat(list(map(pictures.read_idx, x))) for x in (paths, of_labels)
+        )
+        super().__init__(
+            _labelled(images[..., None], labels), None, **options | {"num_parallel_workers": 1}
+        )
 
 
 class FashionMnistDataset(MnistDataset):
@@ -139,7 +179,9 @@ class Cifar10Dataset(NumpySlicesDataset):
     def __init__(self, dataset_dir: Any, usage: str | None = None, **options: Any) -> None:
         paths = _found(dataset_dir, usage, {"train": "data_batch*.bin", "test": "test_batch*.bin"})
         images, labels = pictures.read_cifar(paths, 1)
-        super().__init__(_labelled(images, labels[:, 0]), **options | {"num_parallel_workers": 1})
+        super().__init__(
+            _labelled(images, labels[:, 0]), None, **options | {"num_parallel_workers": 1}
+        )
 
 
 class ImageFolderDataset(GeneratorDataset):
@@ -156,7 +198,12 @@ class ImageFolderDataset(GeneratorDataset):
     ) -> None:
         folders = pictures.files_by_folder(Path(dataset_dir), extensions)
         classes = dict(class_indexing or {name: label for label, name in enumerate(folders)})
-        files = [(path, classes[name]) for name, paths in folders.items() if name in classes for path in paths]
+        files = [
+            (path, classes[name])
+            for name, paths in folders.items()
+            if name in classes
+            for path in paths
+        ]
         if not files:
             raise ValueError(f"{dataset_dir} has no folder with such files")
 

@@ -1,4 +1,4 @@
-"""The seed of shuffling and of the random transforms, which is by default `mindspore.set_seed`'s."""
+"""The seed of shuffling and of the random transforms, by default `mindspore.set_seed`'s."""
 
 import random
 

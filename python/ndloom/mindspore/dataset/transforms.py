@@ -43,7 +43,9 @@ class TypeCast:
     """Converts to a dtype of MindSpore or of NumPy."""
 
     def __init__(self, data_type: Any) -> None:
-        self.data_type = mstype.dtype_to_nptype(data_type) if isinstance(data_type, mstype.Type) else data_type
+        self.data_type = (
+            mstype.dtype_to_nptype(data_type) if isinstance(data_type, mstype.Type) else data_type
+        )
 
     def __call__(self, value: Any) -> Any:
         return numpy.asarray(value).astype(self.data_type)
@@ -57,5 +59,7 @@ class OneHot:
 
     def __call__(self, value: Any) -> Any:
         classes, share = Tensor(numpy.squeeze(value)), self.smoothing_rate
-        rows = _functions.one_hot(classes.astype("int64"), self.num_classes, "float64" if share else classes.dtype)
+        rows = _functions.one_hot(
+            classes.astype("int64"), self.num_classes, "float64" if share else classes.dtype
+        )
         return (rows * (1 - share) + share / self.num_classes if share else rows).numpy()

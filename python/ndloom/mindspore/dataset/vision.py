@@ -35,7 +35,12 @@ class Border(enum.StrEnum):
     SYMMETRIC = "symmetric"
 
 
-_MODES = {Inter.NEAREST: "nearest", Inter.LINEAR: "linear", Inter.CUBIC: "cubic", Inter.AREA: "area"}
+_MODES = {
+    Inter.NEAREST: "nearest",
+    Inter.LINEAR: "linear",
+    Inter.CUBIC: "cubic",
+    Inter.AREA: "area",
+}
 
 
 class _Transform:
@@ -52,12 +57,18 @@ class _Transform:
         given = Tensor(numpy.asarray(image))
         is_flat = given.ndim == 2
         result = self._apply(given[..., None] if is_flat else given)
-        return _functions.contiguous(result[..., 0] if is_flat and result.shape[2] == 1 else result).numpy()
+        return _functions.contiguous(
+            result[..., 0] if is_flat and result.shape[2] == 1 else result
+        ).numpy()
 
 
 def _transform(function: Callable[..., Any]) -> Any:
     """The class whose settings are the function's other arguments."""
-    members = {"_function": staticmethod(function), "__doc__": function.__doc__, "__module__": __name__}
+    members = {
+        "_function": staticmethod(function),
+        "__doc__": function.__doc__,
+        "__module__": __name__,
+    }
     return type(function.__name__, (_Transform,), members)
 
 
@@ -86,9 +97,13 @@ def Rescale(image: Tensor, rescale: float, shift: float) -> Tensor:
 
 
 @_transform
-def Normalize(image: Tensor, mean: Sequence[float], std: Sequence[float], is_hwc: bool = True) -> Tensor:
+def Normalize(
+    image: Tensor, mean: Sequence[float], std: Sequence[float], is_hwc: bool = True
+) -> Tensor:
     """`(image - mean) / std` for each channel, as float32."""
-    centre, spread = (Tensor(x, "float32").reshape((-1,) if is_hwc else (-1, 1, 1)) for x in (mean, std))
+    centre, spread = (
+        Tensor(x, "float32").reshape((-1,) if is_hwc else (-1, 1, 1)) for x in (mean, std)
+    )
     return (image.astype("float32") - centre) / spread
 
 
@@ -105,13 +120,17 @@ def ToTensor(image: Tensor, output_type: Any = numpy.float32) -> Tensor:
 
 
 @_transform
-def Pad(image: Tensor, padding: Any, fill_value: Any = 0, padding_mode: Border = Border.CONSTANT) -> Tensor:
+def Pad(
+    image: Tensor, padding: Any, fill_value: Any = 0, padding_mode: Border = Border.CONSTANT
+) -> Tensor:
     """One width; those across and down; or those of the left, top, right and bottom."""
     left, top, right, bottom = (tuple(_pair(padding)) * 2)[:4]
     fills = fill_value if isinstance(fill_value, Sequence) else [fill_value] * image.shape[2]
     channels = zip(_functions.unstack(image, 2), fills, strict=False)
     widths = [(top, bottom), (left, right)]
-    return _functions.stack([_functions.pad(x, widths, mode=str(padding_mode), value=v) for x, v in channels], 2)
+    return _functions.stack(
+        [_functions.pad(x, widths, mode=str(padding_mode), value=v) for x, v in channels], 2
+    )
 
 
 def _part(image: Tensor, size: Sequence[int], place: Callable[[int], int]) -> Tensor:
@@ -135,7 +154,9 @@ def CenterCrop(image: Tensor, size: Any) -> Tensor:
     """The middle part, with zeros around an image that is too small."""
     down, across = _lacking(image, size)
     if down or across:
-        image = Pad._function(image, (across - across // 2, down - down // 2, across // 2, down // 2))
+        image = Pad._function(
+            image, (across - across // 2, down - down // 2, across // 2, down // 2)
+        )
     return _part(image, _pair(size), lambda spare: spare // 2)
 
 
@@ -170,7 +191,7 @@ def RandomResizedCrop(
     return pixels.resized(_part(image, part[::-1], _anywhere), _pair(size), _MODES[interpolation])
 
 
-class RandomCropDecodeResize(RandomResizedCrop):  # type: ignore[misc]
+class RandomCropDecodeResize(RandomResizedCrop):  # type: ignore[misc, valid-type]
     """`Decode`, and then `RandomResizedCrop`."""
 
     def __call__(self, content: Any) -> Any:
@@ -197,12 +218,25 @@ def RandomVerticalFlip(image: Tensor, prob: float = 0.5) -> Tensor:
 
 @_transform
 def RandomColorAdjust(
-    image: Tensor, brightness: Any = (1, 1), contrast: Any = (1, 1), saturation: Any = (1, 1), hue: Any = (0, 0)
+    image: Tensor,
+    brightness: Any = (1, 1),
+    contrast: Any = (1, 1),
+    saturation: Any = (1, 1),
+    hue: Any = (0, 0),
 ) -> Tensor:
     """The four changes in a random order, each within a range or up to an amount either way."""
-    changes = (pixels.with_brightness, pixels.with_contrast, pixels.with_saturation, pixels.with_hue)
+    changes = (
+        pixels.with_brightness,
+        pixels.with_contrast,
+        pixels.with_saturation,
+        pixels.with_hue,
+    )
     steps = list(zip(changes, (brightness, contrast, saturation, hue), (1, 1, 1, 0), strict=True))
     for change, amount, usual in draws().sample(steps, len(steps)):
-        low, high = amount if isinstance(amount, Sequence) else (max(usual - amount, usual - 1), usual + amount)
+        low, high = (
+            amount
+            if isinstance(amount, Sequence)
+            else (max(usual - amount, usual - 1), usual + amount)
+        )
         image = image if low == high == usual else change(image, draws().uniform(low, high))
     return image

@@ -38,16 +38,25 @@ def cell_of(function: Callable[..., Any], name: str = "", base: type[Cell] = Cel
         return ", ".join(f"{key}={getattr(self, key)}" for key in settings.parameters)
 
     members = {"__init__": initialize, "construct": construct, "extend_repr": extend_repr}
-    return type(name or function.__name__, (base,), {**members, "__doc__": function.__doc__, "__module__": _PACKAGE})
+    return type(
+        name or function.__name__,
+        (base,),
+        {**members, "__doc__": function.__doc__, "__module__": _PACKAGE},
+    )
 
 
-def parameter_of(init: Any, shape: Any, dtype: Any, name: str, is_trained: bool = True) -> Parameter:
+def parameter_of(
+    init: Any, shape: Any, dtype: Any, name: str, is_trained: bool = True
+) -> Parameter:
     values = Tensor(init, dtype) if hasattr(init, "__array_interface__") else init
     return Parameter(initializer(values, shape, dtype), name, is_trained)
 
 
 class Described(Layer, Cell):
-    """Holds the tensors that a description asks for. `_inits` replaces some of their first values."""
+    """Holds the tensors that a description asks for.
+
+    `_inits` replaces some of their first values.
+    """
 
     _parts: ClassVar[dict[str, Callable[..., Cell]]] = {}
     _shown: ClassVar[str] = ""
@@ -69,7 +78,9 @@ class Described(Layer, Cell):
                 setattr(self, name, None)
                 continue
             init = self._inits.get(name)
-            made = parameter_of(0 if init is None else init, slot.shape, dtype or mstype.float32, name)
+            made = parameter_of(
+                0 if init is None else init, slot.shape, dtype or mstype.float32, name
+            )
             if init is None:
                 fill: Any = slot.fill
                 fill(made, **({} if fill in (ZEROS, ONES) else {"generator": self._generator}))

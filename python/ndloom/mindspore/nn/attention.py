@@ -54,10 +54,16 @@ class MultiheadAttention(Described, attention.MultiheadAttention):
     ) -> tuple[Any, ...]:
         if attn_mask is not None and attn_mask.ndim == 3 and query.ndim == 3:
             attn_mask = fn.reshape(attn_mask, (-1, self.num_heads, *attn_mask.shape[1:]))
-        mask = ~attn_mask if attn_mask is not None and attn_mask.dtype == mstype.bool_ else attn_mask
-        masks = {"mask": mask, "key_padding_mask": key_padding_mask}
+        mask = (
+            ~attn_mask if attn_mask is not None and attn_mask.dtype == mstype.bool_ else attn_mask
+        )
+        masks: Any = {"mask": mask, "key_padding_mask": key_padding_mask}
         output, weights = self.forward(query, key, value, return_weights=need_weights, **masks)
-        return (output,) if weights is None else (output, fn.mean(weights, -3) if average_attn_weights else weights)
+        return (
+            (output,)
+            if weights is None
+            else (output, fn.mean(weights, -3) if average_attn_weights else weights)
+        )
 
 
 class _Layer(Described):
@@ -75,8 +81,21 @@ class _Layer(Described):
         norm_first: bool = False,
         dtype: Any = mstype.float32,
     ) -> None:
-        options = {"layer_norm_eps": layer_norm_eps, "batch_first": batch_first, "norm_first": norm_first}
-        self._build(transformer.TransformerLayer, d_model, nhead, dim_feedforward, dropout, activation, dtype=dtype, **options)
+        options = {
+            "layer_norm_eps": layer_norm_eps,
+            "batch_first": batch_first,
+            "norm_first": norm_first,
+        }
+        self._build(
+            transformer.TransformerLayer,
+            d_model,
+            nhead,
+            dim_feedforward,
+            dropout,
+            activation,
+            dtype=dtype,
+            **options,
+        )
 
     def __setattr__(self, name: str, value: Any) -> None:
         super().__setattr__(name.replace("linear", "dense"), value)
@@ -91,7 +110,9 @@ class _Layer(Described):
 class TransformerEncoderLayer(_Layer, transformer.TransformerEncoderLayer):
     """Self-attention, then two dense layers, each with a residual and a layer norm."""
 
-    def construct(self, src: Tensor, src_mask: _Mask = None, src_key_padding_mask: _Mask = None) -> Any:
+    def construct(
+        self, src: Tensor, src_mask: _Mask = None, src_key_padding_mask: _Mask = None
+    ) -> Any:
         return self.forward(src, mask=src_mask, key_padding_mask=src_key_padding_mask)
 
 
@@ -108,7 +129,9 @@ class TransformerDecoderLayer(_Layer, transformer.TransformerDecoderLayer):
         memory_key_padding_mask: _Mask = None,
     ) -> Any:
         of_memory = {"memory_mask": memory_mask, "memory_key_padding_mask": memory_key_padding_mask}
-        return self.forward(tgt, memory, mask=tgt_mask, key_padding_mask=tgt_key_padding_mask, **of_memory)
+        return self.forward(
+            tgt, memory, mask=tgt_mask, key_padding_mask=tgt_key_padding_mask, **of_memory
+        )
 
 
 class TransformerEncoder(Described, transformer.TransformerStack):
@@ -128,7 +151,9 @@ class TransformerDecoder(TransformerEncoder):
 
 
 Described._parts |= {
-    "Linear": lambda inputs, outputs, bias, dtype, device: Dense(inputs, outputs, has_bias=bias, dtype=dtype),
+    "Linear": lambda inputs, outputs, bias, dtype, device: Dense(
+        inputs, outputs, has_bias=bias, dtype=dtype
+    ),
     "LayerNorm": lambda width, eps, dtype, **_: LayerNorm([width], epsilon=eps, dtype=dtype),
     "MultiheadAttention": lambda *args, bias, device, **kwargs: MultiheadAttention(*args, **kwargs),
     "Dropout": lambda share: Dropout(p=share),

@@ -47,7 +47,10 @@ class Dense(Described, dense.Linear):
 
 
 class Embedding(Cell):
-    """The rows of a table, of which that of `padding_idx` starts as zeros. `use_one_hot` is a hint."""
+    """The rows of a table, of which that of `padding_idx` starts as zeros.
+
+    `use_one_hot` is a hint.
+    """
 
     def __init__(
         self,
@@ -59,8 +62,14 @@ class Embedding(Cell):
         padding_idx: int | None = None,
     ) -> None:
         super().__init__()
-        self.vocab_size, self.embedding_size, self.padding_idx = vocab_size, embedding_size, padding_idx
-        self.embedding_table = parameter_of(embedding_table, (vocab_size, embedding_size), dtype, "embedding_table")
+        self.vocab_size, self.embedding_size, self.padding_idx = (
+            vocab_size,
+            embedding_size,
+            padding_idx,
+        )
+        self.embedding_table = parameter_of(
+            embedding_table, (vocab_size, embedding_size), dtype, "embedding_table"
+        )
         if padding_idx is not None:
             self.embedding_table[padding_idx] = 0
 
@@ -70,9 +79,18 @@ class Embedding(Cell):
 
 @cell_of
 def Dropout(
-    x: Tensor, /, keep_prob: float = 0.5, p: float | None = None, dtype: Any = None, *, training: bool
+    x: Tensor,
+    /,
+    keep_prob: float = 0.5,
+    p: float | None = None,
+    dtype: Any = None,
+    *,
+    training: bool,
 ) -> Tensor:
-    """Zeros each element with the probability `p`, or `1 - keep_prob`. The result has `x`'s dtype."""
+    """Zeros each element with the probability `p`, or `1 - keep_prob`.
+
+    The result has `x`'s dtype.
+    """
     return f.dropout(x, 1 - keep_prob if p is None else p, training)
 
 
@@ -84,7 +102,9 @@ Dropout1d = _of_channels(f.dropout1d, "Dropout1d")
 Dropout2d = _of_channels(f.dropout2d, "Dropout2d")
 Dropout3d = _of_channels(f.dropout3d, "Dropout3d")
 Identity = cell_of(lambda x, /: x, "Identity")
-PixelShuffle = cell_of(lambda x, /, upscale_factor: f.pixel_shuffle(x, upscale_factor), "PixelShuffle")
+PixelShuffle = cell_of(
+    lambda x, /, upscale_factor: f.pixel_shuffle(x, upscale_factor), "PixelShuffle"
+)
 
 
 @cell_of

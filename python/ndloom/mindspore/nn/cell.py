@@ -96,18 +96,26 @@ class Cell:
     def cells(self) -> Any:
         return self.name_cells().values()
 
-    def cells_and_names(self, cells: Any = None, name_prefix: str = "") -> Iterator[tuple[str, Any]]:
+    def cells_and_names(
+        self, cells: Any = None, name_prefix: str = ""
+    ) -> Iterator[tuple[str, Any]]:
         """This cell and each inside it, once, by the attributes that lead to it."""
         seen = set() if cells is None else cells
         if self not in seen:
             seen.add(self)
             yield name_prefix, self
             for name, child in self._cells.items():
-                yield from child.cells_and_names(seen, f"{name_prefix}.{name}" if name_prefix else name)
+                yield from child.cells_and_names(
+                    seen, f"{name_prefix}.{name}" if name_prefix else name
+                )
 
-    def parameters_and_names(self, name_prefix: str = "", expand: bool = True) -> Iterator[tuple[str, Parameter]]:
+    def parameters_and_names(
+        self, name_prefix: str = "", expand: bool = True
+    ) -> Iterator[tuple[str, Parameter]]:
         seen = set()
-        for path, cell in self.cells_and_names(None, name_prefix) if expand else [(name_prefix, self)]:
+        for path, cell in (
+            self.cells_and_names(None, name_prefix) if expand else [(name_prefix, self)]
+        ):
             for name, parameter in cell._params.items():
                 if id(parameter) not in seen:
                     seen.add(id(parameter))
@@ -123,7 +131,9 @@ class Cell:
         return [each for each in self.get_parameters(recurse) if not each.requires_grad]
 
     def parameters_dict(self, recurse: bool = True) -> OrderedDict[str, Parameter]:
-        return OrderedDict((each.name, each) for each in ParameterTuple(self.get_parameters(recurse)))
+        return OrderedDict(
+            (each.name, each) for each in ParameterTuple(self.get_parameters(recurse))
+        )
 
     def init_parameters_data(self) -> None:
         """Initializers have run already."""
@@ -169,14 +179,19 @@ class Cell:
     def _with_own_gradient(self, *args: Any) -> Any:
         with no_grad():
             result = self.construct(*args)
-        is_tuple, places = isinstance(result, tuple), [i for i, x in enumerate(args) if isinstance(x, Tensor)]
+        is_tuple, places = (
+            isinstance(result, tuple),
+            [i for i, x in enumerate(args) if isinstance(x, Tensor)],
+        )
 
         def rule(_: object, given: list[Any]) -> list[Any]:
             found = getattr(self, "bprop")(*args, result, tuple(given) if is_tuple else given[0])  # noqa: B009
             return [(found if isinstance(found, tuple) else (found,))[place] for place in places]
 
         outputs = [_core.detach(x) for x in (result if is_tuple else [result])]
-        recorded = _core.with_gradient(type(self).__name__, [args[i] for i in places], outputs, (), rule)
+        recorded = _core.with_gradient(
+            type(self).__name__, [args[i] for i in places], outputs, (), rule
+        )
         return tuple(recorded) if is_tuple else recorded[0]
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
@@ -185,7 +200,9 @@ class Cell:
         for _, hook in self._pre_hooks.values():
             if (changed := hook(self, args)) is not None:
                 args = changed if isinstance(changed, tuple) else (changed,)
-        result = (self._with_own_gradient if hasattr(self, "bprop") else self.construct)(*args, **kwargs)
+        result = (self._with_own_gradient if hasattr(self, "bprop") else self.construct)(
+            *args, **kwargs
+        )
         for _, hook in self._hooks.values():
             if (changed := hook(self, args, result)) is not None:
                 result = changed

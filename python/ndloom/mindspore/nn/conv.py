@@ -8,11 +8,11 @@ from typing import Any
 
 from ... import _functions as fn
 from ...nn.descriptions import convolution
-from .._arguments import Shape, choose
+from .._arguments import choose
 from ..common import dtype as mstype
 from ..common.tensor import Tensor
 from ..ops import function as f
-from ..ops.function.image_func import padding_of, per_axis
+from ..ops.function.image_func import Shape, padding_of, per_axis
 from ._bases import Described, cell_of
 
 __all__ = [
@@ -53,13 +53,23 @@ class Conv2d(Described, convolution.Filters):
         padding_of([1] * self.dims, pad_mode, padding, 1, 1)
         options = {"dilation": dilation, "groups": group, "bias": has_bias, "dtype": dtype}
         inits = {"weight": weight_init, "bias": bias_init}
-        self._build(self._description, in_channels, out_channels, kernel_size, stride, inits=inits, **options)
+        self._build(
+            self._description,
+            in_channels,
+            out_channels,
+            kernel_size,
+            stride,
+            inits=inits,
+            **options,
+        )
         self.pad_mode, self.padding, self.group, self.has_bias = pad_mode, padding, group, has_bias
 
     def construct(self, x: Tensor) -> Tensor:
         weight, bias = self._converted("weight", "bias")
         padding: Any = self.padding
-        return f.conv2d(x, weight, bias, self.stride, self.pad_mode, padding, self.dilation, self.group)
+        return f.conv2d(
+            x, weight, bias, self.stride, self.pad_mode, padding, self.dilation, self.group
+        )
 
 
 class Conv3d(Conv2d):
@@ -93,7 +103,10 @@ class Conv1d(Conv2d):
 
 
 class Conv2dTranspose(Conv2d):
-    """The transpose of `Conv2d`. "same" gives `stride` times the size; `output_padding` adds zeros."""
+    """The transpose of `Conv2d`.
+
+    "same" gives `stride` times the size; `output_padding` adds zeros.
+    """
 
     _description = convolution.ConvTranspose
 
@@ -109,13 +122,23 @@ class Conv2dTranspose(Conv2d):
         *args: Any,
         **kwargs: Any,
     ) -> None:
-        super().__init__(in_channels, out_channels, kernel_size, stride, pad_mode, padding, *args, **kwargs)
+        super().__init__(
+            in_channels, out_channels, kernel_size, stride, pad_mode, padding, *args, **kwargs
+        )
         self.output_padding = per_axis(output_padding, 2)
 
     def construct(self, x: Tensor) -> Tensor:
-        window, (weight, bias) = (self.kernel_size, self.stride, self.dilation), self._converted("weight", "bias")
+        window, (weight, bias) = (
+            (self.kernel_size, self.stride, self.dilation),
+            self._converted("weight", "bias"),
+        )
         padding: Any = self.padding
-        widths = padding_of([n * s for n, s in zip(x.shape[2:], self.stride, strict=True)], self.pad_mode, padding, *window)
+        widths = padding_of(
+            [n * s for n, s in zip(x.shape[2:], self.stride, strict=True)],
+            self.pad_mode,
+            padding,
+            *window,
+        )
         # Where the windows leave gaps, MindSpore's result has one after the last too.
         gaps = [max(s - (k - 1) * d - 1, 0) for k, s, d in zip(*window, strict=True)]
         extra = 0 if self.pad_mode == "pad" else gaps
@@ -143,7 +166,9 @@ def _max_pool(
         return f.max_pool2d(x, kernel_size, stride, padding, dilation, return_indices, ceil_mode)
     if dilation != 1 or return_indices or ceil_mode:
         raise ValueError("MaxPool: dilation, return_indices and ceil_mode need the pad_mode 'pad'")
-    return fn.max_pool(x, kernel_size, stride, **padding_of(x.shape[2:], pad_mode, padding, kernel_size, stride))
+    return fn.max_pool(
+        x, kernel_size, stride, **padding_of(x.shape[2:], pad_mode, padding, kernel_size, stride)
+    )
 
 
 def _avg_pool(
@@ -161,7 +186,10 @@ def _avg_pool(
     """The mean of each window. The padding of "same" does not count."""
     require_channels_first(data_format)
     widths = padding_of(x.shape[2:], pad_mode, padding, kernel_size, stride)
-    counting = {"count_padding": count_include_pad and pad_mode == "pad", "divisor": divisor_override}
+    counting: Any = {
+        "count_padding": count_include_pad and pad_mode == "pad",
+        "divisor": divisor_override,
+    }
     return fn.avg_pool(x, kernel_size, stride, ceil_mode=ceil_mode, **widths, **counting)
 
 

@@ -1,4 +1,7 @@
-"""Measures of a model. `update` takes a batch's predictions and labels, and `eval` gives the value."""
+"""Measures of a model.
+
+`update` takes a batch's predictions and labels, and `eval` gives the value.
+"""
 
 from __future__ import annotations
 
@@ -11,7 +14,8 @@ from ..._api.tuples import topk
 
 __all__ = [
     "F1", "MAE", "MSE", "Accuracy", "Fbeta", "Loss", "Metric", "Precision", "Recall",
-    "Top1CategoricalAccuracy", "Top5CategoricalAccuracy", "TopKCategoricalAccuracy", "get_metric_fn",
+    "Top1CategoricalAccuracy", "Top5CategoricalAccuracy", "TopKCategoricalAccuracy",
+    "get_metric_fn",
 ]  # fmt: skip
 
 
@@ -66,7 +70,9 @@ def _classes(scores: Tensor, labels: Tensor) -> Tensor:
     """Labels may be one-hot."""
     classes = fn.argmax(labels, 1) if labels.ndim == scores.ndim and labels.shape[1] > 1 else labels
     if classes.shape != (len(scores), *scores.shape[2:]):
-        raise ValueError(f"labels of the shape {labels.shape} do not suit predictions of {scores.shape}")
+        raise ValueError(
+            f"labels of the shape {labels.shape} do not suit predictions of {scores.shape}"
+        )
     return classes.astype("int64")
 
 
@@ -75,12 +81,18 @@ class Accuracy(_Summing):
 
     def __init__(self, eval_type: str = "classification") -> None:
         if eval_type not in ("classification", "multilabel"):
-            raise ValueError(f"eval_type must be 'classification' or 'multilabel', not {eval_type!r}")
+            raise ValueError(
+                f"eval_type must be 'classification' or 'multilabel', not {eval_type!r}"
+            )
         super().__init__()
         self._is_multilabel = eval_type == "multilabel"
 
     def _terms(self, scores: Tensor, labels: Tensor) -> list[Any]:
-        hits = fn.all(scores == labels, 1) if self._is_multilabel else fn.argmax(scores, 1) == _classes(scores, labels)
+        hits = (
+            fn.all(scores == labels, 1)
+            if self._is_multilabel
+            else fn.argmax(scores, 1) == _classes(scores, labels)
+        )
         return [fn.sum(hits).item(), hits.size]
 
 
@@ -114,7 +126,10 @@ class Fbeta(_Summing):
         self._recall_share = 1 - 1 / (1 + beta**2)
 
     def _terms(self, scores: Tensor, labels: Tensor) -> list[Any]:
-        found, wanted = (fn.one_hot(x, scores.shape[1], "float64") for x in (fn.argmax(scores, 1), _classes(scores, labels)))
+        found, wanted = (
+            fn.one_hot(x, scores.shape[1], "float64")
+            for x in (fn.argmax(scores, 1), _classes(scores, labels))
+        )
         return [fn.sum(found * wanted, 0), fn.sum(fn.lerp(found, wanted, self._recall_share), 0)]
 
     def _value(self, *sums: Any) -> Any:

@@ -17,7 +17,9 @@ __all__ = ["BatchNorm1d", "BatchNorm2d", "BatchNorm3d", "GroupNorm", "LayerNorm"
 
 
 class _Norm(Cell):
-    def _declare(self, shape: Any, gamma_init: Any, beta_init: Any, dtype: Any, affine: bool = True) -> None:
+    def _declare(
+        self, shape: Any, gamma_init: Any, beta_init: Any, dtype: Any, affine: bool = True
+    ) -> None:
         self.gamma = parameter_of(gamma_init, shape, dtype, "gamma", affine)
         self.beta = parameter_of(beta_init, shape, dtype, "beta", affine)
 
@@ -53,10 +55,20 @@ class BatchNorm2d(_Norm):
 
     def construct(self, x: Tensor) -> Tensor:
         if x.ndim not in self._ranks:
-            raise ValueError(f"{type(self).__name__}: expected {self._ranks} axes, not shape {x.shape}")
+            raise ValueError(
+                f"{type(self).__name__}: expected {self._ranks} axes, not shape {x.shape}"
+            )
         training = self.training if self.use_batch_statistics is None else self.use_batch_statistics
         running = (_core.detach(self.moving_mean), _core.detach(self.moving_variance))
-        return fn.batch_norm(x, *running, self.gamma, self.beta, training=training, momentum=self.momentum, eps=self.eps)
+        return fn.batch_norm(
+            x,
+            *running,
+            self.gamma,
+            self.beta,
+            training=training,
+            momentum=self.momentum,
+            eps=self.eps,
+        )
 
     def extend_repr(self) -> str:
         return f"num_features={self.num_features}, eps={self.eps}, momentum={1 - self.momentum}"
@@ -89,7 +101,9 @@ class LayerNorm(_Norm):
     ) -> None:
         super().__init__()
         if not isinstance(normalized_shape, list | tuple):
-            raise TypeError(f"LayerNorm: the shape must be a tuple or a list, not {normalized_shape!r}")
+            raise TypeError(
+                f"LayerNorm: the shape must be a tuple or a list, not {normalized_shape!r}"
+            )
         self.normalized_shape, self.epsilon = tuple(normalized_shape), epsilon
         self.begin_norm_axis, self.begin_params_axis = begin_norm_axis, begin_params_axis
         self._declare(normalized_shape, gamma_init, beta_init, dtype)
@@ -97,7 +111,9 @@ class LayerNorm(_Norm):
     def construct(self, x: Tensor) -> Tensor:
         if x.shape[self.begin_params_axis :] != self.normalized_shape:
             raise ValueError(f"LayerNorm: shape {x.shape} does not end in {self.normalized_shape}")
-        return fn.layer_norm(x, range(x.ndim)[self.begin_norm_axis :], self.gamma, self.beta, self.epsilon)
+        return fn.layer_norm(
+            x, range(x.ndim)[self.begin_norm_axis :], self.gamma, self.beta, self.epsilon
+        )
 
 
 class GroupNorm(_Norm):

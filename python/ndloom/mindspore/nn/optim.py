@@ -16,6 +16,8 @@ __all__ = [
     "SGD", "Adadelta", "Adagrad", "Adam", "AdamWeightDecay", "Momentum", "Optimizer", "RMSProp",
 ]  # fmt: skip
 
+_rules: Any = _parts
+
 
 def _number(value: float, name: str) -> Parameter:
     return Parameter(Tensor(value, mstype.float32), name, False)
@@ -25,7 +27,7 @@ def _as_rate(rate: Any, name: str) -> Any:
     """A parameter for a fixed rate, and else a function of the step."""
     if callable(rate):
         return rate
-    if isinstance(rate, Iterable) and getattr(rate, "ndim", 1):
+    if isinstance(rate, Iterable) and getattr(rate, "ndim", None) != 0:
         table = [float(each) for each in rate]
         return lambda step: Tensor(table[min(int(step), len(table) - 1)], mstype.float32)
     if rate < 0:
@@ -41,34 +43,53 @@ class Optimizer(Cell):
     """
 
     def __init__(
-        self, learning_rate: Any, parameters: Any, weight_decay: float = 0.0, loss_scale: float = 1.0
+        self,
+        learning_rate: Any,
+        parameters: Any,
+        weight_decay: float = 0.0,
+        loss_scale: float = 1.0,
     ) -> None:
         super().__init__(auto_prefix=False)
         given = list(parameters)
         if not given or weight_decay < 0 or loss_scale <= 0:
-            raise ValueError("an optimizer needs parameters, a decay of at least 0 and a positive scale")
+            raise ValueError(
+                "an optimizer needs parameters, a decay of at least 0 and a positive scale"
+            )
         self.global_step = Parameter(Tensor([0], mstype.int32), "global_step", False)
         self.is_group, self.loss_scale = isinstance(given[0], Mapping), loss_scale
         groups = given if self.is_group else [{"params": given}]
-        if unknown := {key for each in groups for key in each} - {"params", "lr", "weight_decay", "order_params"}:
+        if unknown := {key for each in groups for key in each} - {
+            "params",
+            "lr",
+            "weight_decay",
+            "order_params",
+        }:
             raise KeyError(f"a group cannot have {min(unknown)!r}")
         self.is_group_lr = any("lr" in group for group in groups)
         usual, settings = _as_rate(learning_rate, "learning_rate"), {}
         for number, group in enumerate(groups):
-            rate = _as_rate(group["lr"], f"learning_rate_group_{number}") if "lr" in group else usual
+            rate = (
+                _as_rate(group["lr"], f"learning_rate_group_{number}") if "lr" in group else usual
+            )
             for each in group.get("params", ()):
                 is_spared = not self.is_group and ("gamma" in each.name or "beta" in each.name)
                 if id(each) in settings:
                     raise RuntimeError(f"the parameter {each.name} is given twice")
-                settings[id(each)] = (each, rate, 0 if is_spared else group.get("weight_decay", weight_decay))
+                settings[id(each)] = (
+                    each,
+                    rate,
+                    0 if is_spared else group.get("weight_decay", weight_decay),
+                )
         order = next((x["order_params"] for x in groups if "order_params" in x), None)
-        chosen = list(settings.values()) if order is None else [settings[id(each)] for each in order]
+        chosen = (
+            list(settings.values()) if order is None else [settings[id(each)] for each in order]
+        )
         self.parameters = ParameterTuple(each for each, _, _ in chosen)
         self._decays = [decay for _, _, decay in chosen]
         self.learning_rate = tuple(rate for _, rate, _ in chosen) if self.is_group_lr else usual
 
     def get_lr(self) -> Any:
-        """The next step's rate, or with groups that have their own, a tuple with each parameter's."""
+        """The next step's rate; a tuple with each parameter's if groups have their own."""
         rates = self.learning_rate if self.is_group_lr else [self.learning_rate]
         found = {id(x): x for x in rates}
         found = {key: x(self.global_step[0]) if callable(x) else x for key, x in found.items()}
@@ -77,16 +98,24 @@ class Optimizer(Cell):
     def _states(self, *prefixes: str, init: Any = "zeros") -> list[ParameterTuple]:
         return [self.parameters.clone(prefix, init) for prefix in prefixes]
 
-    def _rows(self, gradients: Sequence[Tensor], *states: ParameterTuple) -> list[tuple[Any, float, Any]]:
+    def _rows(
+        self, gradients: Sequence[Tensor], *states: ParameterTuple
+    ) -> list[tuple[Any, float, Any]]:
         """Counts a step, and gives each parameter's arrays, rate, and settings for the gradient."""
         if len(gradients) != len(self.parameters):
-            raise ValueError(f"{len(self.parameters)} parameters were given {len(gradients)} gradients")
+            raise ValueError(
+                f"{len(self.parameters)} parameters were given {len(gradients)} gradients"
+            )
         rates = self.get_lr()
         numbers = map(float, rates) if self.is_group_lr else [float(rates)] * len(gradients)
         self.global_step.data.add_(1)
         arrays = zip(self.parameters, gradients, *states, strict=True)
         return [
-            ([_core.detach(x) for x in own], rate, {"gradient_scale": 1 / self.loss_scale, "weight_decay": decay})
+            (
+                [_core.detach(x) for x in own],
+                rate,
+                {"gradient_scale": 1 / self.loss_scale, "weight_decay": decay},
+            )
             for own, rate, decay in zip(arrays, numbers, self._decays, strict=True)
         ]
 
@@ -110,9 +139,21 @@ class SGD(Optimizer):
         (self.accum,) = self._states("accum")
 
     def construct(self, gradients: Sequence[Tensor]) -> bool:
-        momentum, dampening = float(self.momentum), self.dampening if int(self.global_step[0]) else 0
+        momentum, dampening = (
+            float(self.momentum),
+            self.dampening if int(self.global_step[0]) else 0,
+        )
         for (weight, gradient, velocity), rate, common in self._rows(gradients, self.accum):
-            _parts.sgd(weight, gradient, velocity if momentum else None, rate, momentum, dampening, self.nesterov, **common)
+            _rules.sgd(
+                weight,
+                gradient,
+                velocity if momentum else None,
+                rate,
+                momentum,
+                dampening,
+                self.nesterov,
+                **common,
+            )
         return True
 
 
@@ -135,7 +176,7 @@ class Momentum(Optimizer):
     def construct(self, gradients: Sequence[Tensor]) -> bool:
         momentum = float(self.momentum)
         for arrays, rate, common in self._rows(gradients, self.moments):
-            _parts.sgd(*arrays, rate, momentum, nesterov=self.use_nesterov, **common)
+            _rules.sgd(*arrays, rate, momentum, nesterov=self.use_nesterov, **common)
         return True
 
 
@@ -161,10 +202,15 @@ class Adam(Optimizer):
 
     def construct(self, gradients: Sequence[Tensor]) -> bool:
         rows = self._rows(gradients, self.moment1, self.moment2)
-        first, second = self.beta1_power.data.mul_(self.beta1), self.beta2_power.data.mul_(self.beta2)
+        first, second = (
+            self.beta1_power.data.mul_(self.beta1),
+            self.beta2_power.data.mul_(self.beta2),
+        )
         correction = math.sqrt(1 - float(second)) / (1 - float(first))
         for arrays, rate, common in rows:
-            _parts.adam(*arrays, None, rate * correction, None, self.beta1, self.beta2, self.eps, **common)
+            _rules.adam(
+                *arrays, None, rate * correction, None, self.beta1, self.beta2, self.eps, **common
+            )
         return True
 
 
@@ -187,7 +233,9 @@ class AdamWeightDecay(Optimizer):
     def construct(self, gradients: Sequence[Tensor]) -> bool:
         for arrays, rate, common in self._rows(gradients, self.moments1, self.moments2):
             decay = common["weight_decay"]
-            _parts.adam(*arrays, None, rate, None, self.beta1, self.beta2, self.eps, decoupled_decay=decay)
+            _rules.adam(
+                *arrays, None, rate, None, self.beta1, self.beta2, self.eps, decoupled_decay=decay
+            )
         return True
 
 
@@ -195,14 +243,20 @@ class Adagrad(Optimizer):
     """Divides by the root of the sum of the squared gradients, which starts at `accum`."""
 
     def __init__(
-        self, params: Any, accum: float = 0.1, learning_rate: Any = 1e-3, *, loss_scale: float = 1.0, weight_decay: float = 0.0
+        self,
+        params: Any,
+        accum: float = 0.1,
+        learning_rate: Any = 1e-3,
+        *,
+        loss_scale: float = 1.0,
+        weight_decay: float = 0.0,
     ) -> None:
         super().__init__(learning_rate, params, weight_decay, loss_scale)
         (self.accum,) = self._states("accum", init=accum)
 
     def construct(self, gradients: Sequence[Tensor]) -> bool:
         for arrays, rate, common in self._rows(gradients, self.accum):
-            _parts.adagrad(*arrays, rate, 1e-30, **common)
+            _rules.adagrad(*arrays, rate, 1e-30, **common)
         return True
 
 
@@ -224,12 +278,15 @@ class Adadelta(Optimizer):
 
     def construct(self, gradients: Sequence[Tensor]) -> bool:
         for arrays, rate, common in self._rows(gradients, self.accum, self.accum_update):
-            _parts.adadelta(*arrays, rate, self.rho, self.epsilon, **common)
+            _rules.adadelta(*arrays, rate, self.rho, self.epsilon, **common)
         return True
 
 
 class RMSProp(Optimizer):
-    """Divides by the gradient's recent size, or if `centered` its deviation. `use_locking` is a hint."""
+    """Divides by the gradient's recent size, or if `centered` its deviation.
+
+    `use_locking` is a hint.
+    """
 
     def __init__(
         self,
@@ -245,13 +302,18 @@ class RMSProp(Optimizer):
     ) -> None:
         super().__init__(learning_rate, params, weight_decay, loss_scale)
         self.decay, self.momentum, self.epsilon, self.centered = decay, momentum, epsilon, centered
-        (self.ms,), (self.moment,) = self._states("mean_square", init="ones"), self._states("moment")
+        (self.ms,), (self.moment,) = (
+            self._states("mean_square", init="ones"),
+            self._states("moment"),
+        )
         self.mg = self._states("mean_grad")[0] if centered else self.ms
 
     def construct(self, gradients: Sequence[Tensor]) -> bool:
-        for (*arrays, mean, moment), rate, common in self._rows(gradients, self.ms, self.mg, self.moment):
+        for (*arrays, mean, moment), rate, common in self._rows(
+            gradients, self.ms, self.mg, self.moment
+        ):
             # The core's velocity holds the steps, and MindSpore's what is subtracted.
             steps, settings = -moment, (rate, self.decay, self.epsilon, True, self.momentum, True)
-            _parts.rmsprop(*arrays, mean if self.centered else None, steps, *settings, **common)
+            _rules.rmsprop(*arrays, mean if self.centered else None, steps, *settings, **common)
             moment[...] = -steps
         return True

@@ -30,7 +30,15 @@ class _Layers(Described):
         dtype: Any = mstype.float32,
     ) -> None:
         options = {"batch_first": batch_first, "dropout": dropout, "bidirectional": bidirectional}
-        self._build(recurrent.Layers, input_size, hidden_size, num_layers, bias=has_bias, dtype=dtype, **options)
+        self._build(
+            recurrent.Layers,
+            input_size,
+            hidden_size,
+            num_layers,
+            bias=has_bias,
+            dtype=dtype,
+            **options,
+        )
 
     def _declare(self, slots: Slots, dtype: Any, device: Any) -> None:
         by_role = {name: slots[name] for role in _ROLES for name in slots if name.startswith(role)}
@@ -59,7 +67,9 @@ class RNN(_Layers, recurrent.RNN):
 class _Step(Described):
     forward: Any
 
-    def __init__(self, input_size: int, hidden_size: int, has_bias: bool = True, dtype: Any = mstype.float32) -> None:
+    def __init__(
+        self, input_size: int, hidden_size: int, has_bias: bool = True, dtype: Any = mstype.float32
+    ) -> None:
         self._build(recurrent._Cell, input_size, hidden_size, has_bias, dtype=dtype)
 
     def construct(self, x: Tensor, hx: Any) -> Any:
@@ -78,7 +88,12 @@ class RNNCell(_Step, recurrent.RNNCell):
     """The like, with "tanh" or "relu"."""
 
     def __init__(
-        self, input_size: int, hidden_size: int, has_bias: bool = True, nonlinearity: str = "tanh", dtype: Any = mstype.float32
+        self,
+        input_size: int,
+        hidden_size: int,
+        has_bias: bool = True,
+        nonlinearity: str = "tanh",
+        dtype: Any = mstype.float32,
     ) -> None:
         super().__init__(input_size, hidden_size, has_bias, dtype)
         self.nonlinearity = self._choice("nonlinearity", nonlinearity, "tanh", "relu")

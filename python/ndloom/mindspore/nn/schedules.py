@@ -41,19 +41,25 @@ def _periods(step: int, length: int, is_stair: bool) -> float:
 
 
 @_schedule
-def ExponentialDecayLR(step: int, /, learning_rate: float, decay_rate: float, decay_steps: int, is_stair: bool = False) -> float:
+def ExponentialDecayLR(
+    step: int, /, learning_rate: float, decay_rate: float, decay_steps: int, is_stair: bool = False
+) -> float:
     """Multiplies by `decay_rate` in every `decay_steps`."""
     return learning_rate * math.pow(decay_rate, _periods(step, decay_steps, is_stair))
 
 
 @_schedule
-def NaturalExpDecayLR(step: int, /, learning_rate: float, decay_rate: float, decay_steps: int, is_stair: bool = False) -> float:
-    """Multiplies by `exp(-decay_rate)` in every step, or if `is_stair` in every `decay_steps` at once."""
+def NaturalExpDecayLR(
+    step: int, /, learning_rate: float, decay_rate: float, decay_steps: int, is_stair: bool = False
+) -> float:
+    """Multiplies by `exp(-decay_rate)` for each step; if `is_stair`, `decay_steps` at once."""
     return learning_rate * math.exp(-decay_rate * (step - step % decay_steps * is_stair))
 
 
 @_schedule
-def InverseDecayLR(step: int, /, learning_rate: float, decay_rate: float, decay_steps: int, is_stair: bool = False) -> float:
+def InverseDecayLR(
+    step: int, /, learning_rate: float, decay_rate: float, decay_steps: int, is_stair: bool = False
+) -> float:
     """Divides by a number that grows from one by `decay_rate` in every `decay_steps`."""
     return learning_rate / (1 + decay_rate * _periods(step, decay_steps, is_stair))
 
@@ -66,11 +72,22 @@ def CosineDecayLR(step: int, /, min_lr: float, max_lr: float, decay_steps: int) 
 
 @_schedule
 def PolynomialDecayLR(
-    step: int, /, learning_rate: float, end_learning_rate: float, decay_steps: int, power: float, update_decay_steps: bool = False
+    step: int,
+    /,
+    learning_rate: float,
+    end_learning_rate: float,
+    decay_steps: int,
+    power: float,
+    update_decay_steps: bool = False,
 ) -> float:
-    """Falls as a power of the share that is left. `update_decay_steps` moves the end once it is past."""
+    """Falls as a power of the share that is left.
+
+    `update_decay_steps` moves the end once it is past.
+    """
     end = decay_steps * (max(math.ceil(step / decay_steps), 1) if update_decay_steps else 1)
-    return end_learning_rate + (learning_rate - end_learning_rate) * schedules.polynomial(end, power)(step)
+    return end_learning_rate + (learning_rate - end_learning_rate) * schedules.polynomial(
+        end, power
+    )(step)
 
 
 @_schedule
@@ -85,9 +102,16 @@ def _by_epochs(schedule: Any, total_step: int, step_per_epoch: int) -> list[floa
 
 def _listed(kind: Any, name: str) -> Callable[..., list[float]]:
     def rates(
-        learning_rate: float, decay_rate: float, total_step: int, step_per_epoch: int, decay_epoch: int, is_stair: bool = False
+        learning_rate: float,
+        decay_rate: float,
+        total_step: int,
+        step_per_epoch: int,
+        decay_epoch: int,
+        is_stair: bool = False,
     ) -> list[float]:
-        return _by_epochs(kind(learning_rate, decay_rate, decay_epoch, is_stair), total_step, step_per_epoch)
+        return _by_epochs(
+            kind(learning_rate, decay_rate, decay_epoch, is_stair), total_step, step_per_epoch
+        )
 
     rates.__name__, rates.__doc__ = name, f"`{kind.__name__}` of each step's epoch."
     return rates
@@ -98,7 +122,9 @@ natural_exp_decay_lr = _listed(NaturalExpDecayLR, "natural_exp_decay_lr")
 inverse_decay_lr = _listed(InverseDecayLR, "inverse_decay_lr")
 
 
-def cosine_decay_lr(min_lr: float, max_lr: float, total_step: int, step_per_epoch: int, decay_epoch: int) -> list[float]:
+def cosine_decay_lr(
+    min_lr: float, max_lr: float, total_step: int, step_per_epoch: int, decay_epoch: int
+) -> list[float]:
     """`CosineDecayLR` of each step's epoch."""
     return _by_epochs(CosineDecayLR(min_lr, max_lr, decay_epoch), total_step, step_per_epoch)
 
@@ -113,11 +139,15 @@ def polynomial_decay_lr(
     update_decay_epoch: bool = False,
 ) -> list[float]:
     """`PolynomialDecayLR` of each step's epoch."""
-    schedule = PolynomialDecayLR(learning_rate, end_learning_rate, decay_epoch, power, update_decay_epoch)
+    schedule = PolynomialDecayLR(
+        learning_rate, end_learning_rate, decay_epoch, power, update_decay_epoch
+    )
     return _by_epochs(schedule, total_step, step_per_epoch)
 
 
-def warmup_lr(learning_rate: float, total_step: int, step_per_epoch: int, warmup_epoch: int) -> list[float]:
+def warmup_lr(
+    learning_rate: float, total_step: int, step_per_epoch: int, warmup_epoch: int
+) -> list[float]:
     """`WarmUpLR` of each step's epoch."""
     return _by_epochs(WarmUpLR(learning_rate, warmup_epoch), total_step, step_per_epoch)
 

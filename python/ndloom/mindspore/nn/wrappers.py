@@ -43,9 +43,16 @@ class WithEvalCell(Cell):
 class TrainOneStepCell(Cell):
     """Takes a step on the loss that `network` gives, times `sens`, and returns that loss."""
 
-    def __init__(self, network: Cell, optimizer: Any, sens: float | None = None, return_grad: bool = False) -> None:
+    def __init__(
+        self, network: Cell, optimizer: Any, sens: float | None = None, return_grad: bool = False
+    ) -> None:
         super().__init__(auto_prefix=False)
-        self.network, self.optimizer, self.sens, self.return_grad = network, optimizer, sens, return_grad
+        self.network, self.optimizer, self.sens, self.return_grad = (
+            network,
+            optimizer,
+            sens,
+            return_grad,
+        )
         vars(self)["weights"] = optimizer.parameters
 
     def construct(self, *inputs: Any) -> Any:
@@ -56,4 +63,8 @@ class TrainOneStepCell(Cell):
         weights = self.optimizer.parameters
         (_, loss), gradients = value_and_grad(scaled, None, weights, has_aux=True)()
         self.optimizer(gradients)
-        return (loss, {x.name: g for x, g in zip(weights, gradients, strict=True)}) if self.return_grad else loss
+        return (
+            (loss, {x.name: g for x, g in zip(weights, gradients, strict=True)})
+            if self.return_grad
+            else loss
+        )

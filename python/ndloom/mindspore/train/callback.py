@@ -31,7 +31,7 @@ class _State(dict[str, Any]):
 
 
 class RunContext:
-    """`original_args` has the run's state, such as `cur_epoch_num`, `cur_step_num` and `net_outputs`."""
+    """`original_args` has the run's state, such as `cur_step_num` and `net_outputs`."""
 
     def __init__(self, original_args: Mapping[str, Any]) -> None:
         self._state, self._stops = _State(original_args), False
@@ -47,7 +47,7 @@ class RunContext:
 
 
 class Callback:
-    """Each `on_train_` and `on_eval_` method calls by default that of the bare name, as `step_end`."""
+    """Each `on_train_` and `on_eval_` method defaults to the bare one, such as `step_end`."""
 
     def __enter__(self) -> Self:
         return self
@@ -62,14 +62,18 @@ class Callback:
 
 for _event in _EVENTS:
     for _mode in ("train", "eval"):
-        setattr(Callback, f"on_{_mode}_{_event}", functools.partialmethod(Callback._forward, _event))
+        setattr(
+            Callback, f"on_{_mode}_{_event}", functools.partialmethod(Callback._forward, _event)
+        )
 
 
 class LambdaCallback(Callback):
     """Functions of the run's context, by the names of the methods that they stand for."""
 
     def __init__(self, **functions: Callable[[RunContext], object] | None) -> None:
-        if unknown := [name for name in functions if not name.startswith("on_") or not hasattr(self, name)]:
+        if unknown := [
+            name for name in functions if not name.startswith("on_") or not hasattr(self, name)
+        ]:
             raise TypeError(f"LambdaCallback: there is no event {unknown[0]}")
         vars(self).update({name: each for name, each in functions.items() if each})
 
@@ -113,8 +117,15 @@ class TimeMonitor(Callback):
 
     def epoch_end(self, run_context: RunContext) -> None:
         state = run_context.original_args()
-        spent, steps = 1000 * (time.perf_counter() - self._starts[state.mode]), self.data_size or state.batch_num
-        print(f"{state.mode.title()} epoch time: {spent:.3f} ms, per step time: {spent / steps:.3f} ms", flush=True)
+        spent, steps = (
+            1000 * (time.perf_counter() - self._starts[state.mode]),
+            self.data_size or state.batch_num,
+        )
+        print(
+            f"{state.mode.title()} epoch time: {spent:.3f} ms,",
+            f"per step time: {spent / steps:.3f} ms",
+            flush=True,
+        )
 
 
 class History(Callback):
@@ -146,7 +157,9 @@ class LearningRateScheduler(Callback):
 class _Watching(Callback):
     """Counts the epochs since a measure last improved by `min_delta`."""
 
-    def __init__(self, monitor: str, mode: str, min_delta: float, best: float | None = None) -> None:
+    def __init__(
+        self, monitor: str, mode: str, min_delta: float, best: float | None = None
+    ) -> None:
         if mode not in ("auto", "min", "max"):
             raise ValueError(f"mode must be 'auto', 'min' or 'max', not {mode!r}")
         self._sign = -1 if mode == "max" or (mode == "auto" and "acc" in monitor) else 1
@@ -177,7 +190,11 @@ class EarlyStopping(_Watching):
         restore_best_weights: bool = False,
     ) -> None:
         super().__init__(monitor, mode, min_delta, baseline)
-        self.patience, self.verbose, self.restore_best_weights = patience, verbose, restore_best_weights
+        self.patience, self.verbose, self.restore_best_weights = (
+            patience,
+            verbose,
+            restore_best_weights,
+        )
         self.stopped_epoch, self._best_weights = 0, dict[str, Tensor]()
 
     def on_train_epoch_end(self, run_context: RunContext) -> None:
@@ -226,7 +243,10 @@ class ReduceLROnPlateau(_Watching):
 
 
 class CheckpointConfig:
-    """When to save, and how many files to keep. `append_info` has "epoch_num", "step_num" or dictionaries."""
+    """When to save, and how many files to keep.
+
+    `append_info` has "epoch_num", "step_num" or dictionaries.
+    """
 
     def __init__(
         self,
@@ -238,7 +258,10 @@ class CheckpointConfig:
         append_info: Sequence[Any] | None = None,
         **options: Any,
     ) -> None:
-        self.save_checkpoint_steps, self.save_checkpoint_seconds = save_checkpoint_steps, save_checkpoint_seconds
+        self.save_checkpoint_steps, self.save_checkpoint_seconds = (
+            save_checkpoint_steps,
+            save_checkpoint_seconds,
+        )
         self.keep_checkpoint_max, self.saved_network = keep_checkpoint_max, saved_network
         self.append_info, self.options = append_info or (), options
         if unknown := options.keys() - {"integrated_save", "async_save", "crc_check", "format"}:
@@ -248,7 +271,12 @@ class CheckpointConfig:
 class ModelCheckpoint(Callback):
     """Saves the network and its optimizer as `prefix-epoch_step.ckpt`, and again at the end."""
 
-    def __init__(self, prefix: str = "CKP", directory: str | None = None, config: CheckpointConfig | None = None) -> None:
+    def __init__(
+        self,
+        prefix: str = "CKP",
+        directory: str | None = None,
+        config: CheckpointConfig | None = None,
+    ) -> None:
         self._directory, self._config = Path(directory or "."), config or CheckpointConfig()
         self._directory.mkdir(parents=True, exist_ok=True)
         # An earlier run's files are left alone.
@@ -263,10 +291,17 @@ class ModelCheckpoint(Callback):
         return str(self._files[-1].resolve()) if self._files else ""
 
     def _save(self, state: _State) -> None:
-        config, counts = self._config, {"epoch_num": state.cur_epoch_num, "step_num": state.cur_step_num}
+        config, counts = (
+            self._config,
+            {"epoch_num": state.cur_epoch_num, "step_num": state.cur_step_num},
+        )
         name = f"{self._prefix}-{state.cur_epoch_num}_{_step_in_epoch(state)}"
         path = self._directory / f"{name}.{config.options.get('format', 'ckpt')}"
-        extras = {k: x for each in config.append_info for k, x in (each if isinstance(each, dict) else {each: counts[each]}).items()}
+        extras = {
+            k: x
+            for each in config.append_info
+            for k, x in (each if isinstance(each, dict) else {each: counts[each]}).items()
+        }
         network = state.train_network if config.saved_network is None else config.saved_network
         save_checkpoint(network, path, append_dict=extras, **config.options)
         self._files = [*(each for each in self._files if each != path), path]

@@ -31,18 +31,28 @@ class Model:
         amp_level: str = "O0",
     ) -> None:
         if amp_level != "O0":
-            raise NotImplementedError(f"Model: only the amp_level 'O0' is supported, not {amp_level!r}")
+            raise NotImplementedError(
+                f"Model: only the amp_level 'O0' is supported, not {amp_level!r}"
+            )
         self.predict_network, self._loss_fn, self._optimizer = network, loss_fn, optimizer
         with_loss = network if loss_fn is None else WithLossCell(network, loss_fn)
-        self.train_network = with_loss if optimizer is None else TrainOneStepCell(with_loss, optimizer)
-        self._metrics = metrics if isinstance(metrics, dict) else {x: get_metric_fn(x) for x in metrics or ()}
+        self.train_network = (
+            with_loss if optimizer is None else TrainOneStepCell(with_loss, optimizer)
+        )
+        self._metrics = (
+            metrics if isinstance(metrics, dict) else {x: get_metric_fn(x) for x in metrics or ()}
+        )
         if eval_network is None and loss_fn is not None:
             eval_network, eval_indexes = WithEvalCell(network, loss_fn), (0, 1, 2)
         self.eval_network, self._eval_indexes = eval_network, eval_indexes
 
     @contextlib.contextmanager
     def _running(self, mode: str, callbacks: Any, run: RunContext) -> Iterator[_Notify]:
-        listed = callbacks if isinstance(callbacks, list | tuple) else [callbacks] * (callbacks is not None)
+        listed = (
+            callbacks
+            if isinstance(callbacks, list | tuple)
+            else [callbacks] * (callbacks is not None)
+        )
 
         def notify(event: str) -> None:
             run.original_args().mode = mode
@@ -58,7 +68,9 @@ class Model:
 
     def _context(self, **state: Any) -> RunContext:
         networks = {"network": self.predict_network, "train_network": self.train_network}
-        return RunContext({**networks, "loss_fn": self._loss_fn, "optimizer": self._optimizer, **state})
+        return RunContext(
+            {**networks, "loss_fn": self._loss_fn, "optimizer": self._optimizer, **state}
+        )
 
     def fit(
         self,
@@ -74,11 +86,19 @@ class Model:
     ) -> None:
         """Trains up to `epoch`, and evaluates after every so many epochs, or after those listed."""
         if dataset_sink_mode and sink_size > 0:
-            raise NotImplementedError("Model: an epoch is one pass over the data, so sink_size must be -1")
+            raise NotImplementedError(
+                "Model: an epoch is one pass over the data, so sink_size must be -1"
+            )
         count = train_dataset.get_dataset_size()
-        run = self._context(epoch_num=epoch, batch_num=count, train_dataset=train_dataset, cur_step_num=0)
+        run = self._context(
+            epoch_num=epoch, batch_num=count, train_dataset=train_dataset, cur_step_num=0
+        )
         state = run.original_args()
-        checked = range(0, epoch + 1, valid_frequency) if isinstance(valid_frequency, int) else valid_frequency
+        checked = (
+            range(0, epoch + 1, valid_frequency)
+            if isinstance(valid_frequency, int)
+            else valid_frequency
+        )
         with self._running("train", callbacks, run) as notify:
             for state.cur_epoch_num in range(initial_epoch + 1, epoch + 1):
                 notify("epoch_begin")
@@ -108,12 +128,24 @@ class Model:
         initial_epoch: int = 0,
     ) -> None:
         """`fit`, without evaluation."""
-        self.fit(epoch, train_dataset, None, 1, callbacks, dataset_sink_mode, False, sink_size, initial_epoch)
+        self.fit(
+            epoch,
+            train_dataset,
+            None,
+            1,
+            callbacks,
+            dataset_sink_mode,
+            False,
+            sink_size,
+            initial_epoch,
+        )
 
     def _evaluate(self, dataset: Any, callbacks: Any, outer: RunContext) -> dict[str, Any]:
         if not self._metrics or self.eval_network is None:
             raise ValueError("Model: evaluation needs metrics, and a loss_fn or an eval_network")
-        run = RunContext({**outer.original_args(), "batch_num": dataset.get_dataset_size(), "cur_step_num": 0})
+        run = RunContext(
+            {**outer.original_args(), "batch_num": dataset.get_dataset_size(), "cur_step_num": 0}
+        )
         state, mean_loss, places = run.original_args(), Loss(), self._eval_indexes
         self.eval_network.set_train(False)
         for metric in self._metrics.values():
@@ -135,7 +167,9 @@ class Model:
             notify("epoch_end")
         return found
 
-    def eval(self, valid_dataset: Any, callbacks: Any = None, dataset_sink_mode: bool = False) -> dict[str, Any]:
+    def eval(
+        self, valid_dataset: Any, callbacks: Any = None, dataset_sink_mode: bool = False
+    ) -> dict[str, Any]:
         """Each metric's value."""
         return self._evaluate(valid_dataset, callbacks, self._context(epoch_num=1, cur_epoch_num=1))
 

@@ -35,7 +35,9 @@ def _entries(save_obj: Any) -> Iterator[tuple[Any, Any]]:
         yield from save_obj.items()
         return
     if not isinstance(save_obj, list):
-        raise TypeError(f"save_checkpoint: expected a Cell, list or dictionary, not {type(save_obj)}")
+        raise TypeError(
+            f"save_checkpoint: expected a Cell, list or dictionary, not {type(save_obj)}"
+        )
     for entry in save_obj:
         if isinstance(entry, Parameter):
             yield entry.name, entry
@@ -195,7 +197,9 @@ def load_param_into_net(
     for name, value in found.items():
         target = own[name]
         converts = not strict_load and target.is_floating_point() and value.is_floating_point()
-        if (value.shape != target.shape and not value.size == target.size == 1) or (value.dtype != target.dtype and not converts):
+        if (value.shape != target.shape and not value.size == target.size == 1) or (
+            value.dtype != target.dtype and not converts
+        ):
             raise RuntimeError(
                 f"load_param_into_net: {name} is {target.dtype} {target.shape}, "
                 f"not {value.dtype} {value.shape}"

@@ -12,7 +12,8 @@ from typing import Any, Self
 from .. import ndarray as nd
 from .._scopes import Scope
 from ..name import NameManager, Prefix
-from .parameter import Contexts, Parameter, ParameterDict, load_into, read_named
+from ._parameter import Contexts
+from .parameter import Parameter, ParameterDict, load_into, read_named
 from .utils import HookHandle
 
 
@@ -36,14 +37,19 @@ class Block:
     def __init__(self, prefix: str | None = None, params: ParameterDict | None = None) -> None:
         parent = _Parent.current.block
         if prefix is None:
-            prefix = (NameManager.current if parent is None else parent._names).get(None, self._alias()) + "_"
+            prefix = (NameManager.current if parent is None else parent._names).get(
+                None, self._alias()
+            ) + "_"
         if params is not None:
             self._params = ParameterDict(params.prefix, params)
         elif parent is not None:
             self._params = ParameterDict(parent.params.prefix + prefix, parent.params._shared)
         else:
             self._params = ParameterDict(prefix)
-        self._empty_prefix, self._prefix = not prefix, ("" if parent is None else parent.prefix) + prefix
+        self._empty_prefix, self._prefix = (
+            not prefix,
+            ("" if parent is None else parent.prefix) + prefix,
+        )
         self._names = NameManager()
         self._children: dict[str, Any] = {}
         self._reg_params: dict[str, Parameter] = {}
@@ -158,7 +164,11 @@ class Block:
         return self
 
     def initialize(
-        self, init: Any = None, ctx: Contexts = None, verbose: bool = False, force_reinit: bool = False
+        self,
+        init: Any = None,
+        ctx: Contexts = None,
+        verbose: bool = False,
+        force_reinit: bool = False,
     ) -> None:
         self.collect_params().initialize(init, ctx, verbose, force_reinit)
 
@@ -195,7 +205,9 @@ class Block:
             return sum(math.prod(each.shape) for each in parameters.values())
 
         def note(block: Block, _: Any, output: Any) -> None:
-            rows.append((f"{type(block).__name__}-{len(rows)}", shapes(output), count(block.params)))
+            rows.append(
+                (f"{type(block).__name__}-{len(rows)}", shapes(output), count(block.params))
+            )
 
         with contextlib.ExitStack() as hooks:
 

@@ -72,7 +72,7 @@ class Parameter:
 
     @property
     def grad_req(self) -> str:
-        """Whether `backward` overwrites the gradient ("write"), adds to it ("add"), or is "null"."""
+        """What `backward` does to the gradient: "write", "add", or "null" for none."""
         return self._grad_req
 
     @grad_req.setter
@@ -120,11 +120,17 @@ class Parameter:
         self._start_gradients()
 
     def initialize(
-        self, init: Any = None, ctx: Contexts = None, default_init: Any = None, force_reinit: bool = False
+        self,
+        init: Any = None,
+        ctx: Contexts = None,
+        default_init: Any = None,
+        force_reinit: bool = False,
     ) -> None:
-        """Fills it by `init`, or by its own, or by `default_init`; later if the shape is unknown."""
+        """Fills it by `init`, its own or `default_init`; later if the shape is unknown."""
         if self._data is not None and not force_reinit:
-            warnings.warn(f"Parameter '{self.name}' is already initialized; see force_reinit", stacklevel=2)
+            warnings.warn(
+                f"Parameter '{self.name}' is already initialized; see force_reinit", stacklevel=2
+            )
             return
         is_known = self.shape is not None and min(self.shape, default=1) > 0
         if not is_known and not self._allow_deferred_init:
@@ -200,8 +206,8 @@ class Parameter:
             return arrays[self._ctx_list.index(ctx or current_context())]
         except ValueError:
             raise RuntimeError(
-                f"Parameter '{self.name}' was not initialized on context {ctx or current_context()}, "
-                f"but on {self._ctx_list}"
+                f"Parameter '{self.name}' was not initialized on context "
+                f"{ctx or current_context()}, but on {self._ctx_list}"
             ) from None
 
     def _gradient_of(self, array: NDArray) -> NDArray:
@@ -231,7 +237,8 @@ class Parameter:
 
     def reset_ctx(self, ctx: Contexts) -> None:
         """Moves it."""
-        self.list_ctx()
+        if self._data is None and not self._deferred_init:
+            raise ValueError(f"Parameter '{self.name}' cannot move before it is initialized")
         if self._data is not None:
             self._place(self._reduce(), listed_contexts(ctx))
         self._ctx_list = listed_contexts(ctx)
@@ -246,7 +253,9 @@ class Parameter:
         """The variable that stands for it in graphs."""
         if self._var is None:
             init = None if isinstance(self, Constant) else self.init
-            self._var = sym.var(self.name, None, self.shape, self.lr_mult, self.wd_mult, self.dtype, init)
+            self._var = sym.var(
+                self.name, None, self.shape, self.lr_mult, self.wd_mult, self.dtype, init
+            )
         return self._var
 
     def __setstate__(self, state: dict[str, Any]) -> None:

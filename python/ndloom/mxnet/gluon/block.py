@@ -17,7 +17,8 @@ from ..symbol._shapes import infer_shapes
 from ..symbol._types import infer_types
 from ..symbol.symbol import entry_of
 from ._block import Block
-from .parameter import Contexts, Parameter, ParameterDict
+from ._parameter import Contexts
+from .parameter import Parameter, ParameterDict
 
 __all__ = ["Block", "HybridBlock", "SymbolBlock"]
 
@@ -51,7 +52,7 @@ class _Graph(NamedTuple):
 
     def infer(self, arrays: Sequence[nd.NDArray]) -> None:
         """Gives the parameters the shapes that these inputs decide."""
-        known = {**self.parameters, **dict(zip(self.inputs, arrays, strict=True))}
+        known: dict[str, Any] = {**self.parameters, **dict(zip(self.inputs, arrays, strict=True))}
         shapes = {name: x.shape for name, x in known.items() if x.shape and min(x.shape) > 0}
         dtypes = {name: x.dtype for name, x in known.items()}
         for (node, _), shape in infer_shapes(ordered(self.output._heads), shapes, dtypes).items():
@@ -93,7 +94,9 @@ class HybridBlock(Block):
 
     def register_child(self, block: Block, name: str | None = None) -> None:
         if not isinstance(block, HybridBlock):
-            raise ValueError(f"a HybridBlock's children must be such too, not {type(block).__name__}")
+            raise ValueError(
+                f"a HybridBlock's children must be such too, not {type(block).__name__}"
+            )
         super().register_child(block, name)
         self._clear_cached_op()
 
@@ -109,12 +112,14 @@ class HybridBlock(Block):
         self._clear_cached_op()
         super().cast(dtype)
 
-    def hybrid_forward(self, F: Any, x: Any, *args: Any, **kwargs: Any) -> Any:  # noqa: N803
+    def hybrid_forward(self, *args: Any, **kwargs: Any) -> Any:
         raise NotImplementedError(f"{type(self).__name__} must define hybrid_forward")
 
     def _on_symbols(self, *args: Any) -> Any:
         with self.name_scope():
-            return self.hybrid_forward(sym, *args, **{k: x.var() for k, x in self._reg_params.items()})
+            return self.hybrid_forward(
+                sym, *args, **{k: x.var() for k, x in self._reg_params.items()}
+            )
 
     def _graph_of(self, inputs: list[str], result: Any) -> _Graph:
         heads: list[sym.Symbol] = []
@@ -122,8 +127,12 @@ class HybridBlock(Block):
         output, own = sym.Group(heads), self.collect_params()
         names = [name for name in output.list_inputs() if name not in inputs]
         if unknown := [name for name in names if name not in own._params]:
-            raise AssertionError(f"'{unknown[0]}' is neither an input nor a parameter of {self.name}")
-        return _Graph(inputs, output, form, {name: own[name] for name in names}, Program(output._heads))
+            raise AssertionError(
+                f"'{unknown[0]}' is neither an input nor a parameter of {self.name}"
+            )
+        return _Graph(
+            inputs, output, form, {name: own[name] for name in names}, Program(output._heads)
+        )
 
     def _traced(self, form: Any, count: int) -> _Graph:
         names = ["data"] if count == 1 else [f"data{index}" for index in range(count)]
@@ -153,7 +162,9 @@ class HybridBlock(Block):
             for each in self.params.values():
                 each._finish_deferred_init()
         with ctx:
-            return self.hybrid_forward(nd, *args, **{k: x.data(ctx) for k, x in self._reg_params.items()})
+            return self.hybrid_forward(
+                nd, *args, **{k: x.data(ctx) for k, x in self._reg_params.items()}
+            )
 
     def export(self, path: str, epoch: int = 0) -> tuple[str, str]:
         """Writes the graph and its parameters as a checkpoint, and returns the two files' names."""
@@ -177,10 +188,14 @@ class SymbolBlock(HybridBlock):
         if any(entry_of(each)[0].operator for each in variables):
             raise AssertionError("SymbolBlock: each input must be a variable")
         self._inputs = [str(each.name) for each in variables]
-        self._outputs = outputs[0] if isinstance(outputs, list | tuple) and len(outputs) == 1 else outputs
+        self._outputs = (
+            outputs[0] if isinstance(outputs, list | tuple) and len(outputs) == 1 else outputs
+        )
         heads: list[sym.Symbol] = []
         _flatten(outputs, heads)
-        self._declare(sym.Group(heads), {entry_of(x)[0].name: x.infer_type()[1][0] for x in variables})
+        self._declare(
+            sym.Group(heads), {entry_of(x)[0].name: x.infer_type()[1][0] for x in variables}
+        )
         self._clear_cached_op()
 
     def _declare(self, output: sym.Symbol, dtypes: Mapping[str, Any]) -> None:
@@ -196,7 +211,7 @@ class SymbolBlock(HybridBlock):
                     allow_deferred_init=True,
                 )
         # The attributes' names lack what all have in common, as in MXNet.
-        common = len(os.path.commonprefix(list(self._params)))
+        common = len(os.path.commonprefix(list(self._params)))  # noqa: RUF071
         self._reg_params = {name[common:]: each for name, each in self._params.items()}
 
     def _clear_cached_op(self) -> None:
@@ -217,7 +232,10 @@ class SymbolBlock(HybridBlock):
         ignore_extra: bool = False,
     ) -> SymbolBlock:
         """The block for the two files of a checkpoint."""
-        output, names = sym.load(symbol_file), [input_names] if isinstance(input_names, str) else input_names
+        output, names = (
+            sym.load(symbol_file),
+            [input_names] if isinstance(input_names, str) else input_names,
+        )
         if unknown := [name for name in names if name not in output.list_arguments()]:
             raise ValueError(f"{symbol_file} has no input '{unknown[0]}'")
         block = SymbolBlock(output, list(map(sym.var, names)))
@@ -235,7 +253,9 @@ class SymbolBlock(HybridBlock):
             raise ValueError(f"the block has the inputs {graph.inputs}, but was given {len(given)}")
         if isinstance(given[0], nd.NDArray):
             return graph.run(given, given[0].context)
-        heads = substituted(graph.output._heads, dict(zip(graph.inputs, map(entry_of, given), strict=True)))
+        heads = substituted(
+            graph.output._heads, dict(zip(graph.inputs, map(entry_of, given), strict=True))
+        )
         return _nested(graph.output_form, iter(sym.Symbol(heads)))
 
     def __repr__(self) -> str:

@@ -8,11 +8,11 @@ from typing import Any
 
 from .block import HybridBlock
 
-__all__ = """
-CTCLoss CosineEmbeddingLoss HingeLoss HuberLoss KLDivLoss L1Loss L2Loss LogisticLoss Loss
-PoissonNLLLoss SigmoidBCELoss SigmoidBinaryCrossEntropyLoss SoftmaxCELoss SoftmaxCrossEntropyLoss
-SquaredHingeLoss TripletLoss
-""".split()  # noqa: SIM905
+__all__ = [
+    "CTCLoss", "CosineEmbeddingLoss", "HingeLoss", "HuberLoss", "KLDivLoss", "L1Loss", "L2Loss",
+    "LogisticLoss", "Loss", "PoissonNLLLoss", "SigmoidBCELoss", "SigmoidBinaryCrossEntropyLoss",
+    "SoftmaxCELoss", "SoftmaxCrossEntropyLoss", "SquaredHingeLoss", "TripletLoss",
+]  # fmt: skip
 
 _Weight = float | None
 _TINY = 1e-12
@@ -104,7 +104,11 @@ class LogisticLoss(_OfElements):
     """The cross entropy of logits, with "signed" labels of -1 and 1 or "binary" ones."""
 
     def __init__(
-        self, weight: _Weight = None, batch_axis: int = 0, label_format: str = "signed", **kwargs: Any
+        self,
+        weight: _Weight = None,
+        batch_axis: int = 0,
+        label_format: str = "signed",
+        **kwargs: Any,
     ) -> None:
         if label_format not in ("signed", "binary"):
             raise ValueError(f"label_format must be 'signed' or 'binary', not {label_format!r}")
@@ -136,10 +140,18 @@ class SigmoidBinaryCrossEntropyLoss(Loss):
 
 
 class SoftmaxCrossEntropyLoss(Loss):
-    """The cross entropy along `axis`, of classes or else shares. `from_logits` skips the softmax."""
+    """The cross entropy along `axis`, of classes or else shares.
+
+    `from_logits` skips the softmax.
+    """
 
     def __init__(
-        self, axis: int = -1, sparse_label: bool = True, from_logits: bool = False, *args: Any, **kwargs: Any
+        self,
+        axis: int = -1,
+        sparse_label: bool = True,
+        from_logits: bool = False,
+        *args: Any,
+        **kwargs: Any,
     ) -> None:
         super().__init__(*args, **kwargs)
         self._axis, self._sparse_label, self._from_logits = axis, sparse_label, from_logits
@@ -149,7 +161,9 @@ class SoftmaxCrossEntropyLoss(Loss):
         along = {"axis": self._axis, "keepdims": True}
         if self._sparse_label:
             return self._of_samples(F, -F.pick(logs, label, **along), sample_weight)
-        return self._of_samples(F, -F.sum(logs * F.reshape_like(label, logs), **along), sample_weight)
+        return self._of_samples(
+            F, -F.sum(logs * F.reshape_like(label, logs), **along), sample_weight
+        )
 
 
 SigmoidBCELoss, SoftmaxCELoss = SigmoidBinaryCrossEntropyLoss, SoftmaxCrossEntropyLoss
@@ -164,7 +178,9 @@ class KLDivLoss(Loss):
 
     def hybrid_forward(self, F: Any, pred: Any, label: Any, sample_weight: Any = None) -> Any:
         logs = pred if self._from_logits else F.log_softmax(pred, axis=self._axis)
-        terms = _apply_weighting(F, label * (F.log(label + _TINY) - logs), self._weight, sample_weight)
+        terms = _apply_weighting(
+            F, label * (F.log(label + _TINY) - logs), self._weight, sample_weight
+        )
         return F.sum(terms, axis=self._batch_axis, exclude=True)
 
 
@@ -175,7 +191,9 @@ class CTCLoss(Loss):
         self, layout: str = "NTC", label_layout: str = "NT", weight: _Weight = None, **kwargs: Any
     ) -> None:
         if layout not in ("NTC", "TNC") or label_layout not in ("NT", "TN"):
-            raise AssertionError(f"the layouts are NTC or TNC and NT or TN: {layout}, {label_layout}")
+            raise AssertionError(
+                f"the layouts are NTC or TNC and NT or TN: {layout}, {label_layout}"
+            )
         super().__init__(weight, label_layout.find("N"), **kwargs)
         self._layout = layout
 
@@ -209,7 +227,10 @@ class TripletLoss(Loss):
 
 
 class PoissonNLLLoss(Loss):
-    """The mean over the batch, for rates or their logarithms. `compute_full` adds Stirling's term."""
+    """The mean over the batch, for rates or their logarithms.
+
+    `compute_full` adds Stirling's term.
+    """
 
     def __init__(
         self,
@@ -243,7 +264,9 @@ class CosineEmbeddingLoss(Loss):
         super().__init__(weight, batch_axis, **kwargs)
         self._margin = margin
 
-    def hybrid_forward(self, F: Any, input1: Any, input2: Any, label: Any, sample_weight: Any = None) -> Any:
+    def hybrid_forward(
+        self, F: Any, input1: Any, input2: Any, label: Any, sample_weight: Any = None
+    ) -> Any:
         first, label = F.reshape_like(input1, input2), label.reshape((-1, 1))
         lengths = F.maximum(F.norm(first, axis=-1) * F.norm(input2, axis=-1), _TINY)
         cosine = (F.sum(first * input2, axis=-1) / lengths).reshape((-1, 1))

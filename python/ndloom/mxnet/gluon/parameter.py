@@ -43,7 +43,9 @@ def load_into(
         raise AssertionError(f"Parameter '{missing[0]}' is missing in {source}; see allow_missing")
     extra = [name for name in saved if name not in parameters]
     if extra and not ignore_extra:
-        raise AssertionError(f"No parameter is called '{extra[0]}' as in {source}; see ignore_extra")
+        raise AssertionError(
+            f"No parameter is called '{extra[0]}' as in {source}; see ignore_extra"
+        )
     for parameter, array in found.items():
         parameter._check_loaded(array, *casting)
     for parameter, array in found.items():
@@ -114,7 +116,11 @@ class ParameterDict:
         self._params.update(other.items())
 
     def initialize(
-        self, init: Any = None, ctx: Contexts = None, verbose: bool = False, force_reinit: bool = False
+        self,
+        init: Any = None,
+        ctx: Contexts = None,
+        verbose: bool = False,
+        force_reinit: bool = False,
     ) -> None:
         """`init` fills those that have none of their own."""
         default = init if callable(init) else initializer.create(init or "uniform")
@@ -153,7 +159,15 @@ class ParameterDict:
         cast_dtype: bool = False,
         dtype_source: str = "current",
     ) -> None:
-        options = (ctx, allow_missing, ignore_extra, restore_prefix, filename, cast_dtype, dtype_source)
+        options = (
+            ctx,
+            allow_missing,
+            ignore_extra,
+            restore_prefix,
+            filename,
+            cast_dtype,
+            dtype_source,
+        )
         self.load_dict(read_named(filename), *options)
 
     def load_dict(

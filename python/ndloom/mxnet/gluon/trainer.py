@@ -7,9 +7,9 @@ from typing import Any
 
 from .. import autograd
 from .. import ndarray as nd
-from ..ndarray._files import read_bytes, write_bytes
 from ..base import MXNetError
 from ..kvstore import KVStore
+from ..ndarray._files import read_bytes, write_bytes
 from ..optimizer import Updater, create
 from .parameter import Parameter, ParameterDict
 
@@ -31,12 +31,18 @@ class Trainer:
     ) -> None:
         if isinstance(params, ParameterDict | dict):
             params = [params[name] for name in sorted(params)]
-        if not isinstance(params, list | tuple) or not all(isinstance(x, Parameter) for x in params):
-            raise ValueError(f"Trainer: expected a list or a dictionary of Parameters, not {params!r:.80}")
+        if not isinstance(params, list | tuple) or not all(
+            isinstance(x, Parameter) for x in params
+        ):
+            raise ValueError(
+                f"Trainer: expected a list or a dictionary of Parameters, not {params!r:.80}"
+            )
         if compression_params:
             raise MXNetError("Trainer: compressing gradients is not supported")
         if optimizer_params and not isinstance(optimizer, str):
-            raise AssertionError("Trainer: optimizer_params are for an optimizer that is given by name")
+            raise AssertionError(
+                "Trainer: optimizer_params are for an optimizer that is given by name"
+            )
         if isinstance(kvstore, str):
             KVStore(kvstore)
         self._params: list[Parameter] = list(dict.fromkeys(params))
@@ -64,15 +70,20 @@ class Trainer:
                 found.append((index, each))
             elif not skips_others:
                 raise UserWarning(
-                    f"The gradient of Parameter '{each.name}' has not been updated by backward since "
-                    "the last step. If that is meant, call step with ignore_stale_grad=True"
+                    f"The gradient of Parameter '{each.name}' has not been updated by backward "
+                    "since the last step. If that is meant, pass ignore_stale_grad=True"
                 )
         return found
 
     def allreduce_grads(self) -> None:
         """Gives each context the sum of all their gradients."""
         for each in self._params:
-            if each._data and each._data[1:] and each.grad_req != "null" and each._has_new_gradient():
+            if (
+                each._data
+                and each._data[1:]
+                and each.grad_req != "null"
+                and each._has_new_gradient()
+            ):
                 gradients = [x.detach() for x in each.list_grad()]
                 total = nd.add_n(*(x.as_in_context(gradients[0].context) for x in gradients))
                 for gradient in gradients:

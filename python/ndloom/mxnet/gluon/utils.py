@@ -27,7 +27,9 @@ def split_data(
     """`num_slice` parts, of which the first are longer if they cannot all be equal."""
     share, rest = divmod(data.shape[batch_axis], num_slice)
     if (even_split and rest) or not share:
-        raise ValueError(f"shape {data.shape} does not make {num_slice} parts along axis {batch_axis}")
+        raise ValueError(
+            f"shape {data.shape} does not make {num_slice} parts along axis {batch_axis}"
+        )
     edges = [index * share + min(index, rest) for index in range(num_slice + 1)]
     return [slice_axis(data, batch_axis, *pair) for pair in itertools.pairwise(edges)]
 
@@ -41,8 +43,13 @@ def split_and_load(
     return [part.as_in_context(ctx) for part, ctx in zip(parts, ctx_list, strict=True)]
 
 
-def clip_global_norm(arrays: Sequence[NDArray], max_norm: float, check_isfinite: bool = True) -> Any:
-    """Scales all alike to limit their joint norm. Returns that: a number if it checks, else an array."""
+def clip_global_norm(
+    arrays: Sequence[NDArray], max_norm: float, check_isfinite: bool = True
+) -> Any:
+    """Scales all alike to limit their joint norm.
+
+    Returns that: a number if it checks, else an array.
+    """
     norm = _parts.clip_gradient_norm([x.detach() for x in arrays], max_norm, 2, 1e-8)
     if not check_isfinite:
         return _functions.reshape(norm, 1)

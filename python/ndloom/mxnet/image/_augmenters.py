@@ -13,12 +13,12 @@ from ..ndarray import NDArray
 from . import image
 from .image import Size
 
-__all__ = """
-Augmenter BrightnessJitterAug CastAug CenterCropAug ColorJitterAug ColorNormalizeAug
-ContrastJitterAug CreateAugmenter ForceResizeAug HorizontalFlipAug HueJitterAug LightingAug
-RandomCropAug RandomGrayAug RandomOrderAug RandomSizedCropAug ResizeAug SaturationJitterAug
-SequentialAug
-""".split()  # noqa: SIM905
+__all__ = [
+    "Augmenter", "BrightnessJitterAug", "CastAug", "CenterCropAug", "ColorJitterAug",
+    "ColorNormalizeAug", "ContrastJitterAug", "CreateAugmenter", "ForceResizeAug",
+    "HorizontalFlipAug", "HueJitterAug", "LightingAug", "RandomCropAug", "RandomGrayAug",
+    "RandomOrderAug", "RandomSizedCropAug", "ResizeAug", "SaturationJitterAug", "SequentialAug",
+]  # fmt: skip
 
 _IMAGENET_MEAN, _IMAGENET_STD = (123.68, 116.28, 103.53), (58.395, 57.12, 57.375)
 
@@ -53,7 +53,11 @@ class _OfFunction(Augmenter):
 
 def _augmenter(function: Callable[..., Any], name: str | None = None) -> Any:
     """The class whose settings are the function's other arguments."""
-    members = {"_function": staticmethod(function), "__doc__": function.__doc__, "__module__": __name__}
+    members = {
+        "_function": staticmethod(function),
+        "__doc__": function.__doc__,
+        "__module__": __name__,
+    }
     return type(name or function.__name__, (_OfFunction,), members)
 
 
@@ -125,7 +129,9 @@ def LightingAug(src: NDArray, alphastd: float, eigval: Any, eigvec: Any) -> NDAr
 @_augmenter
 def ColorNormalizeAug(src: NDArray, mean: Any, std: Any) -> NDArray:
     """`color_normalize`."""
-    return image.color_normalize(src, *(x if x is None else nd.array(x, src.context) for x in (mean, std)))
+    return image.color_normalize(
+        src, *(x if x is None else nd.array(x, src.context) for x in (mean, std))
+    )
 
 
 @_augmenter
@@ -133,7 +139,9 @@ def RandomGrayAug(src: NDArray, p: float) -> NDArray:
     """Takes the colour away, with the probability `p`."""
     if random.random() >= p:
         return src
-    return nd.tile(_functions.sum(src * nd.array([0.21, 0.72, 0.07], src.context), 2, keepdims=True), 3)
+    return nd.tile(
+        _functions.sum(src * nd.array([0.21, 0.72, 0.07], src.context), 2, keepdims=True), 3
+    )
 
 
 @_augmenter

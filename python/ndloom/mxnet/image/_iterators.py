@@ -12,8 +12,8 @@ from ... import _functions
 from .. import ndarray as nd
 from .. import recordio
 from .._iteration import DataDesc, SampleIter
-from ..ndarray._files import read_bytes
 from ..base import MXNetError
+from ..ndarray._files import read_bytes
 from . import _augmenters, image
 
 
@@ -56,15 +56,22 @@ class ImageIter(SampleIter):
         **kwargs: Any,
     ) -> None:
         if len(data_shape) != 3 or data_shape[0] not in (1, 3) or not 0 <= part_index < num_parts:
-            raise ValueError(f"cannot give part {part_index} of {num_parts} in the shape {data_shape}")
+            raise ValueError(
+                f"cannot give part {part_index} of {num_parts} in the shape {data_shape}"
+            )
         given = {i: (each[:-1], each[-1]) for i, each in enumerate(imglist or ())}
-        self._listed, self._root = _listed_in(path_imglist) if path_imglist else given, path_root or ""
+        self._listed, self._root = (
+            _listed_in(path_imglist) if path_imglist else given,
+            path_root or "",
+        )
         self._records = recordio.MXRecordIO(path_imgrec, "r") if path_imgrec else None
         keys = self._positions(path_imgidx) if self._records else list(self._listed)
         share = len(keys) // num_parts
         self._keys = keys[part_index * share :][:share]
         self.data_shape, self.label_width, self.dtype = tuple(data_shape), label_width, dtype
-        self.auglist = _augmenters.CreateAugmenter(data_shape, **kwargs) if aug_list is None else aug_list
+        self.auglist = (
+            _augmenters.CreateAugmenter(data_shape, **kwargs) if aug_list is None else aug_list
+        )
         label_shape = (batch_size, label_width) if label_width > 1 else (batch_size,)
         self.provide_data = [DataDesc(data_name, (batch_size, *data_shape))]
         self.provide_label = [DataDesc(label_name, label_shape, dtype)]
@@ -89,7 +96,9 @@ class ImageIter(SampleIter):
             content = read_bytes(os.path.join(self._root, path))
         picture = self.augmentation_transform(image.imdecode(content, self.data_shape[0] == 3))
         if numpy.size(label) != self.label_width:
-            raise MXNetError(f"sample {number} has {numpy.size(label)} labels, not {self.label_width}")
+            raise MXNetError(
+                f"sample {number} has {numpy.size(label)} labels, not {self.label_width}"
+            )
         return _functions.moveaxis(picture, 2, 0), numpy.ravel(label)
 
     def _read(self, numbers: Sequence[int]) -> tuple[list[nd.NDArray], list[nd.NDArray]]:
@@ -121,7 +130,9 @@ class ImageRecordIter(ImageIter):
             [kwargs.pop(f"{kind}_{colour}", usual) for colour in "rgb"][: data_shape[0]]
             for kind, usual in (("mean", 0), ("std", 1))
         )
-        jitter = {key: kwargs.pop(key, 0) for key in ("brightness", "contrast", "saturation", "pca_noise")}
+        jitter = {
+            key: kwargs.pop(key, 0) for key in ("brightness", "contrast", "saturation", "pca_noise")
+        }
         crops = (resize, rand_crop, random_resized_crop, rand_mirror)
         steps = _augmenters.CreateAugmenter(
             data_shape, *crops, mean, [x / scale for x in std], inter_method=inter_method, **jitter

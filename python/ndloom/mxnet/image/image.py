@@ -1,4 +1,7 @@
-"""Decoding, resizing and cropping. A size is `(width, height)`; Python's `random` draws the crops."""
+"""Decoding, resizing and cropping.
+
+A size is `(width, height)`; Python's `random` draws the crops.
+"""
 
 import random
 from collections.abc import Sequence
@@ -7,15 +10,15 @@ from typing import Any
 from ... import _functions
 from ..._dialect import pictures, pixels
 from .. import ndarray as nd
-from ..ndarray._files import read_bytes
 from ..base import MXNetError
 from ..ndarray import NDArray
+from ..ndarray._files import read_bytes
 from ..ndarray._operator import deliver
 
-__all__ = """
-center_crop color_normalize copyMakeBorder fixed_crop imdecode imread imresize random_crop
-random_size_crop resize_short scale_down
-""".split()  # noqa: SIM905
+__all__ = [
+    "center_crop", "color_normalize", "copyMakeBorder", "fixed_crop", "imdecode", "imread",
+    "imresize", "random_crop", "random_size_crop", "resize_short", "scale_down",
+]  # fmt: skip
 
 Size = Sequence[int]
 _Cropped = tuple[NDArray, tuple[int, int, int, int]]
@@ -24,7 +27,10 @@ _CROP_ATTEMPTS = 10
 
 
 def imdecode(buf: Any, flag: int = 1, to_rgb: bool = True, out: NDArray | None = None) -> NDArray:
-    """The bytes of an image file, in colour or with `flag=0` in gray. Without `to_rgb` it is BGR."""
+    """The bytes of an image file, in colour or with `flag=0` in gray.
+
+    Without `to_rgb` it is BGR.
+    """
     content = buf.asnumpy().astype("uint8") if isinstance(buf, NDArray) else buf
     try:
         image = NDArray(pictures.decode(bytes(memoryview(content)), "RGB" if flag else "L"))
@@ -59,7 +65,9 @@ def _get_interp_method(interp: int, sizes: Sequence[int] = ()) -> int:
 
 
 def resized(src: NDArray, size: Size, interp: int) -> NDArray:
-    return imresize(src, size[0], size[1], _get_interp_method(interp, (*src.shape[:2], *size[::-1])))
+    return imresize(
+        src, size[0], size[1], _get_interp_method(interp, (*src.shape[:2], *size[::-1]))
+    )
 
 
 def resize_short(src: NDArray, size: int, interp: int = 2) -> NDArray:
@@ -121,7 +129,7 @@ def color_normalize(src: NDArray, mean: Any, std: Any = None) -> NDArray:
 def copyMakeBorder(  # noqa: N802
     src: NDArray, top: int, bot: int, left: int, right: int, type: int = 0, values: Any = ()
 ) -> NDArray:
-    """Pads with each channel's `values` (0), the edge (1), or a mirror image with it (2) or not (4)."""
+    """Pads by OpenCV's `type` of border, of which 0 has a value for each channel."""
     mode = {0: "constant", 1: "edge", 2: "symmetric", 3: "wrap", 4: "reflect"}[type]
     fills = [*(values if isinstance(values, Sequence) else [values]), *[0] * src.shape[2]]
     channels = zip(_functions.unstack(src, 2), fills, strict=False)

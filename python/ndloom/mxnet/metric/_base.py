@@ -9,9 +9,10 @@ from typing import Any
 from .._registry import Registry
 from ..ndarray import NDArray
 
-__all__ = """
-CompositeEvalMetric CustomMetric EvalMetric check_label_shapes create np register
-""".split()  # noqa: SIM905
+__all__ = [
+    "CompositeEvalMetric", "CustomMetric", "EvalMetric", "check_label_shapes", "create", "np",
+    "register",
+]  # fmt: skip
 
 Names = Sequence[str] | None
 
@@ -108,7 +109,11 @@ class CompositeEvalMetric(EvalMetric):
     """Several metrics at once."""
 
     def __init__(
-        self, metrics: Sequence[Any] | None = None, name: str = "composite", *args: Any, **kwargs: Any
+        self,
+        metrics: Sequence[Any] | None = None,
+        name: str = "composite",
+        *args: Any,
+        **kwargs: Any,
     ) -> None:
         self.metrics = [create(each) for each in metrics or ()]
         super().__init__(name, *args, **kwargs)
@@ -162,12 +167,16 @@ class CustomMetric(EvalMetric):
         self._feval, self._allow_extra_outputs = feval, allow_extra_outputs
 
     def update(self, labels: Any, preds: Any) -> None:
-        for label, pred in pairs_of(labels, preds[: len(labels)] if self._allow_extra_outputs else preds):
+        for label, pred in pairs_of(
+            labels, preds[: len(labels)] if self._allow_extra_outputs else preds
+        ):
             found = self._feval(label.asnumpy(), pred.asnumpy())
             self._add(*(found if isinstance(found, tuple) else (found, 1)))
 
 
-def np(numpy_feval: Any, name: str | None = None, allow_extra_outputs: bool = False) -> CustomMetric:
+def np(
+    numpy_feval: Any, name: str | None = None, allow_extra_outputs: bool = False
+) -> CustomMetric:
     """A `CustomMetric`."""
     return CustomMetric(numpy_feval, name, allow_extra_outputs)
 

@@ -8,9 +8,9 @@ from ... import _core, _functions
 from ..ndarray import NDArray
 from ._base import EvalMetric, Names, check_label_shapes, pairs_of, registry
 
-__all__ = """
-Accuracy CrossEntropy F1 MCC NegativeLogLikelihood Perplexity TopKAccuracy
-""".split()  # noqa: SIM905
+__all__ = [
+    "F1", "MCC", "Accuracy", "CrossEntropy", "NegativeLogLikelihood", "Perplexity", "TopKAccuracy",
+]  # fmt: skip
 
 
 def _flat_integers(array: NDArray) -> NDArray:
@@ -108,20 +108,26 @@ class MCC(_OfTwoClasses):
 
     def _score(self, true_no: int, false_yes: int, false_no: int, true_yes: int) -> float:
         margins = [true + false for true in (true_no, true_yes) for false in (false_no, false_yes)]
-        return (true_yes * true_no - false_yes * false_no) / math.sqrt(math.prod(filter(None, margins)))
+        return (true_yes * true_no - false_yes * false_no) / math.sqrt(
+            math.prod(filter(None, margins))
+        )
 
 
 def _shares_of(label: NDArray, pred: NDArray, axis: int) -> NDArray:
     """What was predicted for each right class."""
     rows = _functions.reshape(_functions.moveaxis(pred, axis, -1), (-1, pred.shape[axis]))
     wanted, _ = check_label_shapes(_flat_integers(label), rows)
-    return _functions.reshape(_functions.take_along_axis(rows, wanted[:, None]), -1).astype("float64")
+    return _functions.reshape(_functions.take_along_axis(rows, wanted[:, None]), -1).astype(
+        "float64"
+    )
 
 
 class CrossEntropy(EvalMetric):
     """The mean of `-log(eps + p)`, where `p` was predicted for the right class."""
 
-    def __init__(self, eps: float = 1e-12, name: str = "cross-entropy", *args: Any, **kw: Any) -> None:
+    def __init__(
+        self, eps: float = 1e-12, name: str = "cross-entropy", *args: Any, **kw: Any
+    ) -> None:
         super().__init__(name, *args, eps=eps, **kw)
         self.eps = eps
 
@@ -141,7 +147,12 @@ class Perplexity(EvalMetric):
     """The exponential of the cross entropy of the labels other than `ignore_label`."""
 
     def __init__(
-        self, ignore_label: int | None, axis: int = -1, name: str = "perplexity", *args: Any, **kw: Any
+        self,
+        ignore_label: int | None,
+        axis: int = -1,
+        name: str = "perplexity",
+        *args: Any,
+        **kw: Any,
     ) -> None:
         super().__init__(name, *args, ignore_label=ignore_label, **kw)
         self.ignore_label, self.axis = ignore_label, axis
@@ -150,7 +161,9 @@ class Perplexity(EvalMetric):
         for label, pred in pairs_of(labels, preds):
             wanted = _flat_integers(label)
             counts = wanted == wanted if self.ignore_label is None else wanted != self.ignore_label
-            logs = _functions.log(_functions.maximum(_shares_of(wanted * counts, pred, self.axis), 1e-10))
+            logs = _functions.log(
+                _functions.maximum(_shares_of(wanted * counts, pred, self.axis), 1e-10)
+            )
             self._add(-_total(logs * counts.astype("float64")), _total(counts))
 
     def _value(self, total: float, count: int) -> float:

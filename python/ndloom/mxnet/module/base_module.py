@@ -157,6 +157,8 @@ class BaseModule:
             _notify(epoch_end_callback, epoch, self.symbol, *self.get_params())
             if eval_data is not None:
                 callbacks = (eval_batch_end_callback, eval_end_callback)
-                for pair in self.score(eval_data, validation_metric or measure, None, *callbacks, True, epoch):
+                for pair in self.score(
+                    eval_data, validation_metric or measure, None, *callbacks, True, epoch
+                ):
                     self.logger.info("Epoch[%d] Validation-%s=%f", epoch, *pair)
             train_data.reset()

@@ -21,12 +21,19 @@ class BucketingModule(BaseModule):
         **kwargs: Any,
     ) -> None:
         self.logger, self._default_key = logger, default_bucket_key
-        self._make = lambda key: Module(*sym_gen(key), logger, context, **kwargs)
+        kwargs.update(logger=logger, context=context)
+        self._make: Callable[[Any], Module] = lambda key: Module(*sym_gen(key), **kwargs)
         self._first = self._current = self._make(default_bucket_key)
         self._buckets = {default_bucket_key: self._first}
 
     def __getattr__(self, name: str) -> Any:
-        is_shared = name in ("bind", "init_params", "init_optimizer", "get_params", "save_checkpoint")
+        is_shared = name in (
+            "bind",
+            "init_params",
+            "init_optimizer",
+            "get_params",
+            "save_checkpoint",
+        )
         return getattr(vars(self).get("_first" if is_shared else "_current"), name)
 
     def switch_bucket(self, bucket_key: Any, data_shapes: Any, label_shapes: Any = None) -> None:

@@ -9,12 +9,12 @@ from typing import Any
 
 from .. import ndarray as nd
 from .._checkpoints import Arrays, load_checkpoint, save_checkpoint
-from ..ndarray._files import read_bytes, write_bytes
 from ..context import cpu
 from ..executor import Executor
 from ..initializer import InitDesc
 from ..io import DataBatch, DataDesc
 from ..kvstore import KVStore
+from ..ndarray._files import read_bytes, write_bytes
 from ..optimizer import Updater, create
 from ..symbol import Symbol
 from .base_module import DEFAULT_INITIALIZER, DEFAULT_SETTINGS, BaseModule
@@ -25,7 +25,10 @@ def _described(shapes: Any) -> list[DataDesc]:
 
 
 class Module(BaseModule):
-    """Arguments that are neither data nor labels are parameters. Of several contexts, the first runs."""
+    """Arguments that are neither data nor labels are parameters.
+
+    Of several contexts, the first runs.
+    """
 
     def __init__(
         self,
@@ -39,7 +42,11 @@ class Module(BaseModule):
     ) -> None:
         super().__init__(logger)
         arguments = symbol.list_arguments()
-        self.symbol, self.data_names, self.label_names = symbol, [*data_names], list(label_names or ())
+        self.symbol, self.data_names, self.label_names = (
+            symbol,
+            [*data_names],
+            list(label_names or ()),
+        )
         self._fixed = set(fixed_param_names or ())
         if unknown := {*data_names, *self._fixed} - set(arguments):
             raise ValueError(f"Module: the symbol has no argument {min(unknown)!r}: {arguments}")
@@ -95,7 +102,10 @@ class Module(BaseModule):
         wanted = trained + self.data_names * inputs_need_grad
         self._bound = self.symbol.simple_bind(
             self._context,
-            {x: grad_req if isinstance(grad_req, str) else grad_req.get(x, "write") for x in wanted},
+            {
+                x: grad_req if isinstance(grad_req, str) else grad_req.get(x, "write")
+                for x in wanted
+            },
             {each.name: each.dtype for each in data + labels},
             shared_arg_names=self._param_names if shared_module else (),
             shared_exec=shared_module._executor if shared_module else None,
@@ -113,7 +123,9 @@ class Module(BaseModule):
         data, labels = _described(data_shapes), _described(label_shapes)
         executor = self._executor.reshape(True, True, **{x.name: x.shape for x in data + labels})
         for name in self._param_names:
-            if executor.arg_dict[name] is not self._executor.arg_dict[name] and not name.endswith("label"):
+            if executor.arg_dict[name] is not self._executor.arg_dict[name] and not name.endswith(
+                "label"
+            ):
                 raise ValueError(f"reshape: the inputs {data} would change the shape of {name}")
         self._bound, self.data_shapes, self.label_shapes = executor, data, labels or None
 
@@ -128,7 +140,9 @@ class Module(BaseModule):
             raise AssertionError("Module: call init_params first")
         if self._waiting and not self.binded:
             return self._waiting
-        arguments, states = ({k: x.copyto(cpu()) for k, x in each.items()} for each in self._own_arrays())
+        arguments, states = (
+            {k: x.copyto(cpu()) for k, x in each.items()} for each in self._own_arrays()
+        )
         return arguments, states
 
     def init_params(
@@ -144,7 +158,7 @@ class Module(BaseModule):
         if self.params_initialized and not force_init:
             warnings.warn("The parameters are initialized already; see force_init", stacklevel=2)
             return
-        fresh = {}
+        fresh: Arrays = {}
         for own, given in zip(self._own_arrays(), (arg_params, aux_params), strict=True):
             missing = {name: x for name, x in own.items() if name not in (given or ())}
             if missing and given is not None and not allow_missing:
@@ -191,8 +205,12 @@ class Module(BaseModule):
         given = zip(self.label_names, getattr(data_batch, "label", None) or (), strict=False)
         labels = {name: x for name, x in given if self.label_shapes and name in bound}
         if any(x.shape != bound[name].shape for name, x in (data | labels).items()):
-            self.reshape(*([(name, x.shape) for name, x in each.items()] for each in (data, labels)))
-        self._executor.forward(self.for_training if is_train is None else is_train, **data, **labels)
+            self.reshape(
+                *([(name, x.shape) for name, x in each.items()] for each in (data, labels))
+            )
+        self._executor.forward(
+            self.for_training if is_train is None else is_train, **data, **labels
+        )
 
     def backward(self, out_grads: Any = None) -> None:
         self._executor.backward(out_grads)

@@ -23,9 +23,10 @@ from ._operator import (
 )
 from .ndarray import NDArray, scalar_type
 
-__all__ = """
-Activation LeakyReLU SoftmaxActivation hard_sigmoid log_softmax softmax softmin
-""".split()  # noqa: SIM905
+__all__ = [
+    "Activation", "LeakyReLU", "SoftmaxActivation", "hard_sigmoid", "log_softmax", "softmax",
+    "softmin",
+]  # fmt: skip
 
 _ACTIVATIONS: dict[str, Callable[[NDArray], NDArray]] = {
     "relu": _functions.relu,

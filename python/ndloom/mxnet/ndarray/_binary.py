@@ -11,13 +11,14 @@ from ..base import MXNetError
 from ._operator import along, named, operator, require_count, require_shape
 from .ndarray import NDArray
 
-__all__ = """
-ElementWiseSum add_n broadcast_add broadcast_div broadcast_equal broadcast_greater
-broadcast_greater_equal broadcast_hypot broadcast_lesser broadcast_lesser_equal
-broadcast_logical_and broadcast_logical_or broadcast_logical_xor broadcast_maximum
-broadcast_minimum broadcast_minus broadcast_mod broadcast_mul broadcast_not_equal broadcast_plus
-broadcast_power broadcast_sub elemwise_add elemwise_div elemwise_mul elemwise_sub where
-""".split()  # noqa: SIM905
+__all__ = [
+    "ElementWiseSum", "add_n", "broadcast_add", "broadcast_div", "broadcast_equal",
+    "broadcast_greater", "broadcast_greater_equal", "broadcast_hypot", "broadcast_lesser",
+    "broadcast_lesser_equal", "broadcast_logical_and", "broadcast_logical_or",
+    "broadcast_logical_xor", "broadcast_maximum", "broadcast_minimum", "broadcast_minus",
+    "broadcast_mod", "broadcast_mul", "broadcast_not_equal", "broadcast_plus", "broadcast_power",
+    "broadcast_sub", "elemwise_add", "elemwise_div", "elemwise_mul", "elemwise_sub", "where",
+]  # fmt: skip
 
 _Operator = Callable[..., NDArray]
 

@@ -36,7 +36,7 @@ def offsets_of(boxes: NDArray, anchors: NDArray) -> NDArray:
 
 
 def best_first(scores: NDArray, is_valid: NDArray, limit: int) -> NDArray:
-    """The positions of the valid scores, from the greatest; at most `limit` unless it is negative."""
+    """The positions of the valid scores, from the greatest; a negative `limit` is none."""
     valid = _functions.nonzero(is_valid)[0]
     ranks = _functions.argsort(_functions.take(scores, valid, 0), descending=True)
     order = _functions.take(valid, ranks, 0)
@@ -103,7 +103,9 @@ def bipartite_matching(
     """Pairs rows with columns, from the best score to `threshold`: each one's partner, or -1."""
     sign, by_row, by_column = -1 if is_ascend else 1, [], []
     for scores in _matrices(data, "bipartite_matching"):
-        partners = _functions.match_greedily(scores * sign, threshold * sign, topk if topk > 0 else None)
+        partners = _functions.match_greedily(
+            scores * sign, threshold * sign, topk if topk > 0 else None
+        )
         rows, width = counting(data, len(scores)), scores.shape[1]
         spare_last = filled_like(rows, -1, (width + 1,))
         slots = _functions.where(partners < 0, width, partners)

@@ -10,7 +10,7 @@ from .. import autograd
 from ..base import MXNetError
 from ._creation import zeros
 from ._operator import deliver, filled_like, require_count
-from .ndarray import NDArray
+from .ndarray import NDArray, scalar_type
 
 __all__ = ["Custom"]
 
@@ -27,7 +27,7 @@ def properties_of(settings: Mapping[str, Any]) -> Any:
 
 def blank_outputs(properties: Any, inputs: Sequence[NDArray]) -> list[NDArray]:
     shapes = properties.infer_shape([list(x.shape) for x in inputs])[1]
-    dtypes = properties.infer_type([x.dtype for x in inputs] or ["float32"])[1]
+    dtypes = properties.infer_type([scalar_type(x.dtype) for x in inputs] or [scalar_type(None)])[1]
     ctx = inputs[0].context if inputs else None
     return [zeros(tuple(shape), ctx, dtype) for shape, dtype in zip(shapes, dtypes, strict=True)]
 

@@ -10,11 +10,11 @@ from ..base import MXNetError
 from ._operator import describe, operator, require_float, require_shape
 from .ndarray import NDArray
 
-__all__ = """
-random_pdf_dirichlet random_pdf_exponential random_pdf_gamma
-random_pdf_generalized_negative_binomial random_pdf_negative_binomial random_pdf_normal
-random_pdf_poisson random_pdf_uniform
-""".split()  # noqa: SIM905
+__all__ = [
+    "random_pdf_dirichlet", "random_pdf_exponential", "random_pdf_gamma",
+    "random_pdf_generalized_negative_binomial", "random_pdf_negative_binomial", "random_pdf_normal",
+    "random_pdf_poisson", "random_pdf_uniform",
+]  # fmt: skip
 
 
 def _require_dtype_of(sample: NDArray, parameter: NDArray) -> None:

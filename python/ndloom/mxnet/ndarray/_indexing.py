@@ -19,10 +19,10 @@ from ._operator import (
 )
 from .ndarray import NDArray, scalar_type
 
-__all__ = """
-batch_take choose_element_0index fill_element_0index gather_nd one_hot onehot_encode pick
-ravel_multi_index scatter_nd take unravel_index
-""".split()  # noqa: SIM905
+__all__ = [
+    "batch_take", "choose_element_0index", "fill_element_0index", "gather_nd", "one_hot",
+    "onehot_encode", "pick", "ravel_multi_index", "scatter_nd", "take", "unravel_index",
+]  # fmt: skip
 
 
 def positions_of(indices: NDArray, length: int, mode: str, title: str) -> NDArray:

@@ -48,13 +48,18 @@ def _with_number(name: str, formula: _Binary, number_first: bool) -> Callable[..
 
 def _define_arithmetic(scope: dict[str, Any]) -> None:
     for stem, formula in _BINARY.items():
-        functions = [_of_arrays(f"_{stem}", formula), _with_number(f"_{stem}_scalar", formula, False)]
+        functions = [
+            _of_arrays(f"_{stem}", formula),
+            _with_number(f"_{stem}_scalar", formula, False),
+        ]
         if stem in ("minus", "div", "mod", "power"):
             functions.append(_with_number(f"_r{stem}_scalar", formula, True))
         for function in functions:
             # Early files spell `_rminus_scalar` as `_RMinusScalar`.
             name = function.__name__
-            early = name.replace(stem, stem.title()).replace("_r", "_R").replace("_scalar", "Scalar")
+            early = (
+                name.replace(stem, stem.title()).replace("_r", "_R").replace("_scalar", "Scalar")
+            )
             scope[name] = scope[early] = function
 
 

@@ -25,10 +25,10 @@ from ._operator import (
 )
 from .ndarray import NDArray
 
-__all__ = """
-BatchNorm BatchNorm_v1 Dropout Embedding FullyConnected GroupNorm InstanceNorm L2Normalization
-LayerNorm
-""".split()  # noqa: SIM905
+__all__ = [
+    "BatchNorm", "BatchNorm_v1", "Dropout", "Embedding", "FullyConnected", "GroupNorm",
+    "InstanceNorm", "L2Normalization", "LayerNorm",
+]  # fmt: skip
 
 
 def _checked_bias(bias: NDArray | None, no_bias: bool, count: int, title: str) -> NDArray | None:

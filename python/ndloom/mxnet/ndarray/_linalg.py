@@ -10,11 +10,12 @@ from ._operator import filled_like, operator, require_float, require_rank, requi
 from ._products import multiply_batches
 from .ndarray import NDArray
 
-__all__ = """
-linalg_det linalg_extractdiag linalg_extracttrian linalg_gelqf linalg_gemm linalg_gemm2
-linalg_inverse linalg_makediag linalg_maketrian linalg_potrf linalg_potri linalg_slogdet
-linalg_sumlogdiag linalg_syevd linalg_syrk linalg_trmm linalg_trsm
-""".split()  # noqa: SIM905
+__all__ = [
+    "linalg_det", "linalg_extractdiag", "linalg_extracttrian", "linalg_gelqf", "linalg_gemm",
+    "linalg_gemm2", "linalg_inverse", "linalg_makediag", "linalg_maketrian", "linalg_potrf",
+    "linalg_potri", "linalg_slogdet", "linalg_sumlogdiag", "linalg_syevd", "linalg_syrk",
+    "linalg_trmm", "linalg_trsm",
+]  # fmt: skip
 
 
 def _square(matrices: NDArray, title: str) -> NDArray:
@@ -184,7 +185,9 @@ def _triangle(array: NDArray, side: int, offset: int, lower: bool) -> NDArray:
         _parts.tril_indices(NDArray, side, side, -abs(offset), array.device)
     )
     is_lower = offset < 0 or (offset == 0 and lower)
-    return _functions.ravel_multi_index(places if is_lower else places[::-1], (side, side))
+    return _functions.ravel_multi_index(
+        places if is_lower else places[::-1], (side, side), checked=False
+    )
 
 
 @operator

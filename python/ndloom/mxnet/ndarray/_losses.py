@@ -21,10 +21,11 @@ from ._operator import (
 )
 from .ndarray import NDArray
 
-__all__ = """
-CTCLoss LinearRegressionOutput LogisticRegressionOutput MAERegressionOutput MakeLoss Softmax
-SoftmaxOutput ctc_loss make_loss smooth_l1 softmax_cross_entropy
-""".split()  # noqa: SIM905
+__all__ = [
+    "CTCLoss", "LinearRegressionOutput", "LogisticRegressionOutput", "MAERegressionOutput",
+    "MakeLoss", "Softmax", "SoftmaxOutput", "ctc_loss", "make_loss", "smooth_l1",
+    "softmax_cross_entropy",
+]  # fmt: skip
 
 _Formula = Callable[[NDArray], NDArray]
 _NORMALIZATIONS = ("null", "batch", "valid")

@@ -10,10 +10,11 @@ from ._binary import larger, smaller
 from ._operator import named
 from .ndarray import NDArray
 
-__all__ = """
-add divide equal greater greater_equal lesser lesser_equal logical_and logical_or logical_xor
-maximum minimum modulo multiply not_equal power subtract true_divide
-""".split()  # noqa: SIM905
+__all__ = [
+    "add", "divide", "equal", "greater", "greater_equal", "lesser", "lesser_equal", "logical_and",
+    "logical_or", "logical_xor", "maximum", "minimum", "modulo", "multiply", "not_equal", "power",
+    "subtract", "true_divide",
+]  # fmt: skip
 
 _Binary = Callable[[Any, Any], Any]
 

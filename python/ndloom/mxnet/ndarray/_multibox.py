@@ -8,7 +8,15 @@ from collections.abc import Sequence
 from ... import _core, _functions
 from ..base import MXNetError
 from ._boxes import best_first, box_decode, offsets_of, padded, vector_like
-from ._operator import as_tuple, cast_to, counting, filled_like, operator, require_rank, require_shape
+from ._operator import (
+    as_tuple,
+    cast_to,
+    counting,
+    filled_like,
+    operator,
+    require_rank,
+    require_shape,
+)
 from .ndarray import NDArray
 
 _VARIANCES = (0.1, 0.1, 0.2, 0.2)
@@ -24,7 +32,7 @@ def MultiBoxPrior(
     steps: Sequence[float] = (-1, -1),
     offsets: Sequence[float] = (0.5, 0.5),
 ) -> NDArray:
-    """Around each pixel, anchors of each size at the first ratio, and each ratio at the first size."""
+    """Each pixel's anchors: each size at the first ratio, and each ratio at the first size."""
     require_rank(data, 4, "MultiBoxPrior")
     (height, width), sizes, ratios = data.shape[2:4], as_tuple(sizes), as_tuple(ratios)
     kinds = [(size, ratios[0]) for size in sizes] + [(sizes[0], ratio) for ratio in ratios[1:]]
@@ -78,7 +86,10 @@ def MultiBoxTarget(
         if count == 0:
             return [filled_like(anchors, 0)] * 2 + [filled_like(anchors[:, 0], ignore_label)]
         overlaps = _functions.box_iou(anchors, rows[:count, 1:5])
-        paired, overlap = _functions.match_greedily(overlaps, _LEAST_OVERLAP), _functions.max(overlaps, 1)
+        paired, overlap = (
+            _functions.match_greedily(overlaps, _LEAST_OVERLAP),
+            _functions.max(overlaps, 1),
+        )
         nearest = cast_to(_functions.argmax(overlaps, 1), "int64")
         own = _functions.take(rows, _functions.where(paired < 0, nearest, paired), 0)
         is_near = overlap > (overlap_threshold if overlap_threshold > 0 else math.inf)
@@ -107,7 +118,10 @@ def MultiBoxDetection(
     variances: Sequence[float] = _VARIANCES,
     nms_topk: int = -1,
 ) -> NDArray:
-    """Rows of a class, a score and a box, best first. Suppressed and spare ones have the class -1."""
+    """Rows of a class, a score and a box, best first.
+
+    Suppressed and spare ones have the class -1.
+    """
     if background_id != 0:
         raise MXNetError(f"MultiBoxDetection: the background must be class 0, not {background_id}")
     require_rank(cls_prob, 3, "MultiBoxDetection")

@@ -23,10 +23,11 @@ from ._operator import (
 )
 from .ndarray import NDArray, scalar_type
 
-__all__ = """
-all_finite argmax argmax_channel argmin cumsum histogram max max_axis mean min min_axis moments
-multi_all_finite multi_sum_sq nanprod nansum norm prod sum sum_axis
-""".split()  # noqa: SIM905
+__all__ = [
+    "all_finite", "argmax", "argmax_channel", "argmin", "cumsum", "histogram", "max", "max_axis",
+    "mean", "min", "min_axis", "moments", "multi_all_finite", "multi_sum_sq", "nanprod", "nansum",
+    "norm", "prod", "sum", "sum_axis",
+]  # fmt: skip
 
 _Operator = Callable[..., NDArray]
 

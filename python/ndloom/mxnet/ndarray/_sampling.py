@@ -9,14 +9,15 @@ from . import _distributions, random
 from ._distributions import Distribution, sampler
 from ._operator import named
 from .ndarray import NDArray
-from .random import sample_multinomial, shuffle  # noqa: F401
+from .random import sample_multinomial, shuffle
 
-__all__ = """
-normal random_exponential random_gamma random_generalized_negative_binomial random_negative_binomial
-random_normal random_poisson random_randint random_uniform sample_exponential sample_gamma
-sample_generalized_negative_binomial sample_multinomial sample_negative_binomial sample_normal
-sample_poisson sample_uniform shuffle uniform
-""".split()  # noqa: SIM905
+__all__ = [
+    "normal", "random_exponential", "random_gamma", "random_generalized_negative_binomial",
+    "random_negative_binomial", "random_normal", "random_poisson", "random_randint",
+    "random_uniform", "sample_exponential", "sample_gamma", "sample_generalized_negative_binomial",
+    "sample_multinomial", "sample_negative_binomial", "sample_normal", "sample_poisson",
+    "sample_uniform", "shuffle", "uniform",
+]  # fmt: skip
 
 _CONTEXT_FIRST = ("shape", "ctx", "dtype")
 

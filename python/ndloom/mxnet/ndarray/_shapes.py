@@ -18,11 +18,12 @@ from ._operator import (
 )
 from .ndarray import NDArray
 
-__all__ = """
-Flatten Reshape SwapAxis broadcast_axes broadcast_axis broadcast_like broadcast_to depth_to_space
-expand_dims flatten flip moveaxis reshape reshape_like reverse shape_array size_array space_to_depth
-squeeze swapaxes transpose
-""".split()  # noqa: SIM905
+__all__ = [
+    "Flatten", "Reshape", "SwapAxis", "broadcast_axes", "broadcast_axis", "broadcast_like",
+    "broadcast_to", "depth_to_space", "expand_dims", "flatten", "flip", "moveaxis", "reshape",
+    "reshape_like", "reverse", "shape_array", "size_array", "space_to_depth", "squeeze", "swapaxes",
+    "transpose",
+]  # fmt: skip
 
 _KEEP, _INFER, _KEEP_REST, _MERGE, _SPLIT = 0, -1, -2, -3, -4
 

@@ -11,7 +11,12 @@ from .ndarray import NDArray
 
 __all__ = ["BilinearSampler", "Crop", "GridGenerator", "ROIPooling", "SpatialTransformer"]
 
-_PARITIES = {"to_even_down": (0, -1), "to_even_up": (0, 1), "to_odd_down": (1, -1), "to_odd_up": (1, 1)}
+_PARITIES = {
+    "to_even_down": (0, -1),
+    "to_even_up": (0, 1),
+    "to_odd_down": (1, -1),
+    "to_odd_up": (1, 1),
+}
 
 
 def _size_of(images: NDArray, title: str) -> tuple[int, ...]:
@@ -67,7 +72,10 @@ def ROIAlign(
     position_sensitive: bool = False,
     aligned: bool = False,
 ) -> NDArray:
-    """`ROIPooling` by means of bilinear samples. If `position_sensitive`, each cell has channels."""
+    """`ROIPooling` by means of bilinear samples.
+
+    If `position_sensitive`, each cell has channels.
+    """
     size, samples = as_tuple(pooled_size), sample_ratio if sample_ratio > 0 else None
     regions = _first_for_none(rois)
     pooled = _functions.roi_align(data, regions, size, spatial_scale, samples, bool(aligned))
@@ -106,7 +114,7 @@ def BilinearResize2D(
     mode: str = "size",
     align_corners: bool = True,
 ) -> NDArray:
-    """Images of a given "size" or scale, "like" others, or of an odd or even size, as `mode` says."""
+    """Images of a given "size" or scale, "like" others, or of an odd or even size."""
     title = "BilinearResize2D"
     require_choice(mode, ("size", "like", "odd_scale", *_PARITIES), title, "mode")
     if (like is None) == (mode == "like") or (mode == "odd_scale" and scale_height is None):
@@ -132,7 +140,7 @@ def BilinearSampler(data: NDArray, grid: NDArray, cudnn_off: bool | None = None)
 
 @operator
 def GridGenerator(data: NDArray, transform_type: str, target_shape: Axes = (0, 0)) -> NDArray:
-    """A grid for `BilinearSampler`, from "affine" rows of six, or from a flow in pixels ("warp")."""
+    """A grid for `BilinearSampler`, from "affine" rows of six or a "warp" in pixels."""
     require_choice(transform_type, ("affine", "warp"), "GridGenerator", "transform_type")
     if transform_type == "affine":
         maps = _functions.reshape(data, (len(data), 2, 3))

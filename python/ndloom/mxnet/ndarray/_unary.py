@@ -7,6 +7,7 @@ import numpy
 
 from ... import _core, _functions
 from ..._foundation.shortcut import Plain, shortcut
+from ..base import MXNetError
 from ._operator import (
     also_method,
     cast_to,
@@ -18,12 +19,14 @@ from ._operator import (
 )
 from .ndarray import NDArray, require_dense, scalar_type
 
-__all__ = """
-BlockGrad Cast abs amp_cast amp_multicast arccos arccosh arcsin arcsinh arctan arctanh cast
-cast_storage cbrt ceil clip cos cosh degrees erf erfinv exp expm1 fix floor gamma gammaln identity
-log log10 log1p log2 logical_not negative ones_like radians rcbrt reciprocal relu rint round rsqrt
-sigmoid sign sin sinh softsign sqrt square stop_gradient tan tanh trunc zeros_like
-""".split()  # noqa: SIM905
+__all__ = [
+    "BlockGrad", "Cast", "abs", "amp_cast", "amp_multicast", "arccos", "arccosh", "arcsin",
+    "arcsinh", "arctan", "arctanh", "cast", "cast_storage", "cbrt", "ceil", "clip", "cos", "cosh",
+    "degrees", "erf", "erfinv", "exp", "expm1", "fix", "floor", "gamma", "gammaln", "identity",
+    "log", "log1p", "log2", "log10", "logical_not", "negative", "ones_like", "radians", "rcbrt",
+    "reciprocal", "relu", "rint", "round", "rsqrt", "sigmoid", "sign", "sin", "sinh", "softsign",
+    "sqrt", "square", "stop_gradient", "tan", "tanh", "trunc", "zeros_like",
+]  # fmt: skip
 
 _Operator = Callable[..., NDArray]
 
@@ -139,18 +142,24 @@ def stop_gradient(data: NDArray) -> NDArray:
     return _functions.copy(_core.detach(data))
 
 
+def _filled(data: NDArray, value: int, dtype: Any) -> NDArray:
+    if dtype is not None and scalar_type(dtype) is not data.dtype:
+        raise MXNetError(f"the result has the dtype of the array, {data.dtype}, not {dtype}")
+    return filled_like(data, value)
+
+
 @also_method
 @operator
-def zeros_like(data: NDArray) -> NDArray:
+def zeros_like(data: NDArray, dtype: Any = None) -> NDArray:
     """An array of zeros with the shape, dtype and context of `data`."""
-    return filled_like(data, 0)
+    return _filled(data, 0, dtype)
 
 
 @also_method
 @operator
-def ones_like(data: NDArray) -> NDArray:
+def ones_like(data: NDArray, dtype: Any = None) -> NDArray:
     """An array of ones with the shape, dtype and context of `data`."""
-    return filled_like(data, 1)
+    return _filled(data, 1, dtype)
 
 
 @operator

@@ -10,12 +10,12 @@ from . import _updates
 from ._operator import as_tuple, cast_to, named, operator, require_count, require_shape
 from .ndarray import NDArray
 
-__all__ = """
-mp_lamb_update_phase1 mp_lamb_update_phase2 mp_nag_mom_update mp_sgd_mom_update mp_sgd_update
-multi_mp_sgd_mom_update multi_mp_sgd_update multi_sgd_mom_update multi_sgd_update
-preloaded_multi_mp_sgd_mom_update preloaded_multi_mp_sgd_update preloaded_multi_sgd_mom_update
-preloaded_multi_sgd_update
-""".split()  # noqa: SIM905
+__all__ = [
+    "mp_lamb_update_phase1", "mp_lamb_update_phase2", "mp_nag_mom_update", "mp_sgd_mom_update",
+    "mp_sgd_update", "multi_mp_sgd_mom_update", "multi_mp_sgd_update", "multi_sgd_mom_update",
+    "multi_sgd_update", "preloaded_multi_mp_sgd_mom_update", "preloaded_multi_mp_sgd_update",
+    "preloaded_multi_sgd_mom_update", "preloaded_multi_sgd_update",
+]  # fmt: skip
 
 _Step = Callable[..., NDArray]
 _Steps = Callable[..., NDArray | list[NDArray]]

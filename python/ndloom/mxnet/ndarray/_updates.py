@@ -14,11 +14,11 @@ from ..base import MXNetError
 from ._operator import cast_to, describe, is_float, operator, require_count
 from .ndarray import NDArray
 
-__all__ = """
-adam_update ftml_update ftrl_update lamb_update_phase1 lamb_update_phase2 multi_lars nag_mom_update
-reset_arrays rmsprop_update rmspropalex_update sgd_mom_update sgd_update signsgd_update
-signum_update
-""".split()  # noqa: SIM905
+__all__ = [
+    "adam_update", "ftml_update", "ftrl_update", "lamb_update_phase1", "lamb_update_phase2",
+    "multi_lars", "nag_mom_update", "reset_arrays", "rmsprop_update", "rmspropalex_update",
+    "sgd_mom_update", "sgd_update", "signsgd_update", "signum_update",
+]  # fmt: skip
 
 _Step = Callable[..., NDArray]
 

@@ -21,9 +21,10 @@ from ._operator import (
 )
 from .ndarray import NDArray
 
-__all__ = """
-Convolution Convolution_v1 Deconvolution LRN Pooling Pooling_v1 UpSampling col2im im2col
-""".split()  # noqa: SIM905
+__all__ = [
+    "LRN", "Convolution", "Convolution_v1", "Deconvolution", "Pooling", "Pooling_v1", "UpSampling",
+    "col2im", "im2col",
+]  # fmt: skip
 
 _LAYOUTS = (None, "NCW", "NCHW", "NCDHW")
 # With more, the core convolves the windows as columns.

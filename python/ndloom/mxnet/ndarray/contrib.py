@@ -6,11 +6,11 @@ from typing import Any
 
 from ... import _core, _functions
 from ..base import MXNetError
-from ._boxes import bipartite_matching, box_decode, box_encode, box_iou, box_nms  # noqa: F401
+from ._boxes import bipartite_matching, box_decode, box_encode, box_iou, box_nms
 from ._indexing import positions_of
-from ._layers import SyncBatchNorm  # noqa: F401
-from ._losses import CTCLoss, ctc_loss  # noqa: F401
-from ._multibox import MultiBoxDetection, MultiBoxPrior, MultiBoxTarget  # noqa: F401
+from ._layers import SyncBatchNorm
+from ._losses import CTCLoss, ctc_loss
+from ._multibox import MultiBoxDetection, MultiBoxPrior, MultiBoxTarget
 from ._operator import (
     Axes,
     along,
@@ -23,15 +23,16 @@ from ._operator import (
     require_shape,
     with_backward,
 )
-from ._spatial import AdaptiveAvgPooling2D, BilinearResize2D, ROIAlign  # noqa: F401
+from ._spatial import AdaptiveAvgPooling2D, BilinearResize2D, ROIAlign
 from .ndarray import NDArray
 
-__all__ = """
-AdaptiveAvgPooling2D BilinearResize2D CTCLoss MultiBoxDetection MultiBoxPrior MultiBoxTarget
-ROIAlign SyncBatchNorm arange_like bipartite_matching boolean_mask box_decode box_encode box_iou
-box_nms box_non_maximum_suppression cond ctc_loss div_sqrt_dim foreach gradientmultiplier
-index_array index_copy isfinite isinf isnan quadratic round_ste sign_ste
-""".split()  # noqa: SIM905
+__all__ = [
+    "AdaptiveAvgPooling2D", "BilinearResize2D", "CTCLoss", "MultiBoxDetection", "MultiBoxPrior",
+    "MultiBoxTarget", "ROIAlign", "SyncBatchNorm", "arange_like", "bipartite_matching",
+    "boolean_mask", "box_decode", "box_encode", "box_iou", "box_nms", "box_non_maximum_suppression",
+    "cond", "ctc_loss", "div_sqrt_dim", "foreach", "gradientmultiplier", "index_array",
+    "index_copy", "isfinite", "isinf", "isnan", "quadratic", "round_ste", "sign_ste",
+]  # fmt: skip
 
 box_non_maximum_suppression = box_nms
 

@@ -9,14 +9,15 @@ from ..._dialect import pixels
 from ..base import MXNetError
 from . import random
 from ._boxes import vector_like
-from ._operator import Axes, as_tuple, cast_to, operator, require_choice
+from ._operator import Axes, along, as_tuple, cast_to, operator, require_choice
 from .ndarray import NDArray
 
-__all__ = """
-adjust_lighting crop flip_left_right flip_top_bottom normalize random_brightness random_color_jitter
-random_contrast random_flip_left_right random_flip_top_bottom random_hue random_lighting
-random_saturation resize to_tensor
-""".split()  # noqa: SIM905
+__all__ = [
+    "adjust_lighting", "crop", "flip_left_right", "flip_top_bottom", "normalize",
+    "random_brightness", "random_color_jitter", "random_contrast", "random_flip_left_right",
+    "random_flip_top_bottom", "random_hue", "random_lighting", "random_saturation", "resize",
+    "to_tensor",
+]  # fmt: skip
 
 # The principal components of ImageNet's colours, as AlexNet's augmentation uses them.
 EIGENVALUES = (55.46, 4.794, 1.148)
@@ -44,7 +45,7 @@ def to_tensor(data: NDArray) -> NDArray:
 def normalize(data: NDArray, mean: Any = 0, std: Any = 1) -> NDArray:
     """`(data - mean) / std`, with numbers for all channels of `to_tensor`'s result, or for each."""
     _require_images(data, "normalize")
-    centre, spread = (vector_like(data, as_tuple(x)).reshape(-1, 1, 1) for x in (mean, std))
+    centre, spread = (along(vector_like(data, as_tuple(x)), 0, 3) for x in (mean, std))
     return (data - centre) / spread
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from typing import Any, NoReturn, Self, SupportsIndex
+from typing import TYPE_CHECKING, Any, NoReturn, Self, SupportsIndex
 
 import numpy
 
@@ -46,6 +46,10 @@ class NDArray(AnyTensor):
     """An array of numbers on one device. Make one with `nd.array`, `nd.zeros` and the like."""
 
     __slots__ = ()
+
+    if TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any: ...
 
     def __new__(cls, handle: _core.TensorBase | None = None) -> Self:
         # MXNet's pickles ask for an array with no handle, and then set its state.

@@ -28,11 +28,12 @@ from ._operator import (
 )
 from .ndarray import NDArray, scalar_type
 
-__all__ = """
-exponential exponential_like gamma gamma_like generalized_negative_binomial
-generalized_negative_binomial_like multinomial negative_binomial negative_binomial_like normal
-normal_like poisson poisson_like randint randn shuffle uniform uniform_like
-""".split()  # noqa: SIM905
+__all__ = [
+    "exponential", "exponential_like", "gamma", "gamma_like", "generalized_negative_binomial",
+    "generalized_negative_binomial_like", "multinomial", "negative_binomial",
+    "negative_binomial_like", "normal", "normal_like", "poisson", "poisson_like", "randint",
+    "randn", "shuffle", "uniform", "uniform_like",
+]  # fmt: skip
 
 _Parameter = float | NDArray
 _Parameters = tuple[_Parameter, ...]

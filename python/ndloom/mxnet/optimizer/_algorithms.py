@@ -8,9 +8,13 @@ from .. import ndarray as nd
 from ..ndarray import NDArray, _updates
 from .optimizer import Optimizer, register
 
-__all__ = """
-AdaDelta AdaGrad Adam Adamax FTML Ftrl LAMB NAG Nadam RMSProp SGD SGLD Signum
-""".split()  # noqa: SIM905
+__all__ = [
+    "FTML", "LAMB", "NAG", "SGD", "SGLD", "AdaDelta", "AdaGrad", "Adam", "Adamax", "Ftrl", "Nadam",
+    "RMSProp", "Signum",
+]  # fmt: skip
+
+_rules: Any = _parts
+_as_in_nd: Any = _updates
 
 
 class _Rule(Optimizer):
@@ -41,7 +45,11 @@ class _Rule(Optimizer):
 class _WithMomentum(_Rule):
     def __init__(self, momentum: float = 0.0, lazy_update: bool = True, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.momentum, self.lazy_update, self._state_size = momentum, lazy_update, int(momentum != 0)
+        self.momentum, self.lazy_update, self._state_size = (
+            momentum,
+            lazy_update,
+            int(momentum != 0),
+        )
 
 
 @register
@@ -51,7 +59,7 @@ class SGD(_WithMomentum):
     _master_place = 1
 
     def _step(self, arrays: Any, lr: float, count: int, wd: float, **common: Any) -> None:
-        _updates._sgd(*arrays, lr, self.momentum, weight_decay=wd, **common)
+        _as_in_nd._sgd(*arrays, lr, self.momentum, weight_decay=wd, **common)
 
 
 @register
@@ -61,7 +69,9 @@ class NAG(_WithMomentum):
     _master_place = 1
 
     def _step(self, arrays: Any, lr: float, count: int, wd: float, **common: Any) -> None:
-        _updates._sgd(*arrays, lr, self.momentum, nesterov=bool(self.momentum), weight_decay=wd, **common)
+        _as_in_nd._sgd(
+            *arrays, lr, self.momentum, nesterov=bool(self.momentum), weight_decay=wd, **common
+        )
 
 
 @register
@@ -76,7 +86,7 @@ class Signum(_WithMomentum):
 
     def _step(self, arrays: Any, lr: float, count: int, wd: float, **common: Any) -> None:
         wd, direct = (wd, self.wd_lh) if self.momentum else (0, wd + self.wd_lh)
-        _parts.signum(*arrays, lr, self.momentum, weight_decay=wd, decoupled_decay=direct, **common)
+        _rules.signum(*arrays, lr, self.momentum, weight_decay=wd, decoupled_decay=direct, **common)
 
 
 @register
@@ -84,7 +94,7 @@ class SGLD(_Rule):
     """Langevin dynamics: half a step of descent, and noise with the rate as its variance."""
 
     def _step(self, arrays: Any, lr: float, count: int, wd: float, **common: Any) -> None:
-        weight = _updates._sgd(*arrays, lr / 2, weight_decay=wd, **common)
+        weight = _as_in_nd._sgd(*arrays, lr / 2, weight_decay=wd, **common)
         weight += nd.random.normal_like(weight, 0, math.sqrt(lr))
 
 
@@ -114,7 +124,7 @@ class Adam(_WithMoments):
 
     def _step(self, arrays: Any, lr: float, count: int, wd: float, **common: Any) -> None:
         lr *= math.sqrt(1 - self.beta2**count) / (1 - self.beta1**count)
-        _updates._adam(*arrays, None, lr, None, *self._moments, weight_decay=wd, **common)
+        _as_in_nd._adam(*arrays, None, lr, None, *self._moments, weight_decay=wd, **common)
 
 
 @register
@@ -128,7 +138,7 @@ class Adamax(_WithMoments):
 
     def _step(self, arrays: Any, lr: float, count: int, wd: float, **common: Any) -> None:
         common.update(weight_decay=wd, limit_after_decay=True)
-        _parts.adamax(*arrays, lr, count, *self._moments, **common)
+        _rules.adamax(*arrays, lr, count, *self._moments, **common)
 
 
 @register
@@ -140,10 +150,12 @@ class Nadam(_WithMoments):
         self.schedule_decay, self.m_schedule = schedule_decay, 1.0
 
     def _step(self, arrays: Any, lr: float, count: int, wd: float, **common: Any) -> None:
-        now, later = (self.beta1 * (1 - 0.96 ** (t * self.schedule_decay) / 2) for t in (count, count + 1))
+        now, later = (
+            self.beta1 * (1 - 0.96 ** (t * self.schedule_decay) / 2) for t in (count, count + 1)
+        )
         self.m_schedule *= now
         common.update(weight_decay=wd, limit_after_decay=True)
-        _parts.nadam(*arrays, lr, now, later, self.m_schedule, count, *self._moments, **common)
+        _rules.nadam(*arrays, lr, now, later, self.m_schedule, count, *self._moments, **common)
 
 
 @register
@@ -158,7 +170,7 @@ class FTML(_WithMoments):
         super().__init__(kwargs.pop("learning_rate", None), beta1, beta2, epsilon, **kwargs)
 
     def _step(self, arrays: Any, lr: float, count: int, wd: float, **common: Any) -> None:
-        _updates._ftml(*arrays, lr, count, *self._moments, weight_decay=wd, **common)
+        _as_in_nd._ftml(*arrays, lr, count, *self._moments, weight_decay=wd, **common)
 
 
 @register
@@ -177,12 +189,18 @@ class LAMB(_WithMoments):
         **kwargs: Any,
     ) -> None:
         super().__init__(learning_rate, beta1, beta2, epsilon, **kwargs)
-        self.lower_bound, self.upper_bound, self.bias_correction = lower_bound, upper_bound, bias_correction
+        self.lower_bound, self.upper_bound, self.bias_correction = (
+            lower_bound,
+            upper_bound,
+            bias_correction,
+        )
 
     def _step(self, arrays: Any, lr: float, count: int, wd: float, **common: Any) -> None:
         step = count if self.bias_correction else None
-        direction = _parts.lamb_direction(*arrays, step, *self._moments, decoupled_decay=wd, **common)
-        _parts.lamb_descend(arrays[0], direction, lr, self.lower_bound, self.upper_bound)
+        direction = _rules.lamb_direction(
+            *arrays, step, *self._moments, decoupled_decay=wd, **common
+        )
+        _rules.lamb_descend(arrays[0], direction, lr, self.lower_bound, self.upper_bound)
 
 
 @register
@@ -196,7 +214,7 @@ class AdaGrad(_Rule):
         self.float_stable_eps = eps
 
     def _step(self, arrays: Any, lr: float, count: int, wd: float, **common: Any) -> None:
-        _parts.adagrad(*arrays, lr, self.float_stable_eps, True, decoupled_decay=wd, **common)
+        _rules.adagrad(*arrays, lr, self.float_stable_eps, True, decoupled_decay=wd, **common)
 
 
 @register
@@ -210,12 +228,12 @@ class AdaDelta(_Rule):
         self.rho, self.epsilon = rho, epsilon
 
     def _step(self, arrays: Any, lr: float, count: int, wd: float, **common: Any) -> None:
-        _parts.adadelta(*arrays, 1, self.rho, self.epsilon, decoupled_decay=wd, **common)
+        _rules.adadelta(*arrays, 1, self.rho, self.epsilon, decoupled_decay=wd, **common)
 
 
 @register
 class RMSProp(_Rule):
-    """Divides by the gradient's recent size; if `centered` its deviation, with momentum `gamma2`."""
+    """Divides by the gradient's recent size; if `centered` its deviation, with momentum."""
 
     def __init__(
         self,
@@ -229,11 +247,17 @@ class RMSProp(_Rule):
     ) -> None:
         super().__init__(learning_rate=learning_rate, **kwargs)
         self.gamma1, self.gamma2, self.epsilon = gamma1, gamma2, epsilon
-        self.centered, self.clip_weights, self._state_size = centered, clip_weights, 1 + 2 * centered
+        self.centered, self.clip_weights, self._state_size = (
+            centered,
+            clip_weights,
+            1 + 2 * centered,
+        )
 
     def _step(self, arrays: Any, lr: float, count: int, wd: float, **common: Any) -> None:
         common.update(weight_decay=wd, momentum=self.gamma2 if self.centered else 0)
-        weight = _updates._rmsprop(*(*arrays, None, None)[:5], lr, self.gamma1, self.epsilon, **common)
+        weight = _as_in_nd._rmsprop(
+            *(*arrays, None, None)[:5], lr, self.gamma1, self.epsilon, **common
+        )
         if self.clip_weights:
             _functions.clamp(weight, -self.clip_weights, self.clip_weights, out=weight)
 
@@ -251,4 +275,4 @@ class Ftrl(_Rule):
         self.lamda1, self.beta = lamda1, beta
 
     def _step(self, arrays: Any, lr: float, count: int, wd: float, **common: Any) -> None:
-        _parts.ftrl(*arrays, lr, self.lamda1, wd, self.beta, **common)
+        _rules.ftrl(*arrays, lr, self.lamda1, wd, self.beta, **common)

@@ -12,7 +12,7 @@ from ..._files import leaves, transfer
 from ..._files.records import Record
 from .._registry import Registry
 from ..base import MXNetError
-from ..ndarray.ndarray import NDArray, from_saved
+from ..ndarray.ndarray import NDArray, from_saved, scalar_type
 
 
 class Optimizer:
@@ -100,7 +100,7 @@ class Optimizer:
         raise NotImplementedError(f"{type(self).__name__} must define update")
 
     def _has_master(self, weight: NDArray) -> bool:
-        return self.multi_precision and weight.dtype is numpy.float16
+        return self.multi_precision and scalar_type(weight.dtype) is numpy.float16
 
     def create_state_multi_precision(self, index: Any, weight: NDArray) -> Any:
         if not self._has_master(weight):
@@ -109,7 +109,9 @@ class Optimizer:
         state = self.create_state(index, master)
         return (state, master) if self._master_place else (master, state)
 
-    def update_multi_precision(self, index: Any, weight: NDArray, grad: NDArray, state: Any) -> None:
+    def update_multi_precision(
+        self, index: Any, weight: NDArray, grad: NDArray, state: Any
+    ) -> None:
         if not self._has_master(weight):
             self.update(index, weight, grad, state)
             return

@@ -22,11 +22,14 @@ maximum = _binary("maximum", max)
 minimum = _binary("minimum", min)
 hypot = _binary("hypot", _math.hypot)
 zeros, ones, full, arange, eye, linspace = (
-    _composer(f"_{name}", f"_{name}") for name in ("zeros", "ones", "full", "arange", "eye", "linspace")
+    _composer(f"_{name}", f"_{name}")
+    for name in ("zeros", "ones", "full", "arange", "eye", "linspace")
 )
 
 
-def split_v2(ary: Symbol, indices_or_sections: _Any, axis: int = 0, squeeze_axis: bool = False) -> Symbol:
+def split_v2(
+    ary: Symbol, indices_or_sections: _Any, axis: int = 0, squeeze_axis: bool = False
+) -> Symbol:
     """`nd.split_v2`, for a symbol."""
     is_count = isinstance(indices_or_sections, int)
     cuts, sections = ((), indices_or_sections) if is_count else ((0, *indices_or_sections), 0)
@@ -65,7 +68,14 @@ def _define_methods() -> None:
     for name in (*dir(_nd.NDArray), "split_v2"):
         if name in globals() and name[0] != "_" and name != "load":
             setattr(Symbol, name, globals()[name])
-    signs = {"add": "plus", "sub": "minus", "truediv": "div", "pow": "power", "mul": "mul", "mod": "mod"}
+    signs = {
+        "add": "plus",
+        "sub": "minus",
+        "truediv": "div",
+        "pow": "power",
+        "mul": "mul",
+        "mod": "mod",
+    }
     for sign, stem in signs.items():
         function = _binary(stem)
         setattr(Symbol, f"__{sign}__", function)

@@ -20,7 +20,9 @@ def call_of(node: Node, changes: Mapping[str, Any] | None = None) -> Call:
 
     def call(arrays: Sequence[NDArray]) -> Sequence[NDArray]:
         try:
-            result = function(*arrays) if in_order else function(**dict(zip(roles, arrays, strict=True)))
+            result = (
+                function(*arrays) if in_order else function(**dict(zip(roles, arrays, strict=True)))
+            )
         except (MXNetError, ValueError, IndexError, TypeError) as error:
             raise MXNetError(f"node {node.name!r}: {error}") from error
         return result if isinstance(result, list) else [result]

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy
 
-from ..ndarray._files import read_bytes
 from ..attribute import AttrScope
 from ..base import MXNetError, numeric_types
 from ..name import NameManager
+from ..ndarray._files import read_bytes
 from ..ndarray._operator import named
 from ..ndarray.ndarray import require_dense
 from . import _json
@@ -107,14 +107,26 @@ def composer(name_in_files: str, title: str, summary: str | None = None) -> Call
 
 def binary(stem: str, of_numbers: Callable[[Any, Any], Any] | None = None) -> Callable[..., Any]:
     """A function of two symbols of one shape, either of which may be a number."""
-    is_early = stem in ("plus", "minus", "mul", "div", "mod", "power", "maximum", "minimum", "hypot")
+    is_early = stem in (
+        "plus",
+        "minus",
+        "mul",
+        "div",
+        "mod",
+        "power",
+        "maximum",
+        "minimum",
+        "hypot",
+    )
     suffix = "scalar" if is_early else "_scalar"
     reverse = f"r{stem}" if stem in ("minus", "div", "mod", "power") else stem
 
     def function(left: Any, right: Any) -> Any:
         if isinstance(left, Symbol) and isinstance(right, Symbol):
             return composer(f"_{stem}", f"_{stem}")(left, right)
-        kind, data, number = (stem, left, right) if isinstance(left, Symbol) else (reverse, right, left)
+        kind, data, number = (
+            (stem, left, right) if isinstance(left, Symbol) else (reverse, right, left)
+        )
         if isinstance(data, Symbol) and isinstance(number, numeric_types):
             return composer(f"_{kind}_scalar", f"_{kind}{suffix}")(data, scalar=number)
         if of_numbers and isinstance(data, numeric_types) and isinstance(number, numeric_types):

@@ -58,7 +58,9 @@ class Executor:
         self.arg_dict: dict[str, NDArray] = by_name(args, arguments, "args", True)
         self.aux_dict: dict[str, NDArray] = by_name(aux_states, states, "aux_states", True)
         gradients = by_name(args_grad, arguments, "args_grad", False)
-        self._requests = {k: v for k, v in requests_of(grad_req, arguments).items() if k in gradients}
+        self._requests = {
+            k: v for k, v in requests_of(grad_req, arguments).items() if k in gradients
+        }
         self.grad_dict = {name: gradients.get(name) for name in arguments}
         self._program = Program(heads)
         self.outputs: list[NDArray] = []
@@ -160,9 +162,11 @@ class Executor:
         self, partial_shaping: bool = False, allow_up_sizing: bool = False, **kwargs: Shape
     ) -> Executor:
         """One for other shapes of some arguments. Arrays that keep their shape are shared."""
-        shapes = {node.name: x for (node, _), x in self._shapes(kwargs).items() if not node.operator}
+        shapes = {
+            node.name: x for (node, _), x in self._shapes(kwargs).items() if not node.operator
+        }
 
-        def resized(arrays: Mapping[str, Any]) -> dict[str, NDArray]:
+        def resized(arrays: Any) -> dict[str, NDArray]:
             result = {name: x for name, x in arrays.items() if x is not None}
             for name, old in result.items():
                 if shapes.get(name, old.shape) != old.shape:

@@ -49,6 +49,7 @@ _OUTPUTS: dict[str, Callable[[Settings], list[str]]] = {
     **dict.fromkeys(("BatchNorm", "SyncBatchNorm"), _with_moments("var")),
     **dict.fromkeys(("LayerNorm", "GroupNorm"), _with_moments("std")),
     "RNN": _rnn_outputs,
+    "LeakyReLU": lambda s: ["output", "mask"] if s["act_type"] == "rrelu" else ["output"],
     "MultiBoxTarget": lambda _: ["loc_target", "loc_mask", "cls_target"],
     "Custom": lambda s: properties_of(s).list_outputs(),
     **dict.fromkeys(("CTCLoss", "box_nms"), lambda _: ["output0"]),
@@ -81,7 +82,11 @@ class Operator:
     """`name` is that in files, and `kind` that of its function, which all aliases share."""
 
     def __init__(self, name: str, function: Callable[..., Any]) -> None:
-        self.name, self.function, self.kind = _USUAL_NAMES.get(name, name), function, function.__name__
+        self.name, self.function, self.kind = (
+            _USUAL_NAMES.get(name, name),
+            function,
+            function.__name__,
+        )
         parameters = inspect.signature(function).parameters
         kinds = {each.kind for each in parameters.values()}
         self.is_variadic = inspect.Parameter.VAR_POSITIONAL in kinds
@@ -99,7 +104,9 @@ class Operator:
         if self.kind == "Custom":
             return given
         unknown = [key for key in given if key not in self.defaults and not self._takes_any_setting]
-        missing = [k for k, v in self.defaults.items() if v is inspect.Parameter.empty and k not in given]
+        missing = [
+            k for k, v in self.defaults.items() if v is inspect.Parameter.empty and k not in given
+        ]
         for fault, keys in (("has no setting", unknown), ("needs the setting", missing)):
             if keys:
                 raise MXNetError(f"{self.name} {fault} {keys[0]!r}")

@@ -87,12 +87,23 @@ def _pooled(x: Sequence[Shape], s: Settings) -> list[Shape]:
     return [(x[1][0], x[0][1] // (math.prod(size) if s.get("position_sensitive") else 1), *size)]
 
 
+_LIKE_THE_FIRST = """
+box_nms SequenceReverse fill_element_0index index_copy linalg_potrf linalg_potri linalg_inverse
+"""
+# Settings that give the same shape, and read no elements.
+_HARMLESS: dict[str, Settings] = {"take": {"mode": "clip"}, "resize": {"interp": 0}}
 # The results' shapes, for operators that cannot run without reading elements.
 _RESULTS: dict[str, Callable[[Sequence[Shape], Settings], list[Shape]]] = {
     "ROIPooling": _pooled,
     "ROIAlign": _pooled,
     "CTCLoss": lambda x, _: [x[0][1:2]],
-    "box_nms": lambda x, _: [x[0]],
+    **dict.fromkeys(_LIKE_THE_FIRST.split(), lambda x, _: [x[0]]),
+    "linalg_trsm": lambda x, _: [x[1]],
+    "linalg_det": lambda x, _: [x[0][:-2] or (1,)],
+    "linalg_slogdet": lambda x, _: [x[0][:-2] or (1,)] * 2,
+    "linalg_syevd": lambda x, _: [x[0], x[0][:-1]],
+    "linalg_gelqf": lambda x, _: [x[0], (*x[0][:-1], x[0][-2])],
+    "boolean_mask": lambda x, _: [],
     "bipartite_matching": lambda x, _: [x[0][:-1], (*x[0][:-2], x[0][-1])],
     "MultiBoxTarget": lambda x, _: [(x[1][0], n * x[0][1]) for n in (4, 4, 1)],
     "MultiBoxDetection": lambda x, _: [(x[0][0], x[0][2], 6)],
@@ -172,7 +183,7 @@ class _Inference:
             roles = dict(zip(node.roles[:-1], arrays, strict=False))
             result = nd.RNN(**roles, **{**node.settings, "use_sequence_length": False})
             return result if isinstance(result, list) else [result]
-        return call_of(node)(arrays)
+        return call_of(node, _HARMLESS.get(node.kind))(arrays)
 
 
 def infer_shapes(

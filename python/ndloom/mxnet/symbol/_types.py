@@ -33,17 +33,20 @@ def _type_of_parameters(node: Node, known: Sequence[Any]) -> Any:
 
 
 def infer_types(nodes: Sequence[Node], given: Mapping[str, Any]) -> dict[Entry, Any]:
-    """A variable that nothing else decides is like the other inputs of its first user, or float32."""
+    """An undecided variable is like the other inputs of its first user, or float32."""
     types: dict[Entry, Any] = {}
     for node in nodes:
         if not node.operator:
             named = given.get(node.name)
-            types[node, 0] = declared_dtype(node.attributes) if named is None else scalar_type(named)
+            types[node, 0] = (
+                declared_dtype(node.attributes) if named is None else scalar_type(named)
+            )
             continue
         known = [types[entry] for entry in node.inputs]
         for entry in node.inputs:
             types[entry] = types[entry] or _type_of_parameters(node, known) or numpy.float32
-        if node.kind in _TAKE_THE_LAST:
+        is_exact = node.kind == "amp_cast" and numpy.dtype(types[node.inputs[0]]).kind != "f"
+        if node.kind in _TAKE_THE_LAST or is_exact:
             dtype = types[node.inputs[-1]]
         else:
             dtype = _own_type(node) or types[node.inputs[0]]

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from .. import ndarray as nd
-from ..ndarray._files import write_bytes
 from ..base import MXNetError, NotImplementedForSymbol
 from ..context import Context, current_context
+from ..ndarray._files import write_bytes
 from . import _json
 from ._executor import Arrays, Executor, Requests, requests_of
 from ._graph import Entry, Node, ordered, substituted, variables_of
@@ -21,7 +21,13 @@ _Lists = tuple[Any, Any, Any]
 
 
 def _with_plain_names(attributes: Mapping[str, str]) -> dict[str, str]:
-    notes = ("__lr_mult__", "__wd_mult__", "__ctx_group__", "__force_mirroring__", "__mirror_stage__")
+    notes = (
+        "__lr_mult__",
+        "__wd_mult__",
+        "__ctx_group__",
+        "__force_mirroring__",
+        "__mirror_stage__",
+    )
     return {**attributes, **{key[2:-2]: attributes[key] for key in notes if key in attributes}}
 
 
@@ -94,7 +100,10 @@ class Symbol:
 
     def __call__(self, *args: Symbol, name: str | None = None, **kwargs: Symbol) -> Symbol:
         """A copy in which some variables, by default the first arguments, are other symbols."""
-        given, inputs = dict(zip(self.list_arguments(), args, strict=False)) | kwargs, self.list_inputs()
+        given, inputs = (
+            dict(zip(self.list_arguments(), args, strict=False)) | kwargs,
+            self.list_inputs(),
+        )
         if len(given) != len(args) + len(kwargs) or not given.keys() <= set(inputs):
             raise MXNetError(f"compose: the symbols given do not suit the inputs {inputs}")
         result = Symbol(substituted(self._heads, {key: entry_of(x) for key, x in given.items()}))
@@ -110,7 +119,9 @@ class Symbol:
 
     def _listed(self, found: Mapping[Entry, Any]) -> _Lists:
         arguments, states = ([(x, 0) for x in each] for each in variables_of(ordered(self._heads)))
-        first, outputs, last = ([found.get(x, ()) for x in xs] for xs in (arguments, self._heads, states))
+        first, outputs, last = (
+            [found.get(x, ()) for x in xs] for xs in (arguments, self._heads, states)
+        )
         return first, outputs, last
 
     def infer_shape_partial(self, *args: Shape | None, **kwargs: Shape | None) -> _Lists:
@@ -142,7 +153,10 @@ class Symbol:
         group2ctx: Mapping[str, Context] | None = None,
         shared_exec: Executor | None = None,
     ) -> Executor:
-        """An executor over these arrays. All share scratch memory, with or without `shared_exec`."""
+        """An executor over these arrays.
+
+        All share scratch memory, with or without `shared_exec`.
+        """
         if any(other != ctx for other in (group2ctx or {}).values()):
             raise MXNetError("bind: a graph runs on one device, so group2ctx cannot name another")
         return Executor(self._heads, ctx, args, args_grad, grad_req, aux_states)
@@ -158,10 +172,10 @@ class Symbol:
         shared_exec: Executor | None = None,
         **kwargs: Shape,
     ) -> Executor:
-        """`bind` to zeros of the inferred shapes, but to `shared_exec`'s states and named arguments."""
+        """`bind` to zeros of the inferred shapes, or to the arrays shared with `shared_exec`."""
         nodes, inputs = ordered(self._heads), set(self.list_inputs())
         shapes = infer_shapes(nodes, {k: tuple(v) for k, v in kwargs.items()}, type_dict or {})
-        types, arrays, gradients = infer_types(nodes, type_dict or {}), {}, {}
+        types, arrays, gradients = infer_types(nodes, type_dict or {}), {}, dict[str, Any]()
         if shared_exec:
             arrays = {x: shared_exec.arg_dict[x] for x in shared_arg_names if x in inputs}
             gradients = {name: shared_exec.grad_dict[name] for name in arrays}

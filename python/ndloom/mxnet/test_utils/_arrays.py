@@ -13,14 +13,16 @@ from ..base import MXNetError
 from ..context import Context, current_context, num_gpus
 from ..ndarray.ndarray import NDArray
 
-__all__ = """
-almost_equal assert_allclose assert_almost_equal assert_almost_equal_ignore_nan
-assert_almost_equal_with_err assert_exception assign_each assign_each2 collapse_sum_like
-compare_ndarray_tuple create_2d_tensor create_vector default_atols default_context default_dtype
-default_numeric_eps default_rtols effective_dtype get_atol get_etol get_rtol get_tolerance get_tols
-list_gpus np_reduce rand_coord_2d rand_ndarray rand_shape_2d rand_shape_3d rand_shape_nd
-random_arrays random_sample random_uniform_arrays same same_array set_default_context
-""".split()  # noqa: SIM905
+__all__ = [
+    "almost_equal", "assert_allclose", "assert_almost_equal", "assert_almost_equal_ignore_nan",
+    "assert_almost_equal_with_err", "assert_exception", "assign_each", "assign_each2",
+    "collapse_sum_like", "compare_ndarray_tuple", "create_2d_tensor", "create_vector",
+    "default_atols", "default_context", "default_dtype", "default_numeric_eps", "default_rtols",
+    "effective_dtype", "get_atol", "get_etol", "get_rtol", "get_tolerance", "get_tols", "list_gpus",
+    "np_reduce", "rand_coord_2d", "rand_ndarray", "rand_shape_2d", "rand_shape_3d", "rand_shape_nd",
+    "random_arrays", "random_sample", "random_uniform_arrays", "same", "same_array",
+    "set_default_context",
+]  # fmt: skip
 
 _Tolerance = float | dict[Any, float] | None
 _FLOATS = ("float16", "float32", "float64")

@@ -11,10 +11,10 @@ from ..gluon import utils
 from ..gluon.data.vision import MNIST
 from ..io import DataIter, NDArrayIter
 
-__all__ = """
-DummyIter discard_stderr download environment get_mnist get_mnist_iterator getenv has_tvm_ops
-is_aarch64_run is_cd_run is_op_runnable retry setenv
-""".split()  # noqa: SIM905
+__all__ = [
+    "DummyIter", "discard_stderr", "download", "environment", "get_mnist", "get_mnist_iterator",
+    "getenv", "has_tvm_ops", "is_aarch64_run", "is_cd_run", "is_op_runnable", "retry", "setenv",
+]  # fmt: skip
 
 getenv = os.getenv
 
@@ -39,6 +39,7 @@ def environment(*args: Any) -> Iterator[None]:
 
 @contextlib.contextmanager
 def discard_stderr() -> Iterator[None]:
+    """Silences the standard error for a block."""
     with open(os.devnull, "w") as nowhere, contextlib.redirect_stderr(nowhere):
         yield
 
@@ -60,6 +61,7 @@ def retry(n: int) -> Callable[[Any], Any]:
 
 
 def has_tvm_ops() -> bool:
+    """No operator comes from TVM."""
     return False
 
 
@@ -69,16 +71,23 @@ def is_op_runnable() -> bool:
 
 
 def is_aarch64_run() -> bool:
+    """Whether the processor is an ARM one."""
     return platform.machine() == "aarch64"
 
 
 def is_cd_run() -> bool:
+    """Whether `CD_JOB` marks a release job."""
     return getenv("CD_JOB") == "1"
 
 
 def download(
-    url: str, fname: str | None = None, dirname: str | None = None, overwrite: bool = False, retries: int = 5
+    url: str,
+    fname: str | None = None,
+    dirname: str | None = None,
+    overwrite: bool = False,
+    retries: int = 5,
 ) -> str:
+    """Fetches a file unless it is there, and returns its path."""
     path = os.path.join(dirname or "", fname or url.rpartition("/")[2])
     return utils.download(url, path, overwrite, retries=retries)
 

@@ -17,14 +17,16 @@ from ..symbol._executor import by_name, requests_of
 from ..symbol._graph import ordered
 from ._arrays import _host, assert_almost_equal, compare_ndarray_tuple, default_numeric_eps
 
-__all__ = """
-check_consistency check_gluon_hybridize_consistency check_numeric_gradient check_speed
-check_symbolic_backward check_symbolic_forward compare_optimizer numeric_grad same_symbol_structure
-simple_forward
-""".split()  # noqa: SIM905
+__all__ = [
+    "check_consistency", "check_gluon_hybridize_consistency", "check_numeric_gradient",
+    "check_speed", "check_symbolic_backward", "check_symbolic_forward", "compare_optimizer",
+    "numeric_grad", "same_symbol_structure", "simple_forward",
+]  # fmt: skip
 
 
-def _bound(sym: Symbol, location: Any, states: Any, ctx: Context | None, dtype: Any, grad_req: Any) -> Executor:
+def _bound(
+    sym: Symbol, location: Any, states: Any, ctx: Context | None, dtype: Any, grad_req: Any
+) -> Executor:
     """To copies, with gradients that start as random numbers."""
     ctx, names = ctx or current_context(), sym.list_arguments()
 
@@ -33,11 +35,17 @@ def _bound(sym: Symbol, location: Any, states: Any, ctx: Context | None, dtype: 
         return {k: nd.array(x, ctx, x.dtype if dtype == "asnumpy" else dtype) for k, x in found}
 
     arguments = arrays(location, names)
-    gradients = {k: nd.array(numpy.random.normal(size=x.shape), ctx, x.dtype) for k, x in arguments.items()}
-    return sym.bind(ctx, arguments, gradients, grad_req, arrays(states, sym.list_auxiliary_states()))
+    gradients = {
+        k: nd.array(numpy.random.normal(size=x.shape), ctx, x.dtype) for k, x in arguments.items()
+    }
+    return sym.bind(
+        ctx, arguments, gradients, grad_req, arrays(states, sym.list_auxiliary_states())
+    )
 
 
-def simple_forward(sym: Symbol, ctx: Context | None = None, is_train: bool = False, **inputs: Any) -> Any:
+def simple_forward(
+    sym: Symbol, ctx: Context | None = None, is_train: bool = False, **inputs: Any
+) -> Any:
     """The output as a NumPy array, or a list of them."""
     outputs = list(map(_host, _bound(sym, inputs, None, ctx, "float32", "null").forward(is_train)))
     return outputs if outputs[1:] else outputs[0]
@@ -83,14 +91,20 @@ def check_symbolic_backward(
     executor, names = _bound(sym, location, aux_states, ctx, dtype, grad_req), sym.list_arguments()
     before = {name: _host(x) for name, x in executor.grad_dict.items()}
     outputs = executor.forward(True)
-    seeds = [out_grads[x] for x in sym.list_outputs()] if isinstance(out_grads, Mapping) else out_grads
-    executor.backward([nd.array(g, x.context, x.dtype) for g, x in zip(seeds or (), outputs, strict=False)])
+    seeds = (
+        [out_grads[x] for x in sym.list_outputs()] if isinstance(out_grads, Mapping) else out_grads
+    )
+    executor.backward(
+        [nd.array(g, x.context, x.dtype) for g, x in zip(seeds or (), outputs, strict=False)]
+    )
     requests = requests_of(grad_req, names)
     named = expected if isinstance(expected, Mapping) else dict(zip(names, expected, strict=False))
     for name, right in named.items():
         wanted = {"write": _host(right), "add": before[name] + _host(right), None: before[name]}
         found = executor.grad_dict[name]
-        assert_almost_equal(wanted[requests.get(name)], found, rtol, atol, ("expected", name), equal_nan)
+        assert_almost_equal(
+            wanted[requests.get(name)], found, rtol, atol, ("expected", name), equal_nan
+        )
     return {name: executor.grad_dict[name] for name in named}
 
 
@@ -143,7 +157,11 @@ def check_numeric_gradient(
     for stype in (grad_stype_dict or {}).values():
         require_dense(stype, "check_numeric_gradient")
     chosen = sym.list_arguments() if grad_nodes is None else grad_nodes
-    requests = {name: "write" for name in chosen if not isinstance(chosen, Mapping) or chosen[name] != "null"}
+    requests = {
+        name: "write"
+        for name in chosen
+        if not isinstance(chosen, Mapping) or chosen[name] != "null"
+    }
     executor = _bound(sym[0], location, aux_states, ctx, dtype, requests)
     states = {name: x.copy() for name, x in executor.aux_dict.items()}
     output = executor.forward(use_forward_train)[0]
@@ -151,7 +169,9 @@ def check_numeric_gradient(
     executor.backward(nd.array(weights, output.context, output.dtype))
     eps = numeric_eps or default_numeric_eps()[numpy.dtype(dtype)]
     varied = {name: _host(executor.arg_dict[name]) for name in requests}
-    for name, slopes in numeric_grad(executor, varied, states, eps, use_forward_train, dtype, weights).items():
+    for name, slopes in numeric_grad(
+        executor, varied, states, eps, use_forward_train, dtype, weights
+    ).items():
         assert_almost_equal(slopes, executor.grad_dict[name], rtol, atol, ("differences", name))
 
 
@@ -170,9 +190,11 @@ def check_consistency(
     use_uniform: bool = False,
     rand_type: Any = numpy.float64,
 ) -> dict[str, Any]:
-    """Asserts that bindings with these settings give the most precise one's results, and returns those."""
+    """Asserts that bindings with these settings agree, and returns the most precise results."""
     symbols = [sym] * len(ctx_list) if isinstance(sym, Symbol) else sym
-    executors = [x.simple_bind(grad_req=grad_req, **each) for x, each in zip(symbols, ctx_list, strict=True)]
+    executors = [
+        x.simple_bind(grad_req=grad_req, **each) for x, each in zip(symbols, ctx_list, strict=True)
+    ]
     draw: Any = numpy.random.uniform if use_uniform else numpy.random.normal
     values = {
         name: draw(-scale * use_uniform, scale, x.shape).astype(rand_type)
@@ -185,7 +207,9 @@ def check_consistency(
             (each.arg_dict | each.aux_dict)[name][:] = value
         outputs = each.forward(grad_req != "null")
         if grad_req != "null":
-            each.backward([nd.array(g, x.context, x.dtype) for g, x in zip(seeds, outputs, strict=True)])
+            each.backward(
+                [nd.array(g, x.context, x.dtype) for g, x in zip(seeds, outputs, strict=True)]
+            )
         found = dict(zip(executors[0].output_dict, outputs, strict=True)) | each.grad_dict
         results.append({name: _host(x) for name, x in found.items() if x is not None})
     truth = dict(ground_truth or max(results, key=lambda each: next(iter(each.values())).itemsize))

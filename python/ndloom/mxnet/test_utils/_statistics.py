@@ -10,11 +10,12 @@ import numpy
 from ... import _core, _functions
 from .. import ndarray as nd
 
-__all__ = """
-chi_square_check gen_buckets_probs_with_ppf get_identity_mat get_identity_mat_batch mean_check
-new_matrix_with_real_eigvals_2d new_matrix_with_real_eigvals_nd new_orthonormal_matrix_2d
-new_sym_matrix_with_real_eigvals_2d new_sym_matrix_with_real_eigvals_nd var_check verify_generator
-""".split()  # noqa: SIM905
+__all__ = [
+    "chi_square_check", "gen_buckets_probs_with_ppf", "get_identity_mat", "get_identity_mat_batch",
+    "mean_check", "new_matrix_with_real_eigvals_2d", "new_matrix_with_real_eigvals_nd",
+    "new_orthonormal_matrix_2d", "new_sym_matrix_with_real_eigvals_2d",
+    "new_sym_matrix_with_real_eigvals_nd", "var_check", "verify_generator",
+]  # fmt: skip
 
 _Generator = Callable[[int], Any]
 
@@ -41,7 +42,9 @@ def chi_square_check(
 ) -> tuple[float, Any, Any]:
     """The p-value of the counts in some intervals or at some values; those counts; the expected."""
     samples = numpy.asarray(generator(nsamples))
-    hits = ((samples >= x[0]) & (samples < x[1]) if numpy.ndim(x) else samples == x for x in buckets)
+    hits = (
+        (samples >= x[0]) & (samples < x[1]) if numpy.ndim(x) else samples == x for x in buckets
+    )
     found, expected = numpy.array([each.sum() for each in hits]), nsamples * numpy.array(probs)
     statistic = nd.array([((found - expected) ** 2 / expected).sum() / 2], dtype="float64")
     return _core.item(_functions.gammaincc((len(buckets) - 1) / 2, statistic)), found, expected
@@ -64,6 +67,7 @@ def verify_generator(
 
 
 def get_identity_mat(size: int) -> nd.NDArray:
+    """An identity."""
     return nd.eye(size)
 
 
@@ -73,6 +77,7 @@ def get_identity_mat_batch(size: int) -> nd.NDArray:
 
 
 def new_orthonormal_matrix_2d(n: int) -> Any:
+    """A random one, as a NumPy array."""
     return numpy.linalg.qr(numpy.random.normal(size=(n, n)))[0]
 
 
@@ -90,8 +95,10 @@ def new_matrix_with_real_eigvals_nd(shape: Sequence[int]) -> Any:
 
 
 def new_sym_matrix_with_real_eigvals_2d(n: int) -> Any:
+    """One symmetric matrix."""
     return new_sym_matrix_with_real_eigvals_nd((n, n))
 
 
 def new_matrix_with_real_eigvals_2d(n: int) -> Any:
+    """One such matrix."""
     return new_matrix_with_real_eigvals_nd((n, n))

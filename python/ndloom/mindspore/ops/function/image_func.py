@@ -7,13 +7,15 @@ from typing import Any
 
 from .... import _functions as fn
 from .... import _parts
-from ..._arguments import Shape, as_ints, choose
+from ..._arguments import as_ints, choose
 from ...common.tensor import Tensor
 
 __all__ = [
     "adaptive_avg_pool2d", "adaptive_max_pool2d", "avg_pool2d", "conv1d", "conv2d", "conv3d",
     "interpolate", "max_pool2d",
 ]  # fmt: skip
+
+Shape = int | Sequence[int]
 
 
 def per_axis(lengths: Shape, rank: int) -> tuple[int, ...]:
@@ -22,11 +24,18 @@ def per_axis(lengths: Shape, rank: int) -> tuple[int, ...]:
 
 
 def padding_of(
-    lengths: Sequence[int], pad_mode: str, padding: Shape, size: Shape, stride: Shape, dilation: Shape = 1
+    lengths: Sequence[int],
+    pad_mode: str,
+    padding: Shape,
+    size: Shape,
+    stride: Shape,
+    dilation: Shape = 1,
 ) -> dict[str, Any]:
     """The core's widths. "same" leaves a result for each stride; "pad" has one width, or pairs."""
     rank, widths = len(lengths), as_ints(padding)
-    if choose("padding", "pad_mode", pad_mode.lower(), "same", "valid", "pad") != "pad" and any(widths):
+    if choose("padding", "pad_mode", pad_mode.lower(), "same", "valid", "pad") != "pad" and any(
+        widths
+    ):
         raise ValueError(f"padding: {padding} needs the pad_mode 'pad', not {pad_mode!r}")
     if pad_mode.lower() == "same":
         window = zip(lengths, *(per_axis(x, rank) for x in (size, stride, dilation)), strict=True)
@@ -50,7 +59,7 @@ def conv2d(
     """The correlation with filters of the shape (outputs, inputs / groups, ...)."""
     size = weight.shape[2:]
     widths = padding_of(input.shape[-len(size) :], pad_mode, padding, size, stride, dilation)
-    steps = {"stride": per_axis(stride, len(size)), "dilation": per_axis(dilation, len(size))}
+    steps: Any = {"stride": per_axis(stride, len(size)), "dilation": per_axis(dilation, len(size))}
     return fn.conv(input, weight, bias, groups=groups, **steps, **widths)
 
 
@@ -83,7 +92,7 @@ def avg_pool2d(
 ) -> Tensor:
     """The mean of each window."""
     widths = padding_of(input_x.shape[2:], "pad", padding, kernel_size, stride)
-    counting = {"count_padding": count_include_pad, "divisor": divisor_override or None}
+    counting: Any = {"count_padding": count_include_pad, "divisor": divisor_override or None}
     return fn.avg_pool(input_x, kernel_size, stride, ceil_mode=ceil_mode, **widths, **counting)
 
 
@@ -117,6 +126,15 @@ def interpolate(
     if (size is None) == (scale_factor is None):
         raise ValueError("interpolate: give either size or scale_factor")
     if recompute_scale_factor and size is None:
-        factors = scale_factor if isinstance(scale_factor, Sequence) else [scale_factor] * (input.ndim - 2)
-        size, scale_factor = [int(n * k) for n, k in zip(input.shape[2:], factors, strict=True)], None
-    return fn.interpolate(input, size, scale=scale_factor, mode=mode, align_corners=bool(align_corners))
+        factors = (
+            scale_factor
+            if isinstance(scale_factor, Sequence)
+            else [scale_factor] * (input.ndim - 2)
+        )
+        size, scale_factor = (
+            [int(n * k) for n, k in zip(input.shape[2:], factors, strict=True)],
+            None,
+        )
+    return fn.interpolate(
+        input, size, scale=scale_factor, mode=mode, align_corners=bool(align_corners)
+    )

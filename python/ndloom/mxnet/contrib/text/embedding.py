@@ -19,15 +19,22 @@ class _TokenEmbedding(Vocabulary):
         return self.idx_to_vec.shape[1]
 
     def _adopt(self, vocabulary: Vocabulary, sources: Sequence["_TokenEmbedding"]) -> None:
-        self.idx_to_vec = nd.concat(*(x.get_vecs_by_tokens(vocabulary.idx_to_token) for x in sources))
-        self.unknown_token, self.reserved_tokens = vocabulary.unknown_token, vocabulary.reserved_tokens
+        self.idx_to_vec = nd.concat(
+            *(x.get_vecs_by_tokens(vocabulary.idx_to_token) for x in sources)
+        )
+        self.unknown_token, self.reserved_tokens = (
+            vocabulary.unknown_token,
+            vocabulary.reserved_tokens,
+        )
         self._set_tokens(list(vocabulary.idx_to_token))
 
     def get_vecs_by_tokens(self, tokens: Any, lower_case_backup: bool = False) -> nd.NDArray:
         """The vector of a token, or a row for each of a list."""
         if not isinstance(tokens, list):
             return self.get_vecs_by_tokens([tokens], lower_case_backup)[0]
-        known = [x.lower() if lower_case_backup and x not in self.token_to_idx else x for x in tokens]
+        known = [
+            x.lower() if lower_case_backup and x not in self.token_to_idx else x for x in tokens
+        ]
         return nd.take(self.idx_to_vec, nd.array(self.to_indices(known), dtype="int64"))
 
     def update_token_vectors(self, tokens: Any, new_vectors: nd.NDArray) -> None:
@@ -38,7 +45,10 @@ class _TokenEmbedding(Vocabulary):
 
 
 class CustomEmbedding(_TokenEmbedding):
-    """Each line of the file is a token and its numbers. With a `vocabulary`, only its tokens stay."""
+    """Each line of the file is a token and its numbers.
+
+    With a `vocabulary`, only its tokens stay.
+    """
 
     def __init__(
         self,
@@ -95,7 +105,10 @@ class CompositeEmbedding(_TokenEmbedding):
     """For each token of a vocabulary, the vectors of several embeddings side by side."""
 
     def __init__(self, vocabulary: Vocabulary, token_embeddings: Any) -> None:
-        self._adopt(vocabulary, token_embeddings if isinstance(token_embeddings, list) else [token_embeddings])
+        self._adopt(
+            vocabulary,
+            token_embeddings if isinstance(token_embeddings, list) else [token_embeddings],
+        )
 
 
 _registry = Registry(_TokenEmbedding, glove=GloVe, fasttext=FastText)

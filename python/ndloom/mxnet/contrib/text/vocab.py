@@ -6,7 +6,7 @@ from typing import Any
 
 
 class Vocabulary:
-    """The unknown token, the reserved ones, and then the most frequent, in order of their counts."""
+    """The unknown token, the reserved ones, and then the others, from the most frequent."""
 
     def __init__(
         self,
@@ -32,7 +32,11 @@ class Vocabulary:
 
     def to_indices(self, tokens: Any) -> Any:
         """Of a token or a list of them; zero for an unknown one."""
-        return list(map(self.to_indices, tokens)) if isinstance(tokens, list) else self.token_to_idx.get(tokens, 0)
+        return (
+            list(map(self.to_indices, tokens))
+            if isinstance(tokens, list)
+            else self.token_to_idx.get(tokens, 0)
+        )
 
     def to_tokens(self, indices: Any) -> Any:
         if isinstance(indices, list):

@@ -49,8 +49,8 @@ class SyncBatchNorm(BatchNorm):
         del self._kwargs["axis"]
         self._kwargs.update(ndev=num_devices or 1, key=self.prefix)
 
-    def hybrid_forward(self, F: Any, x: Any, **vectors: Any) -> Any:
-        return F.contrib.SyncBatchNorm(x, *vectors.values(), name="fwd", **self._kwargs)
+    def hybrid_forward(self, F: Any, *args: Any, **vectors: Any) -> Any:
+        return F.contrib.SyncBatchNorm(*args, *vectors.values(), name="fwd", **self._kwargs)
 
 
 class PixelShuffle2D(HybridBlock):

@@ -90,7 +90,9 @@ class DataLoader:
             order = usual(len(dataset)) if sampler is None else sampler
             batch_sampler = BatchSampler(order, batch_size, last_batch or "keep")
         elif batch_sampler is None or batch_size or shuffle or sampler is not None or last_batch:
-            raise ValueError("DataLoader: give batch_sampler alone, or batch_size with shuffle or sampler")
+            raise ValueError(
+                "DataLoader: give batch_sampler alone, or batch_size with shuffle or sampler"
+            )
         self._dataset, self._batch_sampler, self._pin_memory = dataset, batch_sampler, pin_memory
         self._batchify_fn, self._timeout = batchify_fn or default_batchify_fn, timeout
         self._num_workers, self._thread_pool = max(num_workers, 0), thread_pool
@@ -116,6 +118,10 @@ class DataLoader:
         return batchify_fn([self._dataset[index] for index in indices])
 
     def _on_threads(self) -> Iterator[Any]:
-        options = {"worker_fn": self._read, "prefetch": self._prefetch, "timeout": self._timeout}
+        options: Any = {
+            "worker_fn": self._read,
+            "prefetch": self._prefetch,
+            "timeout": self._timeout,
+        }
         with ThreadPool(self._num_workers) as pool:
             yield from _MultiWorkerIter(pool, self._batchify_fn, self._batch_sampler, **options)

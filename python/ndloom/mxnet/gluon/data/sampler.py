@@ -14,7 +14,7 @@ class Sampler:
     _source: Any
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(self._source)
+        yield from self._source
 
     def __len__(self) -> int:
         return len(self._source)
@@ -42,7 +42,9 @@ class BatchSampler(Sampler):
 
     def __init__(self, sampler: Any, batch_size: int, last_batch: str = "keep") -> None:
         if last_batch not in ("keep", "discard", "rollover"):
-            raise ValueError(f"last_batch must be 'keep', 'discard' or 'rollover', not {last_batch!r}")
+            raise ValueError(
+                f"last_batch must be 'keep', 'discard' or 'rollover', not {last_batch!r}"
+            )
         self._sampler, self._batch_size, self._last_batch = sampler, batch_size, last_batch
         self._prev: list[Any] = []
 

@@ -15,7 +15,9 @@ class _Norm(HybridBlock):
         """Each vector has its initializer, and whether it is trained."""
         for name, (init, is_trained) in vectors.items():
             settings = {"grad_req": "write" if is_trained else "null", "differentiable": is_trained}
-            vector = self.params.get(name, shape=(length,), init=init, allow_deferred_init=True, **settings)
+            vector = self.params.get(
+                name, shape=(length,), init=init, allow_deferred_init=True, **settings
+            )
             setattr(self, name, vector)
 
     def __repr__(self) -> str:
@@ -66,8 +68,8 @@ class BatchNorm(_Norm):
 class BatchNormReLU(BatchNorm):
     """`BatchNorm`, and then `relu`."""
 
-    def hybrid_forward(self, F: Any, x: Any, **vectors: Any) -> Any:
-        return F.relu(super().hybrid_forward(F, x, **vectors))
+    def hybrid_forward(self, F: Any, *args: Any, **vectors: Any) -> Any:
+        return F.relu(super().hybrid_forward(F, *args, **vectors))
 
 
 class LayerNorm(_Norm):
@@ -87,7 +89,9 @@ class LayerNorm(_Norm):
         super().__init__(**kwargs)
         self._axis, self._epsilon = axis, epsilon
         self._kwargs = {"eps": epsilon, "axis": axis, "center": center, "scale": scale}
-        self._declare(in_channels, gamma=(gamma_initializer, scale), beta=(beta_initializer, center))
+        self._declare(
+            in_channels, gamma=(gamma_initializer, scale), beta=(beta_initializer, center)
+        )
 
     def hybrid_forward(self, F: Any, x: Any, gamma: Any, beta: Any) -> Any:
         return F.LayerNorm(x, gamma, beta, axis=self._axis, eps=self._epsilon)

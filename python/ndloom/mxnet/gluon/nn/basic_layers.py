@@ -4,14 +4,14 @@ from typing import Any
 
 from ...base import MXNetError
 from ..block import HybridBlock
-from ._containers import HybridLambda, HybridSequential, Lambda, Sequential  # noqa: F401
-from ._norms import BatchNorm, BatchNormReLU, GroupNorm, InstanceNorm, LayerNorm  # noqa: F401
+from ._containers import HybridLambda, HybridSequential, Lambda, Sequential
+from ._norms import BatchNorm, BatchNormReLU, GroupNorm, InstanceNorm, LayerNorm
 from .activations import Activation
 
-__all__ = """
-BatchNorm BatchNormReLU Dense Dropout Embedding Flatten GroupNorm HybridLambda HybridSequential
-InstanceNorm Lambda LayerNorm Sequential
-""".split()  # noqa: SIM905
+__all__ = [
+    "BatchNorm", "BatchNormReLU", "Dense", "Dropout", "Embedding", "Flatten", "GroupNorm",
+    "HybridLambda", "HybridSequential", "InstanceNorm", "Lambda", "LayerNorm", "Sequential",
+]  # fmt: skip
 
 
 class Affine(HybridBlock):
@@ -29,11 +29,15 @@ class Affine(HybridBlock):
         **settings: Any,
     ) -> None:
         def declared(name: str, shape: tuple[int, ...], init: Any) -> Any:
-            return self.params.get(name, shape=shape, init=init, allow_deferred_init=True, **settings)
+            return self.params.get(
+                name, shape=shape, init=init, allow_deferred_init=True, **settings
+            )
 
         self._kwargs["no_bias"] = bias_length is None
         self.weight = declared("weight", shape, initializers[0])
-        self.bias = None if bias_length is None else declared("bias", (bias_length,), initializers[1])
+        self.bias = (
+            None if bias_length is None else declared("bias", (bias_length,), initializers[1])
+        )
         with self.name_scope():
             self.act = Activation(activation, prefix=f"{activation}_") if activation else None
 
@@ -63,7 +67,9 @@ class Dense(Affine):
         self._units, self._in_units, self._flatten = units, in_units, flatten
         self._kwargs = {"num_hidden": units, "flatten": flatten}
         initializers = (weight_initializer, bias_initializer)
-        self._declare((units, in_units), units if use_bias else None, initializers, activation, dtype=dtype)
+        self._declare(
+            (units, in_units), units if use_bias else None, initializers, activation, dtype=dtype
+        )
 
     def __repr__(self) -> str:
         units, inputs = self.weight.shape
@@ -104,7 +110,9 @@ class Dropout(HybridBlock):
         self._rate, self._axes = rate, axes
 
     def hybrid_forward(self, F: Any, x: Any) -> Any:
-        return F.Dropout(x, p=self._rate, axes=self._axes, name="fwd") if self._rate else F.identity(x)
+        return (
+            F.Dropout(x, p=self._rate, axes=self._axes, name="fwd") if self._rate else F.identity(x)
+        )
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}(p = {self._rate}, axes={self._axes})"

@@ -18,12 +18,18 @@ class _Windowed(HybridBlock):
     def _set_window(self, layout: str | None, **lengths: _Lengths) -> None:
         own = _LAYOUTS[self._rank - 1]
         if layout not in (None, own):
-            raise MXNetError(f"{type(self).__name__}: only the layout {own} is supported, not {layout}")
+            raise MXNetError(
+                f"{type(self).__name__}: only the layout {own} is supported, not {layout}"
+            )
         self._kwargs = {"layout": own}
         for key, value in lengths.items():
-            self._kwargs[key] = tuple(value) if isinstance(value, Sequence) else (value,) * self._rank
+            self._kwargs[key] = (
+                tuple(value) if isinstance(value, Sequence) else (value,) * self._rank
+            )
             if len(self._kwargs[key]) != self._rank:
-                raise AssertionError(f"{type(self).__name__}: {key} needs {self._rank} numbers: {value}")
+                raise AssertionError(
+                    f"{type(self).__name__}: {key} needs {self._rank} numbers: {value}"
+                )
 
 
 class _Conv(_Windowed, Affine):
@@ -89,7 +95,9 @@ class _ConvTranspose(_Conv):
     ) -> None:
         super().__init__(channels, kernel_size, strides, padding, *args, **kwargs)
         is_listed = isinstance(output_padding, Sequence)
-        self._kwargs["adj"] = self.outpad = output_padding if is_listed else (output_padding,) * self._rank
+        self._kwargs["adj"] = self.outpad = (
+            output_padding if is_listed else (output_padding,) * self._rank
+        )
 
 
 class _Pooling(_Windowed):
@@ -108,7 +116,9 @@ class _Pooling(_Windowed):
             "{}(size={kernel}, stride={stride}, padding={pad}, ceil_mode={}, "
             "global_pool={global_pool}, pool_type={pool_type}, layout={layout})"
         )
-        return text.format(type(self).__name__, self._kwargs["pooling_convention"] == "full", **self._kwargs)
+        return text.format(
+            type(self).__name__, self._kwargs["pooling_convention"] == "full", **self._kwargs
+        )
 
 
 class _MaxPool(_Pooling):
@@ -174,14 +184,21 @@ def _of_each_rank(pattern: str, base: type) -> list[Any]:
 
 
 Conv1D, Conv2D, Conv3D = _of_each_rank("Conv{}D", _Conv)
-Conv1DTranspose, Conv2DTranspose, Conv3DTranspose = _of_each_rank("Conv{}DTranspose", _ConvTranspose)
+Conv1DTranspose, Conv2DTranspose, Conv3DTranspose = _of_each_rank(
+    "Conv{}DTranspose", _ConvTranspose
+)
 MaxPool1D, MaxPool2D, MaxPool3D = _of_each_rank("MaxPool{}D", _MaxPool)
 AvgPool1D, AvgPool2D, AvgPool3D = _of_each_rank("AvgPool{}D", _AvgPool)
-GlobalMaxPool1D, GlobalMaxPool2D, GlobalMaxPool3D = _of_each_rank("GlobalMaxPool{}D", _GlobalMaxPool)
-GlobalAvgPool1D, GlobalAvgPool2D, GlobalAvgPool3D = _of_each_rank("GlobalAvgPool{}D", _GlobalAvgPool)
+GlobalMaxPool1D, GlobalMaxPool2D, GlobalMaxPool3D = _of_each_rank(
+    "GlobalMaxPool{}D", _GlobalMaxPool
+)
+GlobalAvgPool1D, GlobalAvgPool2D, GlobalAvgPool3D = _of_each_rank(
+    "GlobalAvgPool{}D", _GlobalAvgPool
+)
 
-__all__ = """
-AvgPool1D AvgPool2D AvgPool3D Conv1D Conv1DTranspose Conv2D Conv2DTranspose Conv3D Conv3DTranspose
-GlobalAvgPool1D GlobalAvgPool2D GlobalAvgPool3D GlobalMaxPool1D GlobalMaxPool2D GlobalMaxPool3D
-MaxPool1D MaxPool2D MaxPool3D ReflectionPad2D
-""".split()  # noqa: SIM905
+__all__ = [
+    "AvgPool1D", "AvgPool2D", "AvgPool3D", "Conv1D", "Conv1DTranspose", "Conv2D", "Conv2DTranspose",
+    "Conv3D", "Conv3DTranspose", "GlobalAvgPool1D", "GlobalAvgPool2D", "GlobalAvgPool3D",
+    "GlobalMaxPool1D", "GlobalMaxPool2D", "GlobalMaxPool3D", "MaxPool1D", "MaxPool2D", "MaxPool3D",
+    "ReflectionPad2D",
+]  # fmt: skip

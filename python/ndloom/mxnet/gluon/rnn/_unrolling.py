@@ -11,7 +11,7 @@ from ..block import Block, HybridBlock
 def steps_of(inputs: Any, length: int | None, layout: str) -> tuple[Any, list[Any]]:
     """`nd` or `sym`, and a sequence as a list."""
     is_listed = isinstance(inputs, list | tuple)
-    F: Any = sym if isinstance(inputs[0] if is_listed else inputs, sym.Symbol) else nd  # noqa: N806
+    F: Any = sym if isinstance(inputs[0] if is_listed else inputs, sym.Symbol) else nd
     axis = layout.find("T")
     count = len(inputs) if is_listed else inputs.shape[axis] if F is nd else length
     if length not in (None, count):
@@ -45,7 +45,9 @@ class RecurrentCell(Block):
     def state_info(self, batch_size: int = 0) -> list[Any]:
         return [info for cell in self._children.values() for info in cell.state_info(batch_size)]
 
-    def begin_state(self, batch_size: int = 0, func: Callable[..., Any] = nd.zeros, **kwargs: Any) -> list[Any]:
+    def begin_state(
+        self, batch_size: int = 0, func: Callable[..., Any] = nd.zeros, **kwargs: Any
+    ) -> list[Any]:
         states = []
         for info in self.state_info(batch_size):
             self._init_counter += 1
@@ -71,14 +73,16 @@ class RecurrentCell(Block):
     ) -> tuple[Any, list[Any]]:
         """The outputs for a sequence, and the states after its last valid step."""
         self.reset()
-        F, steps = steps_of(inputs, length, layout)  # noqa: N806
+        F, steps = steps_of(inputs, length, layout)
         states, outputs, history = self._first_states(F, steps[0], begin_state), [], []
         for step in steps:
             output, states = self(step, states)
             outputs.append(output)
             history += [] if valid_length is None else [states]
         if history:
-            states = [F.SequenceLast(F.stack(*x), valid_length, True) for x in zip(*history, strict=True)]
+            states = [
+                F.SequenceLast(F.stack(*x), valid_length, True) for x in zip(*history, strict=True)
+            ]
         return finished(F, outputs, layout, merge_outputs, valid_length), states
 
     def __call__(self, *args: Any) -> Any:

@@ -5,10 +5,11 @@ from typing import Any, ClassVar
 from ..nn._containers import Row
 from ._unrolling import HybridRecurrentCell, RecurrentCell, finished, steps_of
 
-__all__ = """
-BidirectionalCell DropoutCell GRUCell HybridRecurrentCell HybridSequentialRNNCell LSTMCell
-ModifierCell RNNCell RecurrentCell ResidualCell SequentialRNNCell ZoneoutCell
-""".split()  # noqa: SIM905
+__all__ = [
+    "BidirectionalCell", "DropoutCell", "GRUCell", "HybridRecurrentCell", "HybridSequentialRNNCell",
+    "LSTMCell", "ModifierCell", "RNNCell", "RecurrentCell", "ResidualCell", "SequentialRNNCell",
+    "ZoneoutCell",
+]  # fmt: skip
 
 _Step = tuple[Any, list[Any]]
 
@@ -39,14 +40,18 @@ class _GatedCell(HybridRecurrentCell):
             ("i2h_bias", (rows,), i2h_bias_initializer),
             ("h2h_bias", (rows,), h2h_bias_initializer),
         ):
-            setattr(self, name, self.params.get(name, shape=shape, init=init, allow_deferred_init=True))
+            setattr(
+                self, name, self.params.get(name, shape=shape, init=init, allow_deferred_init=True)
+            )
 
     def _alias(self) -> str:
         return {1: "rnn", 3: "gru", 4: "lstm"}[self._gates]
 
     def state_info(self, batch_size: int = 0) -> list[Any]:
         count = 2 if self._gates == 4 else 1
-        return [{"shape": (batch_size, self._hidden_size), "__layout__": "NC"} for _ in range(count)]
+        return [
+            {"shape": (batch_size, self._hidden_size), "__layout__": "NC"} for _ in range(count)
+        ]
 
     def _step(self, F: Any, of_input: Any, of_state: Any, states: list[Any]) -> list[Any]:
         raise NotImplementedError
@@ -54,7 +59,9 @@ class _GatedCell(HybridRecurrentCell):
     def hybrid_forward(self, F: Any, inputs: Any, states: list[Any], **own: Any) -> _Step:
         rows = self._gates * self._hidden_size
         of_input, of_state = (
-            F.FullyConnected(x, own[f"{kind}_weight"], own[f"{kind}_bias"], rows, name=f"t{self._counter}_{kind}")
+            F.FullyConnected(
+                x, own[f"{kind}_weight"], own[f"{kind}_bias"], rows, name=f"t{self._counter}_{kind}"
+            )
             for kind, x in (("i2h", inputs), ("h2h", states[0]))
         )
         later = self._step(F, of_input, of_state, states)
@@ -70,7 +77,9 @@ class RNNCell(_GatedCell):
 
     _gates = 1
 
-    def __init__(self, hidden_size: int, activation: Any = "tanh", *args: Any, **kwargs: Any) -> None:
+    def __init__(
+        self, hidden_size: int, activation: Any = "tanh", *args: Any, **kwargs: Any
+    ) -> None:
         super().__init__(hidden_size, *args, **kwargs)
         self._activation = activation
 
@@ -84,14 +93,20 @@ class LSTMCell(_GatedCell):
     _gates = 4
 
     def __init__(
-        self, *args: Any, activation: Any = "tanh", recurrent_activation: Any = "sigmoid", **kwargs: Any
+        self,
+        *args: Any,
+        activation: Any = "tanh",
+        recurrent_activation: Any = "sigmoid",
+        **kwargs: Any,
     ) -> None:
         super().__init__(*args, **kwargs)
         self._activation, self._recurrent_activation = activation, recurrent_activation
 
     def _step(self, F: Any, of_input: Any, of_state: Any, states: list[Any]) -> list[Any]:
         write, keep, new, read = F.split(of_input + of_state, 4)
-        write, keep, read = (_activated(F, x, self._recurrent_activation) for x in (write, keep, read))
+        write, keep, read = (
+            _activated(F, x, self._recurrent_activation) for x in (write, keep, read)
+        )
         cell = keep * states[1] + write * _activated(F, new, self._activation)
         return [read * _activated(F, cell, self._activation), cell]
 
@@ -113,7 +128,9 @@ class SequentialRNNCell(Row, RecurrentCell):
 
     def _with_states(self, states: Any) -> list[tuple[Any, Any]]:
         rest = iter(states or ())
-        return [(x, states and [next(rest) for _ in x.state_info()]) for x in self._children.values()]
+        return [
+            (x, states and [next(rest) for _ in x.state_info()]) for x in self._children.values()
+        ]
 
     def __call__(self, inputs: Any, states: list[Any]) -> _Step:
         later: list[Any] = []
@@ -145,7 +162,9 @@ class HybridSequentialRNNCell(SequentialRNNCell, HybridRecurrentCell):
 class DropoutCell(HybridRecurrentCell):
     """Dropout, as a cell with no state."""
 
-    def __init__(self, rate: float, axes: Any = (), prefix: str | None = None, params: Any = None) -> None:
+    def __init__(
+        self, rate: float, axes: Any = (), prefix: str | None = None, params: Any = None
+    ) -> None:
         super().__init__(prefix, params)
         self._rate, self._axes = rate, axes
 
@@ -177,7 +196,9 @@ class ZoneoutCell(ModifierCell):
 
     _earlier: Any = None
 
-    def __init__(self, base_cell: Any, zoneout_outputs: float = 0, zoneout_states: float = 0) -> None:
+    def __init__(
+        self, base_cell: Any, zoneout_outputs: float = 0, zoneout_states: float = 0
+    ) -> None:
         super().__init__(base_cell)
         self.zoneout_outputs, self.zoneout_states = zoneout_outputs, zoneout_states
 
@@ -192,7 +213,9 @@ class ZoneoutCell(ModifierCell):
         output, later = self.base_cell(inputs, states)
         earlier = F.zeros_like(output) if self._earlier is None else self._earlier
         self._earlier = mixed(output, earlier, self.zoneout_outputs)
-        return self._earlier, [mixed(*x, self.zoneout_states) for x in zip(later, states, strict=True)]
+        return self._earlier, [
+            mixed(*x, self.zoneout_states) for x in zip(later, states, strict=True)
+        ]
 
 
 class BidirectionalCell(HybridRecurrentCell):
@@ -214,12 +237,14 @@ class BidirectionalCell(HybridRecurrentCell):
         merge_outputs: bool | None = None,
         valid_length: Any = None,
     ) -> _Step:
-        F, steps = steps_of(inputs, length, layout)  # noqa: N806
+        F, steps = steps_of(inputs, length, layout)
 
         def backward(sequence: list[Any]) -> list[Any]:
             if valid_length is None:
                 return sequence[::-1]
-            return steps_of(F.SequenceReverse(F.stack(*sequence), valid_length, True), length, "TNC")[1]
+            return steps_of(
+                F.SequenceReverse(F.stack(*sequence), valid_length, True), length, "TNC"
+            )[1]
 
         states, count = self._first_states(F, steps[0], begin_state), len(self.l_cell.state_info())
         options = (layout, False, valid_length)

@@ -51,7 +51,12 @@ class _RNNLayer(HybridBlock):
         for entry in dict.fromkeys(entry for entry, _ in shapes):
             for role, init in initializers.items():
                 if shape := shapes.get((entry, role)):
-                    settings = {"shape": shape, "init": init, "dtype": dtype, "allow_deferred_init": True}
+                    settings = {
+                        "shape": shape,
+                        "init": init,
+                        "dtype": dtype,
+                        "allow_deferred_init": True,
+                    }
                     setattr(self, f"{entry}_{role}", self.params.get(f"{entry}_{role}", **settings))
 
     def _alias(self) -> str:
@@ -71,11 +76,15 @@ class _RNNLayer(HybridBlock):
         self._dtype = dtype
 
     def state_info(self, batch_size: int = 0) -> list[dict[str, Any]]:
-        widths = [self._projection_size or self._hidden_size] + [self._hidden_size] * (self._mode == "lstm")
+        widths = [self._projection_size or self._hidden_size] + [self._hidden_size] * (
+            self._mode == "lstm"
+        )
         leading = (self._num_layers * self._dir, batch_size)
         return [{"shape": (*leading, n), "__layout__": "LNC", "dtype": self._dtype} for n in widths]
 
-    def begin_state(self, batch_size: int = 0, func: Callable[..., Any] = nd.zeros, **kwargs: Any) -> list[Any]:
+    def begin_state(
+        self, batch_size: int = 0, func: Callable[..., Any] = nd.zeros, **kwargs: Any
+    ) -> list[Any]:
         infos = enumerate(self.state_info(batch_size))
         kwargs.setdefault("dtype", self._dtype)
         return [func(name=f"{self.prefix}h0_{i}", shape=x["shape"], **kwargs) for i, x in infos]
@@ -94,7 +103,9 @@ class _RNNLayer(HybridBlock):
 
         first = states if states is None or isinstance(states, list | tuple) else [states]
         if first is None:
-            first = self.begin_state(inputs.shape[self._layout.find("N")] if F is nd else 0, F.zeros)
+            first = self.begin_state(
+                inputs.shape[self._layout.find("N")] if F is nd else 0, F.zeros
+            )
         parts = [parameters[name].reshape((-1,)) for name in self._packed_names]
         output, *last = F.RNN(
             time_first(inputs),
@@ -113,8 +124,9 @@ class _RNNLayer(HybridBlock):
         return time_first(output) if states is None else (time_first(output), last)
 
     def __repr__(self) -> str:
+        inputs = self._reg_params["l0_i2h_weight"].shape[1]
         parts = [
-            f"{self._reg_params['l0_i2h_weight'].shape[1] or None} -> {self._hidden_size}, {self._layout}",
+            f"{inputs or None} -> {self._hidden_size}, {self._layout}",
             self._num_layers > 1 and f"num_layers={self._num_layers}",
             self._dropout and f"dropout={self._dropout}",
             self._dir == 2 and "bidirectional",

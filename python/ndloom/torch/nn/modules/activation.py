@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any, ClassVar
 
 from ....nn.descriptions import attention, dense
-from .. import functional as F  # noqa: N812
+from .. import functional as F
 from .. import init
 from ._bases import REQUIRED, Applying, Described
 from .linear import NonDynamicallyQuantizableLinear

@@ -6,7 +6,7 @@ import math
 from typing import Any
 
 from ....nn.descriptions import convolution
-from .. import functional as F  # noqa: N812
+from .. import functional as F
 from ._bases import Described
 from .lazy import Deferred
 from .linear import fill_evenly

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from .. import functional as F  # noqa: N812
+from .. import functional as F
 from ._bases import Applying
 
 __all__ = """

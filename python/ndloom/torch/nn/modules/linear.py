@@ -6,7 +6,7 @@ from typing import Any
 
 from ....nn.descriptions import dense
 from ....nn.descriptions.layer import Slot
-from .. import functional as F  # noqa: N812
+from .. import functional as F
 from .. import init
 from ._bases import Described
 from .lazy import Deferred

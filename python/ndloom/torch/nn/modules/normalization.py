@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ....nn.descriptions import norms
-from .. import functional as F  # noqa: N812
+from .. import functional as F
 from ._bases import REQUIRED, Applying, Described
 from .batchnorm import reset_affine
 

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from ....nn.descriptions import dense
 from ...autograd.grad_mode import no_grad
-from .. import functional as F  # noqa: N812
+from .. import functional as F
 from .. import init
 from ..parameter import Parameter
 from ._bases import Described

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 from ....nn.descriptions import transformer
 from ..._creation import full
-from .. import functional as F  # noqa: N812
+from .. import functional as F
 from .. import init
 from ._bases import Described
 from .activation import MultiheadAttention

@@ -12,9 +12,9 @@ from ....ndarray import NDArray
 from ...utils import _get_repo_file_url, download
 from ..dataset import Dataset, RecordFileDataset
 
-__all__ = """
-CIFAR10 CIFAR100 FashionMNIST ImageFolderDataset ImageRecordDataset MNIST
-""".split()  # noqa: SIM905
+__all__ = [
+    "CIFAR10", "CIFAR100", "MNIST", "FashionMNIST", "ImageFolderDataset", "ImageRecordDataset",
+]  # fmt: skip
 
 _Transform = Callable[[Any, Any], Any] | None
 
@@ -40,7 +40,11 @@ class _Published(Dataset):
         raise NotImplementedError
 
     def _fetched(self, name: str) -> Path:
-        return Path(download(_get_repo_file_url(f"gluon/dataset/{self._folder}", name), str(self._root / name)))
+        return Path(
+            download(
+                _get_repo_file_url(f"gluon/dataset/{self._folder}", name), str(self._root / name)
+            )
+        )
 
     def __len__(self) -> int:
         return len(self._label)
@@ -55,7 +59,9 @@ class MNIST(_Published):
     _folder = "mnist"
 
     def _read(self, train: bool) -> tuple[Any, Any]:
-        names = (f"{'train' if train else 't10k'}-{x}-ubyte.gz" for x in ("images-idx3", "labels-idx1"))
+        names = (
+            f"{'train' if train else 't10k'}-{x}-ubyte.gz" for x in ("images-idx3", "labels-idx1")
+        )
         images, labels = (pictures.read_idx(self._fetched(name)) for name in names)
         return images[..., None], labels
 
@@ -79,7 +85,9 @@ class CIFAR10(_Published):
         if not all(path.exists() for path in paths.values()):
             with tarfile.open(self._fetched(self._archive)) as archive:
                 for member in archive:
-                    if (path := paths.get(Path(member.name).name)) and (file := archive.extractfile(member)):
+                    if (path := paths.get(Path(member.name).name)) and (
+                        file := archive.extractfile(member)
+                    ):
                         path.write_bytes(file.read())
         images, labels = pictures.read_cifar(list(paths.values()), self._label_count)
         return images, labels[:, self._label_column]
@@ -90,7 +98,9 @@ class CIFAR100(CIFAR10):
 
     _folder, _archive, _label_count = "cifar100", "cifar-100-binary.tar.gz", 2
 
-    def __init__(self, root: Any = None, fine_label: bool = False, *args: Any, **kwargs: Any) -> None:
+    def __init__(
+        self, root: Any = None, fine_label: bool = False, *args: Any, **kwargs: Any
+    ) -> None:
         self._label_column = int(fine_label)
         super().__init__(root, *args, **kwargs)
 
@@ -116,7 +126,9 @@ class ImageFolderDataset(Dataset):
     def __init__(self, root: Any, flag: int = 1, transform: _Transform = None) -> None:
         found = pictures.files_by_folder(Path(root).expanduser(), [".jpg", ".jpeg", ".png"])
         self.synsets, self._flag, self._transform = list(found), flag, transform
-        self.items = [(str(path), label) for label, paths in enumerate(found.values()) for path in paths]
+        self.items = [
+            (str(path), label) for label, paths in enumerate(found.values()) for path in paths
+        ]
 
     def __len__(self) -> int:
         return len(self.items)

@@ -11,11 +11,11 @@ from .... import image
 from ...block import Block, HybridBlock
 from ...nn import Sequential
 
-__all__ = """
-Cast CenterCrop Compose CropResize Normalize RandomApply RandomBrightness RandomColorJitter
-RandomContrast RandomFlipLeftRight RandomFlipTopBottom RandomHue RandomLighting RandomResizedCrop
-RandomSaturation Resize ToTensor
-""".split()  # noqa: SIM905
+__all__ = [
+    "Cast", "CenterCrop", "Compose", "CropResize", "Normalize", "RandomApply", "RandomBrightness",
+    "RandomColorJitter", "RandomContrast", "RandomFlipLeftRight", "RandomFlipTopBottom",
+    "RandomHue", "RandomLighting", "RandomResizedCrop", "RandomSaturation", "Resize", "ToTensor",
+]  # fmt: skip
 
 
 class Compose(Sequential):
@@ -51,7 +51,11 @@ class _OfFunction(HybridBlock):
 
 def _transform(function: Callable[..., Any]) -> Any:
     """The class whose settings are the function's arguments after `F` and the image."""
-    members = {"_function": staticmethod(function), "__doc__": function.__doc__, "__module__": __name__}
+    members = {
+        "_function": staticmethod(function),
+        "__doc__": function.__doc__,
+        "__module__": __name__,
+    }
     return type(function.__name__, (_OfFunction,), members)
 
 
@@ -85,11 +89,22 @@ def Resize(F: Any, data: Any, size: Any, keep_ratio: bool = False, interpolation
 
 @_transform
 def CropResize(
-    F: Any, data: Any, x: int, y: int, width: int, height: int, size: Any = None, interpolation: int | None = None
+    F: Any,
+    data: Any,
+    x: int,
+    y: int,
+    width: int,
+    height: int,
+    size: Any = None,
+    interpolation: int | None = None,
 ) -> Any:
     """A rectangle, resized if there is a `size`."""
     part = F.image.crop(data, x, y, width, height)
-    return F.image.resize(part, size, False, 1 if interpolation is None else interpolation) if size else part
+    return (
+        F.image.resize(part, size, False, 1 if interpolation is None else interpolation)
+        if size
+        else part
+    )
 
 
 @_transform
@@ -100,7 +115,12 @@ def CenterCrop(F: Any, data: Any, size: Any, interpolation: int = 1) -> Any:
 
 @_transform
 def RandomResizedCrop(
-    F: Any, data: Any, size: Any, scale: Any = (0.08, 1.0), ratio: Any = (3 / 4, 4 / 3), interpolation: int = 1
+    F: Any,
+    data: Any,
+    size: Any,
+    scale: Any = (0.08, 1.0),
+    ratio: Any = (3 / 4, 4 / 3),
+    interpolation: int = 1,
 ) -> Any:
     """`image.random_size_crop`. It needs an array."""
     return image.random_size_crop(data, _pair(size), scale, ratio, interpolation)[0]
@@ -144,7 +164,12 @@ def RandomHue(F: Any, data: Any, hue: float) -> Any:
 
 @_transform
 def RandomColorJitter(
-    F: Any, data: Any, brightness: float = 0, contrast: float = 0, saturation: float = 0, hue: float = 0
+    F: Any,
+    data: Any,
+    brightness: float = 0,
+    contrast: float = 0,
+    saturation: float = 0,
+    hue: float = 0,
 ) -> Any:
     """`nd.image.random_color_jitter`."""
     return F.image.random_color_jitter(data, brightness, contrast, saturation, hue)

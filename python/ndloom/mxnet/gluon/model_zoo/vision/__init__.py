@@ -48,7 +48,10 @@ _BUILDERS: dict[str, Callable[..., HybridBlock]] = {
 def get_model(
     name: str, pretrained: bool = False, ctx: Any = None, root: Any = None, **kwargs: Any
 ) -> HybridBlock:
-    """The network of this name. Its file, such as `alexnet-44335d1f.params`, is never downloaded."""
+    """The network of this name.
+
+    Its file, such as `alexnet-44335d1f.params`, is never downloaded.
+    """
     if (name := name.lower()) not in _BUILDERS:
         raise ValueError(f"the model {name} is none of {', '.join(_BUILDERS)}")
     network = _BUILDERS[name](**kwargs)

@@ -54,12 +54,18 @@ class DenseNet(Classifier):
             return [nn.BatchNorm(), relu(), conv(channels, size)]
 
         def layer() -> Any:
-            new = row(*unit(bn_size * growth_rate, 1), *unit(growth_rate, 3), nn.Dropout(dropout) if dropout else None)
+            new = row(
+                *unit(bn_size * growth_rate, 1),
+                *unit(growth_rate, 3),
+                nn.Dropout(dropout) if dropout else None,
+            )
             return _beside(Identity(), new)
 
         width = num_init_features
         with self.name_scope():
-            self.features = features = row(conv(width, 7, 2), nn.BatchNorm(), relu(), nn.MaxPool2D(3, 2, 1))
+            self.features = features = row(
+                conv(width, 7, 2), nn.BatchNorm(), relu(), nn.MaxPool2D(3, 2, 1)
+            )
             for number, count in enumerate(block_config, 1):
                 features.add(stage := row(prefix=f"stage{number}_"))
                 with stage.name_scope():
@@ -91,7 +97,12 @@ def _halving(channels: int) -> tuple[int, ...]:
 
 
 def _of_35(pooled: int) -> list[Any]:
-    return [_path((64, 1)), _path((48, 1), (64, 5)), _path((64, 1), (96, 3), (96, 3)), _averaged(pooled)]
+    return [
+        _path((64, 1)),
+        _path((48, 1), (64, 5)),
+        _path((64, 1), (96, 3), (96, 3)),
+        _averaged(pooled),
+    ]
 
 
 def _to_17() -> list[Any]:
@@ -132,7 +143,9 @@ class Inception3(Classifier):
                 module.add(*branches(*sizes))
 
         with self.name_scope():
-            self.features = row(_unit(*_halving(32)), _unit(32, 3, 1, 0), _unit(64, 3), nn.MaxPool2D(3, 2))
+            self.features = row(
+                _unit(*_halving(32)), _unit(32, 3, 1, 0), _unit(64, 3), nn.MaxPool2D(3, 2)
+            )
             self.features.add(_unit(80, 1), _unit(192, 3, 1, 0), nn.MaxPool2D(3, 2))
             for number, pooled in enumerate((32, 64, 64), 1):
                 add(f"A{number}_", _of_35, pooled)

@@ -39,7 +39,14 @@ class VGG(Classifier):
             self.features = features = row()
             for count, channels in zip(layers, filters, strict=True):
                 for _ in range(count):
-                    features.add(conv(channels, 3, use_bias=True, weight_initializer=Xavier("gaussian", "out", 2)))
+                    features.add(
+                        conv(
+                            channels,
+                            3,
+                            use_bias=True,
+                            weight_initializer=Xavier("gaussian", "out", 2),
+                        )
+                    )
                     features.add(*([nn.BatchNorm()] if batch_norm else []), relu())
                 features.add(nn.MaxPool2D())
             features.add(*_hidden_layers("normal"))
@@ -89,13 +96,18 @@ class MobileNetV2(Classifier):
         super().__init__(**kwargs)
         width = int(32 * multiplier)
         with self.name_scope():
-            self.features, self.output = features, output = row(prefix="features_"), row(prefix="output_")
+            self.features, self.output = features, output = (
+                row(prefix="features_"),
+                row(prefix="output_"),
+            )
         with features.name_scope():
             features.add(conv(width, 3, 2), nn.BatchNorm(), RELU6())
             for stage, (channels, count, stride) in enumerate(self._STAGES):
                 for index in range(count):
                     earlier, width = width, int(channels * multiplier)
-                    features.add(LinearBottleneck(earlier, width, 6 if stage else 1, 1 if index else stride))
+                    features.add(
+                        LinearBottleneck(earlier, width, 6 if stage else 1, 1 if index else stride)
+                    )
             features.add(conv(int(1280 * max(multiplier, 1)), 1), nn.BatchNorm(), RELU6())
             features.add(nn.GlobalAvgPool2D())
         with output.name_scope():

@@ -11,11 +11,20 @@ __all__ = ["BasicBlockV1", "BasicBlockV2", "BottleneckV1", "BottleneckV2", "ResN
 
 class _Residual(nn.HybridBlock):
     def __init__(
-        self, channels: int, stride: int, downsample: bool = False, in_channels: int = 0, **kwargs: Any
+        self,
+        channels: int,
+        stride: int,
+        downsample: bool = False,
+        in_channels: int = 0,
+        **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
         self._add_layers(channels, stride)
-        self.downsample = self._shortcut(conv(channels, 1, stride, in_channels=in_channels)) if downsample else None
+        self.downsample = (
+            self._shortcut(conv(channels, 1, stride, in_channels=in_channels))
+            if downsample
+            else None
+        )
 
     def _add_layers(self, channels: int, stride: int) -> None:
         raise NotImplementedError
@@ -26,7 +35,9 @@ class _Residual(nn.HybridBlock):
 
 class BasicBlockV1(_Residual):
     def _add_layers(self, channels: int, stride: int) -> None:
-        self.body = row(conv(channels, 3, stride), nn.BatchNorm(), relu(), conv(channels, 3), nn.BatchNorm())
+        self.body = row(
+            conv(channels, 3, stride), nn.BatchNorm(), relu(), conv(channels, 3), nn.BatchNorm()
+        )
 
     def _shortcut(self, projection: Any) -> Any:
         return row(projection, nn.BatchNorm())
@@ -68,7 +79,10 @@ class BottleneckV2(BasicBlockV2):
 
 
 class ResNetV1(Classifier):
-    """`channels` has the stem's, and then each stage's. A `thumbnail` stem keeps the image's size."""
+    """`channels` has the stem's, and then each stage's.
+
+    A `thumbnail` stem keeps the image's size.
+    """
 
     _activates_first = False
 
@@ -83,7 +97,9 @@ class ResNetV1(Classifier):
     ) -> None:
         super().__init__(**kwargs)
         with self.name_scope():
-            self.features = features = row(nn.BatchNorm(scale=False, center=False) if self._activates_first else None)
+            self.features = features = row(
+                nn.BatchNorm(scale=False, center=False) if self._activates_first else None
+            )
             if thumbnail:
                 features.add(conv(channels[0], 3))
             else:
