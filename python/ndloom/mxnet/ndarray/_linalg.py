@@ -185,9 +185,7 @@ def _triangle(array: NDArray, side: int, offset: int, lower: bool) -> NDArray:
         _parts.tril_indices(NDArray, side, side, -abs(offset), array.device)
     )
     is_lower = offset < 0 or (offset == 0 and lower)
-    return _functions.ravel_multi_index(
-        places if is_lower else places[::-1], (side, side), checked=False
-    )
+    return _functions.ravel_multi_index(places if is_lower else places[::-1], (side, side))
 
 
 @operator

@@ -99,6 +99,12 @@ _RESULTS: dict[str, Callable[[Sequence[Shape], Settings], list[Shape]]] = {
     "CTCLoss": lambda x, _: [x[0][1:2]],
     **dict.fromkeys(_LIKE_THE_FIRST.split(), lambda x, _: [x[0]]),
     "linalg_trsm": lambda x, _: [x[1]],
+    "linalg_extracttrian": lambda x, s: [
+        (*x[0][:-2], math.comb(x[0][-1] - abs(s["offset"]) + 1, 2))
+    ],
+    "linalg_maketrian": lambda x, s: [
+        (*x[0][:-1], *[math.isqrt(2 * x[0][-1]) + abs(s["offset"])] * 2)
+    ],
     "linalg_det": lambda x, _: [x[0][:-2] or (1,)],
     "linalg_slogdet": lambda x, _: [x[0][:-2] or (1,)] * 2,
     "linalg_syevd": lambda x, _: [x[0], x[0][:-1]],
