@@ -31,7 +31,7 @@ COMPARED = {
     """,
     "mindspore": """
         Tensor Parameter ops ops.operations ops.functional numpy common common.dtype
-        common.initializer context train nn dataset dataset.vision dataset.transforms
+        common.initializer context train nn nn.Cell dataset dataset.vision dataset.transforms
     """,
 }
 INTRODUCTION = """\

@@ -120,7 +120,8 @@ def offer_module(name: str, *members: type) -> ModuleType:
         made = module_from_spec(ModuleSpec(name, None, is_package=True))
         sys.modules[name] = parent.setdefault(child, made)
     for member in members:
-        member.__module__ = name
+        stands_in = name.split(".")[1] in _finder.stands_in
+        member.__module__ = name.removeprefix(PREFIX) if stands_in else name
         setattr(sys.modules[name], member.__name__, member)
     return sys.modules[name]
 

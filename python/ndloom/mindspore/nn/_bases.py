@@ -22,6 +22,7 @@ def cell_of(function: Callable[..., Any], name: str = "", base: type[Cell] = Cel
     """The class whose settings are the function's parameters after its slash."""
     parameters = inspect.signature(function).parameters.values()
     settings = inspect.Signature([x for x in parameters if x.kind is x.POSITIONAL_OR_KEYWORD])
+    input_names = [x.name for x in parameters if x.kind is x.POSITIONAL_ONLY]
     wants_mode = any(x.name == "training" for x in parameters)
     passed = [*settings.parameters, *["training"] * wants_mode]
 
@@ -31,8 +32,11 @@ def cell_of(function: Callable[..., Any], name: str = "", base: type[Cell] = Cel
         given.apply_defaults()
         vars(self).update(given.arguments)
 
-    def construct(self: Cell, *inputs: Any) -> Any:
-        return function(*inputs, **{key: getattr(self, key) for key in passed})
+    def construct(self: Cell, *inputs: Any, **named: Any) -> Any:
+        later = [named.pop(key) for key in input_names[len(inputs) :] if key in named]
+        if named:
+            raise TypeError(f"{type(self).__name__} has no input {min(named)!r}")
+        return function(*inputs, *later, **{key: getattr(self, key) for key in passed})
 
     def extend_repr(self: Cell) -> str:
         return ", ".join(f"{key}={getattr(self, key)}" for key in settings.parameters)

@@ -50,26 +50,40 @@ def _cross_entropy(
     return f.cross_entropy(logits, labels, weight, ignore_index, reduction, label_smoothing)
 
 
+def _binary_of_logits(
+    logits: Tensor,
+    labels: Tensor,
+    /,
+    reduction: str = "mean",
+    weight: Tensor | None = None,
+    pos_weight: Tensor | None = None,
+) -> Tensor:
+    """`ops.binary_cross_entropy_with_logits`."""
+    return f.binary_cross_entropy_with_logits(logits, labels, weight, pos_weight, reduction)
+
+
 _formulas: dict[str, Any] = {
     "SoftmaxCrossEntropyWithLogits": _of_logits,
-    "MSELoss": lambda x, y, /, reduction="mean": f.mse_loss(x, y, reduction),
-    "RMSELoss": lambda x, y, /: fn.sqrt(f.mse_loss(x, y)),
-    "L1Loss": lambda x, y, /, reduction="mean": f.l1_loss(x, y, reduction),
-    "MAELoss": lambda x, y, /, reduction="mean": f.l1_loss(x, y, reduction),
-    "SmoothL1Loss": lambda x, y, /, beta=1.0, reduction="none": f.smooth_l1_loss(
-        x, y, beta, reduction
+    "MSELoss": lambda logits, labels, /, reduction="mean": f.mse_loss(logits, labels, reduction),
+    "RMSELoss": lambda logits, labels, /: fn.sqrt(f.mse_loss(logits, labels)),
+    "L1Loss": lambda logits, labels, /, reduction="mean": f.l1_loss(logits, labels, reduction),
+    "MAELoss": lambda logits, labels, /, reduction="mean": f.l1_loss(logits, labels, reduction),
+    "SmoothL1Loss": lambda logits, labels, /, beta=1.0, reduction="none": f.smooth_l1_loss(
+        logits, labels, beta, reduction
     ),
-    "HuberLoss": lambda x, y, /, reduction="mean", delta=1.0: f.huber_loss(x, y, reduction, delta),
-    "SoftMarginLoss": lambda x, y, /, reduction="mean": f.soft_margin_loss(x, y, reduction),
-    "KLDivLoss": lambda x, y, /, reduction="mean": f.kl_div(x, y, reduction),
-    "BCELoss": lambda x, y, /, weight=None, reduction="mean": f.binary_cross_entropy(
-        x, y, weight, reduction
+    "HuberLoss": lambda logits, labels, /, reduction="mean", delta=1.0: f.huber_loss(
+        logits, labels, reduction, delta
     ),
-    "BCEWithLogitsLoss": lambda x, y, /, reduction="mean", weight=None, pos_weight=None: (
-        f.binary_cross_entropy_with_logits(x, y, weight, pos_weight, reduction)
+    "SoftMarginLoss": lambda logits, labels, /, reduction="mean": f.soft_margin_loss(
+        logits, labels, reduction
     ),
-    "NLLLoss": lambda x, y, /, weight=None, ignore_index=-100, reduction="mean": f.nll_loss(
-        x, y, weight, ignore_index, reduction
+    "KLDivLoss": lambda logits, labels, /, reduction="mean": f.kl_div(logits, labels, reduction),
+    "BCELoss": lambda logits, labels, /, weight=None, reduction="mean": f.binary_cross_entropy(
+        logits, labels, weight, reduction
+    ),
+    "BCEWithLogitsLoss": _binary_of_logits,
+    "NLLLoss": lambda logits, labels, /, weight=None, ignore_index=-100, reduction="mean": (
+        f.nll_loss(logits, labels, weight, ignore_index, reduction)
     ),
     "CrossEntropyLoss": _cross_entropy,
     "MarginRankingLoss": lambda a, b, y, /, margin=0.0, reduction="mean": f.margin_ranking_loss(

@@ -21,10 +21,14 @@ pow = power = _binary("power", pow)
 maximum = _binary("maximum", max)
 minimum = _binary("minimum", min)
 hypot = _binary("hypot", _math.hypot)
-zeros, ones, full, arange, eye, linspace = (
-    _composer(f"_{name}", f"_{name}")
-    for name in ("zeros", "ones", "full", "arange", "eye", "linspace")
+zeros, ones, arange, eye, linspace = (
+    _composer(f"_{name}", f"_{name}") for name in ("zeros", "ones", "arange", "eye", "linspace")
 )
+
+
+def full(shape: _Any, val: float, dtype: _Any = None, **kwargs: _Any) -> Symbol:
+    """`nd.full`, for a symbol."""
+    return _composer("_full", "_full")(shape, val, dtype, **kwargs)
 
 
 def split_v2(

@@ -85,7 +85,7 @@ def composer(name_in_files: str, title: str, summary: str | None = None) -> Call
             if "num_args" in operator.defaults:
                 kwargs.setdefault("num_args", len(args) + len(inputs))
         else:
-            order = [*operator.inputs, *operator.setting_names]
+            order = [*operator.inputs, *(x for x in operator.setting_names if x != "ctx")]
             if len(args) > len(order) or kwargs.keys() & order[: len(args)]:
                 raise TypeError(f"{title}: its arguments are {order}, each at most once")
             args, kwargs = (), dict(zip(order, args, strict=False)) | kwargs

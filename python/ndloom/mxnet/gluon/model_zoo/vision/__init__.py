@@ -69,3 +69,11 @@ def _function_name(name: str) -> str:
 
 
 globals().update({_function_name(name): _with(get_model, name) for name in _BUILDERS})
+
+
+def get_resnet(version: int, num_layers: int, *args: Any, **kwargs: Any) -> HybridBlock:
+    return get_model(f"resnet{num_layers}_v{version}", *args, **kwargs)
+
+
+def get_vgg(num_layers: int, *args: Any, batch_norm: bool = False, **kwargs: Any) -> HybridBlock:
+    return get_model(f"vgg{num_layers}{'_bn' * batch_norm}", *args, **kwargs)
