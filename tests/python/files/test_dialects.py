@@ -115,7 +115,7 @@ def test_what_a_file_would_lose_is_said_at_the_callers_line(tmp_path):
             "ndloom.load",
         ),
         (lambda f: ms.load_checkpoint(FIXTURES / "mxnet/list.params"), ValueError, "ndloom.load"),
-        (lambda f: ms.load_checkpoint(f, net=object()), TypeError, "Cell"),
+        (lambda f: ms.load_checkpoint(FIXTURES / "mindspore/crc.ckpt", []), TypeError, "Cell"),
         (lambda f: ms.save_checkpoint([], f, enc_key=bytes(16)), NotImplementedError, "encrypted"),
     ],
 )
