@@ -3,7 +3,7 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 BUILD := build/dev
-PEERS ?= $(BIN)/python
+PEERS ?= $(or $(wildcard $(addprefix $(CURDIR)/build/peers/,mkl/bin/python openblas/bin/python)),$(BIN)/python)
 export PATH := $(BIN):$(PATH)
 # Lets builds of copies of this tree share ccache's objects.
 export CCACHE_BASEDIR ?= $(CURDIR)
@@ -25,7 +25,7 @@ CONDA ?= $(or $(shell command -v micromamba || command -v mamba || command -v co
 CONDA_PLATFORM = linux-$(subst x86_64,64,$(shell uname -m))
 
 .PHONY: build demo test test-cpu test-gpu lint format bench wheel clean system-for-build system-for-tests
-.PHONY: fuzz sanitize sanitize-quick sdist test-cmake test-packages test-remote test-libraries
+.PHONY: peers fuzz sanitize sanitize-quick sdist test-cmake test-packages test-remote test-libraries
 .NOTPARALLEL:
 
 build: .venv/.build
@@ -50,7 +50,7 @@ test: test-cpu .venv/.nvidia
 	$(ON_POCL) $(BIN)/python -m pytest -q -n auto --maxprocesses 4 -m gpu
 
 test-gpu: build .venv/.demo .venv/.test .venv/.nvidia
-	PEERS=$(PEERS) scripts/test-gpu.sh $(BIN)/python
+	PEERS='$(PEERS)' scripts/test-gpu.sh $(BIN)/python
 
 # The tests themselves start and stop the servers, on loopback.
 test-remote: system-for-tests build .venv/.demo .venv/.test .venv/.remote $(SERVERS)/minio $(SERVERS)/classpath
@@ -95,10 +95,14 @@ format: build .venv/.demo .venv/.lint
 	$(BIN)/clang-format -i $(CPP_FILES)
 	$(BIN)/ruff format .
 
+peers: | $(filter $(SERVERS)/%,$(CONDA))
+	scripts/install-peers.sh $(CONDA) $(CURDIR)/build/peers
+
 bench: build .venv/.demo .venv/.bench
+	$(BIN)/python -m pip install -q --no-deps timm torchvision==0.25.0
 	$(BIN)/python benchmarks/run.py --peers $(PEERS) $(if $(ONLY),--only '$(ONLY)',--chart build/speed.svg)
-	$(if $(ONLY),,$(BIN)/python benchmarks/files.py --peers $(PEERS))
-	$(if $(ONLY),,$(BIN)/python benchmarks/costs.py --peers $(PEERS))
+	$(if $(ONLY),,$(BIN)/python benchmarks/files.py --peers $(firstword $(PEERS)))
+	$(if $(ONLY),,$(BIN)/python benchmarks/costs.py --peers $(firstword $(PEERS)))
 
 # A wheel for $(PYTHON) that carries the libraries it links.
 wheel: .venv/.wheel

@@ -1,47 +1,14 @@
 """What is timed. Every library runs the same function on the same values."""
 
 import math
-import runpy
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import replace
 from typing import Any
 
+import library_calls
+import models
 import numpy as np
+from case import EAGER, Case, K, M
 from fourier import TRANSFORMS
-
-K, M = 1 << 10, 1 << 20
-EAGER = ("numpy", "torch")
-
-
-@dataclass(frozen=True)
-class Case:
-    group: str
-    name: str
-    function: Callable[..., Any]
-    shapes: list[tuple[int, ...]]
-    dtype: str = "float32"
-    peers: tuple[str, ...] = EAGER
-    # The least work: arrays like the first input that must be read or written, or multiply-adds.
-    arrays_moved: float = 0
-    multiply_adds: int = 0
-    # How many of the inputs, from the first, are parameters to train.
-    parameters: int = 0
-    shared: bool = False
-    threads: int | None = None
-    # Whether ndloom may share one operation between threads.
-    split: bool = True
-    device: str = "cpu"
-    # Makes the inputs for a library, in place of random ones of `shapes`.
-    load: Callable[[Any], list[Any]] | None = None
-
-    @property
-    def key(self) -> str:
-        return f"{self.group}: {self.name}"
-
-    @property
-    def array_bytes(self) -> int:
-        return math.prod(self.shapes[0]) * int(self.dtype[-2:]) // 8
 
 
 def polynomial(lib: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
@@ -78,14 +45,6 @@ def regression_step(lib: Any, w: Any, b: Any, x: Any, y: Any) -> Any:
     return w
 
 
-def mlp_step(lib: Any, w1: Any, b1: Any, w2: Any, b2: Any, x: Any, targets: Any) -> Any:
-    logits = lib.relu((x - 0.6) @ w1 * 0.1 + b1) @ w2 * 0.01 + b2
-    shifted = logits - lib.row_max(logits.detach())
-    log_probabilities = shifted - lib.log(lib.exp(shifted).sum(-1, keepdims=True))
-    lib.descend(-(targets * log_probabilities).mean(), [w1, b1, w2, b2], 0.1)
-    return w2
-
-
 def label(size: int) -> str:
     return f"{size // M}M" if size >= M else f"{size // K}K"
 
@@ -102,7 +61,8 @@ def tiny() -> list[Case]:
             ("slice", lambda _, a: a[1:, :2], [shape]),
             ("matmul", lambda _, a, b: a @ b, [shape, (columns, rows)]),
         ]:
-            cases.append(Case("Tiny", f"{name} {rows}x{columns}", function, shapes))
+            dropped = Case("Tiny", f"{name} {rows}x{columns}", function, shapes)
+            cases += [dropped, replace(dropped, name=f"{dropped.name}, kept", keeps_all=True)]
     return cases
 
 
@@ -148,8 +108,20 @@ def singles(size: int) -> list[Case]:
             ("std", lambda lib, a: lib.deviation(a), [flat], "float32", 1),
             ("cumsum", lambda lib, a: lib.running_sums(a), [square], "float32", 2),
             ("gather", lambda _, a, b: a[b], [flat] * 2, "int64", 3),
+            ("scatter", lambda lib, a, b: lib.scattered(a, b), [flat] * 2, "int64", 4),
+            ("mask selection", lambda _, a: a[a > 0], [flat], "float32", 1.4),
             ("randn", lambda lib, a: lib.randn(len(a)), [flat], "float32", 1),
         ]
+    ]
+
+
+def awkward_singles() -> list[Case]:
+    """Just past the size at which work goes through the engine, and lengths that are not round."""
+    add, total = (next(c for c in singles(M) if c.name == f"{n} 1M") for n in ("add", "sum"))
+    return [
+        *(replace(add, name=f"add {n:,}", shapes=[(n,)] * 2) for n in (17_000, 50_000, 200_000)),
+        replace(total, name="sum 12,000,001", shapes=[(12_000_001,)]),
+        replace(sorting(M)[0], name="sort 700,001", shapes=[(700_001,)]),
     ]
 
 
@@ -172,10 +144,31 @@ def product(name: str, m: int, k: int, n: int, batch: tuple[int, ...] = ()) -> C
     return Case("Matrix", name, lambda _, a, b: a @ b, shapes, multiply_adds=work)
 
 
+def invert(lib: Any, a: Any) -> Any:
+    return lib.linalg.inv(a)
+
+
+def small_matrices(lib: Any) -> list[Any]:
+    noise = np.random.default_rng(0).random((100_000, 3, 3), np.float32)
+    return [lib.own(noise + 3 * np.eye(3, dtype=np.float32))]
+
+
+def cholesky_gradient(lib: Any, a: Any, seed: Any) -> Any:
+    leaf = a.detach()
+    leaf.requires_grad = True
+    lib.linalg.cholesky(leaf).backward(seed)
+    return leaf.grad
+
+
+def positive_matrix(lib: Any) -> list[Any]:
+    noise, seed = np.random.default_rng(0).random((2, 1000, 1000), np.float32)
+    return [lib.own(noise + noise.T + 1000 * np.eye(1000, dtype=np.float32)), lib.own(seed)]
+
+
 def products() -> list[Case]:
     square = product("", 1024, 1024, 1024)
     return [
-        *(product(f"matmul {n}", n, n, n) for n in (64, 256, 1001, 2048)),
+        *(product(f"matmul {n}", n, n, n) for n in (64, 96, 256, 1001, 1500, 2048)),
         product("skinny 4096x1024x16", 4096, 1024, 16),
         replace(square, name="a.T @ b 1024", function=lambda _, a, b: a.T @ b),
         replace(square, name="a @ b.T 1024", function=lambda _, a, b: a @ b.T),
@@ -188,102 +181,22 @@ def products() -> list[Case]:
                 ("eig", lambda lib, a: lib.sorted(abs(lib.linalg.eig(a)[0]))),
             ]
         ),
+        Case("Matrix", "inverse of 100,000 3x3", invert, [], load=small_matrices),
+        Case(
+            "Matrix",
+            "Cholesky and its gradient 1000",
+            cholesky_gradient,
+            [],
+            peers=("torch",),
+            load=positive_matrix,
+        ),
     ]
 
 
-def training() -> list[Case]:
-    linear = [(2, 1), (1,), (10, 2), (10, 1)]
-    mlp = [(784, 256), (256,), (256, 10), (10,), (256, 784), (256, 10)]
-    return [
-        Case(group, name, step, shapes, peers=("torch",), parameters=parameters)
-        for group, name, step, shapes, parameters in [
-            ("Toy training", "linear regression on 10 rows", regression_step, linear, 2),
-            ("Training", "784-256-10 MLP", mlp_step, mlp, 4),
-        ]
-    ]
-
-
-def library_call(
-    name: str, function: Any, *shapes: tuple[int, ...], dtype: str = "float32"
-) -> Case:
-    """`function` gets `torch.nn.functional`, which ndloom's PyTorch dialect stands in for."""
-
-    def load(lib: Any) -> list[Any]:
-        lib.stand_in_for_torch()
-        import torch
-
-        generator = np.random.default_rng(0)
-        values = (generator.standard_normal(shape, np.float32) for shape in shapes)
-        return [torch.nn.functional, *(torch.tensor(x).to(getattr(torch, dtype)) for x in values)]
-
-    return Case("Library calls", name, function, [], dtype, peers=("torch",), load=load)
-
-
-def and_gradient(function: Any) -> Any:
-    """The same call and its backward pass, from a seed that is one more input."""
-
-    def both(lib: Any, functional: Any, *inputs: Any) -> Any:
-        leaves = [each.detach().requires_grad_() for each in inputs[:-1]]
-        function(lib, functional, *leaves).backward(inputs[-1])
-        return tuple(leaf.grad for leaf in leaves)
-
-    return both
-
-
-def library_calls() -> list[Case]:
-    def norm(_: Any, functional: Any, x: Any, gain: Any, bias: Any) -> Any:
-        return functional.layer_norm(x, gain.shape, gain, bias)
-
-    def batch_norm(_: Any, functional: Any, x: Any, gain: Any, bias: Any) -> Any:
-        return functional.batch_norm(x, None, None, gain, bias, training=True)
-
-    def loss(_: Any, functional: Any, x: Any) -> Any:
-        return functional.cross_entropy(x, x.detach()[:, :10].argmax(1), reduction="sum")
-
-    def attention(_: Any, functional: Any, *operands: Any) -> Any:
-        return functional.scaled_dot_product_attention(*operands, is_causal=True)
-
-    def linear(_: Any, functional: Any, x: Any, weight: Any) -> Any:
-        return functional.linear(x, weight).float()
-
-    def convolution(lib: Any, _: Any, x: Any, weight: Any) -> Any:
-        return lib.convolve(x, weight)
-
-    rows, gains, heads = (4096, 768), [(768,)] * 2, (1, 12, 900, 64)
-    images, dense, depthwise = (8, 64, 56, 56), (64, 64, 3, 3), (64, 1, 3, 3)
-    calls = [
-        ("gelu 3M", lambda _, f, x: f.gelu(x), rows),
-        ("softmax 3M", lambda _, f, x: f.softmax(x, -1), rows),
-        ("layer_norm, one row of 640", norm, (1, 640), (640,), (640,)),
-        ("layer_norm and its gradient 3M", and_gradient(norm), rows, *gains, rows),
-        ("batch_norm and its gradient", and_gradient(batch_norm), images, (64,), (64,), images),
-        ("cross_entropy and its gradient 3M", and_gradient(loss), rows, ()),
-        ("causal attention, length 900", attention, *[heads] * 3),
-        ("attention and its gradient", and_gradient(attention), *[heads] * 4),
-        ("linear, 16 rows by 3,072x768", linear, (16, 768), (3072, 768)),
-        ("3x3 convolution 8x64x56x56", convolution, images, dense),
-        ("convolution and its gradient", and_gradient(convolution), images, dense, images),
-        ("depthwise convolution", convolution, images, depthwise),
-        ("3x3 max pooling", lambda lib, _, x: lib.pool(x), images),
-        ("bilinear interpolation to twice the size", lambda lib, _, x: lib.magnify(x), images),
-    ]
-    one_row = ("linear, one row by 50,000x768 in bfloat16", linear, (1, 768), (50000, 768))
-    return [*(library_call(*call) for call in calls), library_call(*one_row, dtype="bfloat16")]
-
-
-def real_model() -> Case:
-    """The example's own code, which ndloom runs through its PyTorch dialect."""
-
-    def load(lib: Any) -> list[Any]:
-        lib.stand_in_for_torch()
-        example = runpy.run_path(str(Path(__file__).parents[1] / "examples/distilgpt2.py"))
-        weights = example["read_weights"](example["find_file"]("model.safetensors"))
-        return [example["logits_of"], example["torch"].arange(128) * 391, weights]
-
-    def forward(lib: Any, logits_of: Any, tokens: Any, weights: Any) -> Any:
-        return logits_of(tokens, weights)
-
-    return Case("Real model", "distilgpt2, 128 tokens", forward, [], peers=("torch",), load=load)
+def toy_training() -> Case:
+    shapes = [(2, 1), (1,), (10, 2), (10, 1)]
+    name = "linear regression on 10 rows"
+    return Case("Toy training", name, regression_step, shapes, peers=("torch",), parameters=2)
 
 
 def concurrent() -> list[Case]:
@@ -338,13 +251,14 @@ ALL = [
     *chains(16 * M),
     *singles(M),
     *singles(16 * M),
+    *awkward_singles(),
     *sorting(M),
     *sorting(16 * M),
     *products(),
     *(Case("FFT", name, lambda _, f, x: f(x), [], load=load) for name, load in TRANSFORMS),
-    *training(),
-    *library_calls(),
-    real_model(),
+    toy_training(),
+    *library_calls.CASES,
+    *models.CASES,
     *concurrent(),
     *variants(),
     *on_gpu(),

@@ -1,6 +1,11 @@
 """One spelling of the operations that the cases use, for each library."""
 
+import importlib.metadata
+import io
+import itertools
+import sys
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -48,6 +53,12 @@ class NumPy:
     def sorted(self, x: Any) -> Any:
         return self.module.sort(x)
 
+    def scattered(self, x: Any, places: Any) -> Any:
+        """Each element's own place, wherever `places` names it."""
+        result = self.module.zeros_like(x)
+        result[places] = places
+        return result
+
     def largest(self, x: Any, count: int) -> Any:
         return np.sort(np.partition(x, -count)[-count:])[::-1]
 
@@ -78,9 +89,6 @@ class Ndloom(NumPy):
     def randn(self, size: int) -> Any:
         return self.module.random.normal(size)
 
-    def relu(self, x: Any) -> Any:
-        return self.module.relu(x)
-
     def deviation(self, x: Any) -> Any:
         return x.std(correction=0)
 
@@ -90,14 +98,26 @@ class Ndloom(NumPy):
     def largest(self, x: Any, count: int) -> Any:
         return self.module.topk(x, count).values
 
-    def convolve(self, x: Any, weight: Any) -> Any:
-        return self.module.conv(x, weight, padding=1, groups=x.shape[1] // weight.shape[1])
+    def to_train(self, model: Any) -> Any:
+        return model
 
-    def pool(self, x: Any) -> Any:
-        return self.module.max_pool(x, 3, 2, 1)
+    def to_serve(self, model: Any, inputs: Sequence[Any]) -> Callable[..., Any]:
+        import torch
 
-    def magnify(self, x: Any) -> Any:
-        return self.module.interpolate(x, scale=2.0, mode="bilinear")
+        return torch.inference_mode()(self.to_train(model))
+
+    def to_write(self, name: str, dtype: str, count: int) -> Callable[[list[int]], Any]:
+        """What gives the `count` likeliest tokens after a prompt."""
+        import torch
+        from transformers import AutoModelForCausalLM
+
+        model = AutoModelForCausalLM.from_pretrained(name, dtype=getattr(torch, dtype))
+        settings = {"max_new_tokens": count, "min_new_tokens": count, "pad_token_id": 0}
+
+        def write(prompt: list[int]) -> Any:
+            return model.generate(torch.tensor([prompt]), do_sample=False, **settings)[0, -count:]
+
+        return write
 
     def descend(self, loss: Any, parameters: Sequence[Any], rate: float) -> None:
         loss.backward()
@@ -126,20 +146,14 @@ class PyTorch(Ndloom):
             self.module.cuda.synchronize()
 
     def to_numpy(self, x: Any) -> np.ndarray:
-        return np.array(x.detach().cpu().numpy())
+        return np.array(x.detach().cpu() if isinstance(x, self.module.Tensor) else x)
+
+    def version(self) -> str:
+        blas = "MKL" if self.module.backends.mkl.is_available() else "OpenBLAS"
+        return f"{self.module.__version__} ({blas})"
 
     def stand_in_for_torch(self) -> None:
         """It is PyTorch."""
-
-    def convolve(self, x: Any, weight: Any) -> Any:
-        groups = x.shape[1] // weight.shape[1]
-        return self.module.nn.functional.conv2d(x, weight, padding=1, groups=groups)
-
-    def pool(self, x: Any) -> Any:
-        return self.module.nn.functional.max_pool2d(x, 3, 2, 1)
-
-    def magnify(self, x: Any) -> Any:
-        return self.module.nn.functional.interpolate(x, scale_factor=2.0, mode="bilinear")
 
     def row_max(self, x: Any) -> Any:
         return x.amax(-1, keepdim=True)
@@ -152,6 +166,51 @@ class PyTorch(Ndloom):
 
     def sorted(self, x: Any) -> Any:
         return self.module.sort(x).values
+
+
+class Compiled(PyTorch):
+    def to_train(self, model: Any) -> Any:
+        self.module.compiler.reset()
+        return self.module.compile(model, dynamic=False)
+
+
+class OnnxRuntime(PyTorch):
+    def version(self) -> str:
+        return importlib.metadata.version("onnxruntime")
+
+    def to_serve(self, model: Any, inputs: Sequence[Any]) -> Callable[..., Any]:
+        import onnxruntime
+
+        exported = io.BytesIO()
+        self.module.onnx.export(model, tuple(inputs), exported, dynamo=False)
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = self.module.get_num_threads()
+        session = onnxruntime.InferenceSession(exported.getvalue(), options)
+        names = [each.name for each in session.get_inputs()]
+
+        def run(*tensors: Any) -> Any:
+            return session.run(None, {n: x.numpy() for n, x in zip(names, tensors, strict=True)})[0]
+
+        return run
+
+
+class LlamaCpp(PyTorch):
+    def version(self) -> str:
+        return f"(llama-cpp-python {importlib.metadata.version('llama-cpp-python')})"
+
+    def to_write(self, name: str, dtype: str, count: int) -> Callable[[list[int]], Any]:
+        from llama_cpp import Llama
+
+        path = Path(sys.prefix, "models", name.partition("/")[2] + ".gguf")
+        threads = self.module.get_num_threads()
+        model = Llama(str(path), n_threads=threads, n_threads_batch=threads, verbose=False)
+
+        def write(prompt: list[int]) -> Any:
+            model.reset()
+            tokens = model.generate(prompt, temp=0, repeat_penalty=1)
+            return np.array(list(itertools.islice(tokens, count)))
+
+        return write
 
 
 class JaxJit(NumPy):
@@ -173,4 +232,13 @@ class JaxJit(NumPy):
         self.jax.block_until_ready(result)
 
 
-LIBRARIES = {"ndloom": Ndloom, "sync": SyncEngine, "numpy": NumPy, "torch": PyTorch, "jax": JaxJit}
+LIBRARIES = {
+    "ndloom": Ndloom,
+    "sync": SyncEngine,
+    "numpy": NumPy,
+    "torch": PyTorch,
+    "compiled": Compiled,
+    "onnx": OnnxRuntime,
+    "llama": LlamaCpp,
+    "jax": JaxJit,
+}

@@ -1,5 +1,5 @@
 // What this machine can do at best on all its cores. Prints multiply-adds a second in float32,
-// then the bytes a second that a copy moves for each array size given.
+// then the bytes a second that it can read over each size of memory given.
 
 #include <sched.h>
 
@@ -7,7 +7,6 @@
 #include <array>
 #include <barrier>
 #include <chrono>
-#include <cstring>
 #include <iostream>
 #include <string>
 #include <thread>
@@ -65,18 +64,23 @@ double multiply_add_rate(int threads) {
   return 1.0 * threads * kSteps * kChains * kLanes / best_seconds(threads, [&] { return work; });
 }
 
-double copy_rate(int threads, std::size_t bytes) {
-  const std::size_t share = bytes / threads;
-  const std::size_t repeats = std::max<std::size_t>(1, (std::size_t{256} << 20) / bytes);
+/// Reading is quicker than writing. How many streams are best differs between processors.
+double read_rate(int threads, std::size_t bytes, std::size_t streams) {
+  constexpr std::size_t kLine = 64;
+  const std::size_t length = bytes / threads / streams / kLine * kLine;
+  const std::size_t repeats = std::max<std::size_t>(1, (std::size_t{128} << 20) / bytes);
   const double seconds = best_seconds(threads, [&] {
-    return [=, from = std::vector<char>(share, 1), to = std::vector<char>(share)]() mutable {
-      for (std::size_t i = 0; i < repeats; ++i) {
-        std::memcpy(to.data(), from.data(), share);
-        asm volatile("" : : "r"(to.data()) : "memory");
+    return [=, memory = std::vector<char>(length * streams, 1)] {
+      for (std::size_t repeat = 0; repeat < repeats; ++repeat) {
+        for (std::size_t at = 0; at < length; at += kLine) {
+          for (std::size_t stream = 0; stream < streams; ++stream) {
+            asm volatile("" : : "r"(memory[stream * length + at]) : "memory");
+          }
+        }
       }
     };
   });
-  return 2.0 * static_cast<double>(bytes * repeats) / seconds;
+  return static_cast<double>(length * streams * threads * repeats) / seconds;
 }
 
 }  // namespace
@@ -86,5 +90,11 @@ int main(int count, char** arguments) {
   sched_getaffinity(0, sizeof(cpus), &cpus);
   const int threads = CPU_COUNT(&cpus);
   std::cout << multiply_add_rate(threads) << '\n';
-  for (int i = 1; i < count; ++i) std::cout << copy_rate(threads, std::stoul(arguments[i])) << '\n';
+  for (int i = 1; i < count; ++i) {
+    double best = 0;
+    for (const std::size_t streams : {1, 3, 6}) {
+      best = std::max(best, read_rate(threads, std::stoul(arguments[i]), streams));
+    }
+    std::cout << best << '\n';
+  }
 }

@@ -9,19 +9,26 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+import contention
 import footprint
 import numpy as np
-from cases import ALL, EAGER, Case
-from timing import Timings, time_libraries
+from case import EAGER, Case
+from cases import ALL
+from timing import Timings, library_of, time_libraries
 
 HERE = Path(__file__).parent
 TITLES = {
     "ndloom": "ndloom",
     "numpy": "NumPy",
     "torch": "PyTorch",
+    "compiled": "torch.compile",
+    "onnx": "ONNX Runtime",
+    "llama": "llama.cpp",
     "jax": "jax.jit",
     "sync": "Sync engine",
 }
+# What each of the peers that are not eager needs. Their speed-ups are shown apart.
+PACKAGES = {"compiled": "torch", "onnx": "onnxruntime", "llama": "llama_cpp", "jax": "jax"}
 
 
 def is_installed(library: str, python: str) -> bool:
@@ -30,23 +37,22 @@ def is_installed(library: str, python: str) -> bool:
 
 
 def cpu_limits(cases: list[Case]) -> dict[str, float]:
-    """The least time that each case could take, at a copy's bandwidth or the peak rate."""
-    sizes = sorted({case.array_bytes for case in cases if case.arrays_moved})
+    """The least time that each case could take, at the best bandwidth or the peak rate."""
+    sizes = sorted({case.bytes_moved for case in cases} - {0})
     with tempfile.TemporaryDirectory() as folder:
         program = f"{folder}/limits"
         flags = ["-std=c++20", "-O2", "-march=native", "-ffp-contract=fast", "-pthread"]
         subprocess.check_call(["c++", *flags, HERE / "limits.cpp", "-o", program])
         rate, *rates = map(float, subprocess.check_output([program, *map(str, sizes)]).split())
     bandwidths = dict(zip(sizes, rates, strict=True))
-    copies = "".join(
-        f", {b / 1e9:.0f} GB/s on {size / 2**20:g} MiB" for size, b in bandwidths.items()
+    shown = "".join(
+        f", {bandwidths[size] / 1e9:.0f} GB/s over {size / 2**20:.3g} MiB"
+        for size in sizes[:: -(len(sizes) // 5 + 1)][::-1]
     )
-    print(f"Limits: {rate / 1e9:.0f} billion multiply-adds a second{copies}.\n")
+    print(f"Limits: {rate / 1e9:.0f} billion multiply-adds a second{shown}.\n")
     return {
-        case.key: case.multiply_adds / rate
-        + (
-            case.arrays_moved
-            and case.arrays_moved * case.array_bytes / bandwidths[case.array_bytes]
+        case.key: max(
+            case.multiply_adds / rate, case.bytes_moved / bandwidths.get(case.bytes_moved, 1)
         )
         for case in cases
     }
@@ -63,68 +69,86 @@ def gpu_limits(cases: list[Case], timings: dict[str, Timings]) -> dict[str, floa
 def check_values(case: Case, results: dict[str, Any]) -> None:
     ours = results["ndloom"]["values"]
     for library, result in results.items():
-        tolerance = (1e-2 if case.dtype == "bfloat16" else 1e-4) * np.abs(result["values"]).max()
-        if not np.allclose(ours, result["values"], rtol=1e-4, atol=tolerance):
-            raise SystemExit(f"{case.key}: the values differ from {TITLES[library]}'s")
+        tolerance = case.tolerance * np.abs(result["values"]).max()
+        if not np.allclose(ours, result["values"], rtol=case.tolerance, atol=tolerance):
+            raise SystemExit(f"{case.key}: the values differ from {TITLES[library_of(library)]}'s")
 
 
 def format_time(seconds: float) -> str:
     return f"{seconds * 1e6:.3g} µs" if seconds < 0.9995e-3 else f"{seconds * 1e3:.4g} ms"
 
 
+def best_times(case: Case, timings: dict[str, Timings]) -> dict[str, float]:
+    """Each library's, from the fastest of its builds."""
+    results = {name: found[case.key] for name, found in timings.items() if case.key in found}
+    check_values(case, results)
+    slowest_first = sorted(results, key=lambda name: -results[name]["seconds"])
+    return {library_of(name): results[name]["seconds"] for name in slowest_first}
+
+
+def print_group(
+    group: str, times: dict[Case, dict[str, float]], limits: dict[str, float]
+) -> dict[str, list[float]]:
+    """Returns the speed-ups over the eager peers, and over each of the others."""
+    libraries = [name for name in TITLES if any(name in each for each in times.values())]
+    print(f"| {group} | {' | '.join(map(TITLES.__getitem__, libraries))} | Speed-up | Of limit |")
+    print("|---" + "|--:" * (len(libraries) + 2) + "|")
+    ratios: dict[str, list[float]] = {}
+    for case, seconds in times.items():
+        cells = [format_time(seconds[name]) if name in seconds else "" for name in libraries]
+        best = min((seconds[name] for name in (*EAGER, "sync") if name in seconds), default=None)
+        cells.append(f"{best / seconds['ndloom']:.2f}x" if best else "")
+        cells.append(f"{limits[case.key] / seconds['ndloom']:.0%}" if limits[case.key] else "")
+        print(f"| {case.name} | {' | '.join(cells)} |".replace("*", r"\*"))
+        others = {f"{group}, over {TITLES[name]}": seconds.get(name) for name in PACKAGES}
+        for title, peer in ({group: best} | others).items():
+            if peer:
+                ratios.setdefault(title, []).append(peer / seconds["ndloom"])
+    print()
+    return ratios
+
+
 def print_tables(
     cases: list[Case], timings: dict[str, Timings], limits: dict[str, float]
 ) -> dict[str, list[float]]:
     """Returns each group's speed-ups."""
-    print(f"| Case | {' | '.join(map(TITLES.__getitem__, timings))} | Speed-up | Of limit |")
-    print("|---" + "|--:" * (len(timings) + 2) + "|")
     ratios: dict[str, list[float]] = {}
-    for case in cases:
-        results = {name: found[case.key] for name, found in timings.items() if case.key in found}
-        check_values(case, results)
-        seconds = {name: result["seconds"] for name, result in results.items()}
-        cells = [format_time(seconds[name]) if name in seconds else "" for name in timings]
-        best = min((seconds[name] for name in (*EAGER, "sync") if name in seconds), default=None)
-        cells.append(f"{best / seconds['ndloom']:.2f}x" if best else "")
-        cells.append(f"{limits[case.key] / seconds['ndloom']:.0%}" if limits[case.key] else "")
-        print(f"| {case.key} | {' | '.join(cells)} |".replace("*", r"\*"))
-        for group, peer in [
-            (case.group, best),
-            (f"{case.group}, over jax.jit", seconds.get("jax")),
-        ]:
-            if peer:
-                ratios.setdefault(group, []).append(peer / seconds["ndloom"])
-    print("\n| Group | Geometric mean | Lowest |\n|---|--:|--:|")
+    for group in dict.fromkeys(case.group for case in cases):
+        times = {case: best_times(case, timings) for case in cases if case.group == group}
+        ratios |= print_group(group, times, limits)
+    print("| Group | Geometric mean | Lowest |\n|---|--:|--:|")
     for group, values in ratios.items():
         print(f"| {group} | {statistics.geometric_mean(values):.2f}x | {min(values):.2f}x |")
     return ratios
 
 
-def report_busy_core(cases: list[Case]) -> None:
-    """Each case beside a process that never rests, against its time on one thread."""
-    cases = [case for case in cases if case.group != "Variants"]
-    ours = {"ndloom": sys.executable}
-    alone = time_libraries(ours, cases, NDLOOM_NUM_THREADS="1")["ndloom"]
-    spinner = subprocess.Popen([sys.executable, "-c", "while True: pass"])
-    try:
-        crowded = time_libraries(ours, cases)["ndloom"]
-    finally:
-        spinner.kill()
-    ratios = {key: crowded[key]["seconds"] / alone[key]["seconds"] for key in alone}
-    print(
-        f"With another process busy, the {len(ratios)} cases take "
-        f"{statistics.geometric_mean(ratios.values()):.2f}x their one-thread time. The worst:\n"
-    )
-    for key in sorted(ratios, key=ratios.__getitem__, reverse=True)[:3]:
-        print(f"- {key}: {ratios[key]:.2f}x")
+def find_pythons(peers: list[str], wanted: set[str]) -> dict[str, str]:
+    """The Python that runs each library, and each further build of PyTorch."""
+    # NumPy's own wheels are what most of its users run.
+    pythons = dict.fromkeys(["ndloom", *wanted & {"numpy", "sync"}], sys.executable)
+    if "torch" in wanted:
+        builds = (python for python in peers if is_installed("torch", python))
+        pythons |= {f"torch{number or ''}": python for number, python in enumerate(builds)}
+    for library, package in PACKAGES.items():
+        if library in wanted and is_installed(package, peers[0]):
+            pythons[library] = peers[0]
+    return pythons
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--peers", default=sys.executable, help="a Python with PyTorch and JAX")
+    parser.add_argument(
+        "--peers",
+        nargs="+",
+        default=[sys.executable],
+        help="a Python with the peers, and any with other builds of PyTorch",
+    )
+    parser.add_argument(
+        "--without", nargs="+", default=[], choices=TITLES, help="peers to leave out"
+    )
     parser.add_argument("--only", default="", help="a pattern for the names of the cases to run")
     parser.add_argument("--gpu", action="store_true", help="run the GPU cases instead")
-    parser.add_argument("--busy", action="store_true", help="time them beside a busy process")
+    parser.add_argument("--busy", action="store_true", help="time them beside other work")
     parser.add_argument("--chart", type=Path, help="an SVG file for a chart of the speed-ups")
     options = parser.parse_args()
     device = "gpu" if options.gpu else "cpu"
@@ -132,21 +156,17 @@ def main() -> None:
     if not cases:
         parser.error(f"no case matches {options.only!r}")
     if options.busy:
-        report_busy_core(cases)
+        contention.report_busy_core(cases)
+        contention.report_serving()
         return
 
-    pythons = {"ndloom": sys.executable}
-    for library in ("numpy", "torch", "jax", "sync"):
-        # NumPy's own wheels are what most of its users run.
-        python = sys.executable if library in ("numpy", "sync") else options.peers
-        wanted = any(library in case.peers for case in cases)
-        if wanted and (library == "sync" or is_installed(library, python)):
-            pythons[library] = python
+    wanted = {peer for case in cases for peer in case.peers} - set(options.without)
+    pythons = find_pythons(options.peers, wanted)
     timings = time_libraries(pythons, cases)
     versions = (
-        f"{TITLES[n]} {next(iter(t.values()))['version']}"
-        for n, t in timings.items()
-        if n != "sync"
+        f"{TITLES[library_of(name)]} {next(iter(found.values()))['version']}"
+        for name, found in timings.items()
+        if name not in ("sync", "compiled")
     )
     print(f"{', '.join(versions)}.\n")
     limits = gpu_limits(cases, timings) if options.gpu else cpu_limits(cases)
@@ -157,7 +177,7 @@ def main() -> None:
         chart.draw(ratios, options.chart)
     if not options.gpu and not options.only:
         print()
-        footprint.report()
+        footprint.report([pythons[name] for name in pythons if library_of(name) == "torch"])
         print(flush=True)
         subprocess.check_call([sys.executable, HERE / "dialects.py"])
 

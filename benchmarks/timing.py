@@ -4,25 +4,37 @@ import contextlib
 import json
 import os
 import statistics
+import string
 import subprocess
 import sys
 import time
 from pathlib import Path
 from typing import Any
 
-from cases import Case
+from case import Case
 
 # The libraries take turns on each case, so that a slow spell of the machine slows them all.
 FEWEST_TURNS = 3
-SECONDS_PER_CASE = 3.0
+SECONDS_PER_CASE = float(os.environ.get("SECONDS_PER_CASE", "2"))
+# By the case's key. A library's name may have a number after it, for one more of its builds.
 Timings = dict[str, dict[str, Any]]
 
 
-def start_worker(library: str, python: str, settings: dict[str, str]) -> subprocess.Popen[str]:
-    environment = {**os.environ, **settings}
+def library_of(name: str) -> str:
+    return name.rstrip(string.digits)
+
+
+def clean_environment(**settings: str) -> dict[str, str]:
+    environment = {**os.environ, "TRANSFORMERS_VERBOSITY": "error", **settings}
+    environment["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"
     for slowing in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
         environment.pop(slowing, None)
-    command = [python, str(Path(__file__).with_name("worker.py")), library]
+    return environment
+
+
+def start_worker(library: str, python: str, settings: dict[str, str]) -> subprocess.Popen[str]:
+    environment = clean_environment(**settings)
+    command = [python, "-Wignore", str(Path(__file__).with_name("worker.py")), library_of(library)]
     pipe = subprocess.PIPE
     return subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True, env=environment)
 
@@ -37,8 +49,9 @@ def take_turn(worker: subprocess.Popen[str], case: Case) -> dict[str, Any]:
 
 def time_case(workers: dict[str, subprocess.Popen[str]], case: Case) -> Timings:
     print(f"timing {case.key}", file=sys.stderr)
-    libraries = [name for name in workers if name == "ndloom" or name in case.peers]
-    turns: list[Timings] = []
+    libraries = [name for name in workers if name == "ndloom" or library_of(name) in case.peers]
+    # The first turn includes loading, and perhaps compiling.
+    turns: list[Timings] = [{name: take_turn(workers[name], case) for name in libraries}]
     deadline = time.perf_counter() + SECONDS_PER_CASE
     while len(turns) < FEWEST_TURNS or time.perf_counter() < deadline:
         turns.append({name: take_turn(workers[name], case) for name in libraries})

@@ -2,6 +2,7 @@
 
 import functools
 import json
+import os
 import statistics
 import sys
 import time
@@ -9,7 +10,8 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from cases import ALL, Case
+from case import Case
+from cases import ALL
 from libraries import LIBRARIES
 
 SECONDS_PER_TURN = 0.03
@@ -60,7 +62,7 @@ def turns(case: Case, name: str) -> Iterator[dict[str, Any]]:
     library.finish(result)
     about = {"values": fingerprint(case, library, result), "version": library.version()}
     # Tiny operations have finished when they return, so one wait serves many.
-    calls = 2000 if case.group == "Tiny" else 1
+    calls = 200 if case.group == "Tiny" else 1
     while True:
         # A virtual machine may take back idle memory between turns, and is slow to return it.
         result = function(*inputs)
@@ -69,18 +71,24 @@ def turns(case: Case, name: str) -> Iterator[dict[str, Any]]:
         deadline = time.perf_counter() + SECONDS_PER_TURN
         while not samples or time.perf_counter() < deadline:
             start = time.perf_counter()
-            for _ in range(calls):
-                result = function(*inputs)
+            if case.keeps_all:
+                result = [function(*inputs) for _ in range(calls)]
+            else:
+                for _ in range(calls):
+                    result = function(*inputs)
             library.finish(result)
-            samples.append((time.perf_counter() - start) / calls)
+            samples.append((time.perf_counter() - start) / calls / case.steps)
         wait_until_quiet()
         yield {"seconds": statistics.median(samples), **about}
 
 
 if __name__ == "__main__":
     by_key = {case.key: case for case in ALL}
+    # The libraries' own remarks must not be taken for answers.
+    answers = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)
     current = None
     for key in map(str.strip, sys.stdin):
         if key != current:
             current, results = key, turns(by_key[key], sys.argv[1])
-        print(json.dumps(next(results)), flush=True)
+        print(json.dumps(next(results)), file=answers, flush=True)

@@ -10,4 +10,4 @@ python="${1:-python3}"
 "$python" -c 'import ndloom; ndloom.empty(1, device="gpu")'
 "$python" -m pytest -q -n auto --maxprocesses 12 -m "gpu and not exclusive"
 "$python" -m pytest -q -m "gpu and exclusive"
-"$python" benchmarks/run.py --gpu --peers "${PEERS:-$python}"
+"$python" benchmarks/run.py --gpu --peers ${PEERS:-"$python"}
