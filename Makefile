@@ -4,6 +4,7 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 BUILD := build/dev
 PEERS ?= $(or $(wildcard $(addprefix $(CURDIR)/build/peers/,mkl/bin/python openblas/bin/python)),$(BIN)/python)
+TIMED := $(or $(wildcard $(CURDIR)/build/peers/own/bin/python),$(BIN)/python)
 export PATH := $(BIN):$(PATH)
 # Lets builds of copies of this tree share ccache's objects.
 export CCACHE_BASEDIR ?= $(CURDIR)
@@ -95,14 +96,14 @@ format: build .venv/.demo .venv/.lint
 	$(BIN)/clang-format -i $(CPP_FILES)
 	$(BIN)/ruff format .
 
-peers: | $(filter $(SERVERS)/%,$(CONDA))
-	scripts/install-peers.sh $(CONDA) $(CURDIR)/build/peers
+peers: build | $(filter $(SERVERS)/%,$(CONDA))
+	scripts/install-peers.sh $(CONDA) $(CURDIR)/build/peers $(BIN)/python
 
 bench: build .venv/.demo .venv/.bench
 	$(BIN)/python -m pip install -q --no-deps timm torchvision==0.25.0
-	$(BIN)/python benchmarks/run.py --peers $(PEERS) $(if $(ONLY),--only '$(ONLY)',--chart build/speed.svg)
-	$(if $(ONLY),,$(BIN)/python benchmarks/files.py --peers $(firstword $(PEERS)))
-	$(if $(ONLY),,$(BIN)/python benchmarks/costs.py --peers $(firstword $(PEERS)))
+	$(TIMED) benchmarks/run.py --peers $(PEERS) $(if $(ONLY),--only '$(ONLY)',--chart build/speed.svg)
+	$(if $(ONLY),,$(TIMED) benchmarks/files.py --peers $(firstword $(PEERS)))
+	$(if $(ONLY),,$(TIMED) benchmarks/costs.py --peers $(firstword $(PEERS)))
 
 # A wheel for $(PYTHON) that carries the libraries it links.
 wheel: .venv/.wheel

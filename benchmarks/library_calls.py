@@ -37,8 +37,9 @@ def both_ways(name: str, function: Any, *shapes: Shape, result: Shape, **work: f
 
     def with_gradient(functional: Any, *inputs: Any) -> Any:
         leaves = [each.detach().requires_grad_() for each in inputs[:-1]]
-        function(functional, *leaves).backward(inputs[-1])
-        return tuple(leaf.grad for leaf in leaves)
+        output = function(functional, *leaves)
+        output.backward(inputs[-1])
+        return output.detach(), *(leaf.grad for leaf in leaves)
 
     # A gradient takes twice the products, and at least as much traffic again.
     more = {key: value * (3 if key == "multiply_adds" else 2) for key, value in work.items()}

@@ -2,12 +2,15 @@
 // then the bytes a second that it can read over each size of memory given.
 
 #include <sched.h>
+#include <sys/mman.h>
 
 #include <algorithm>
 #include <array>
 #include <barrier>
 #include <chrono>
+#include <cstdlib>
 #include <iostream>
+#include <memory>
 #include <string>
 #include <thread>
 #include <vector>
@@ -64,13 +67,23 @@ double multiply_add_rate(int threads) {
   return 1.0 * threads * kSteps * kChains * kLanes / best_seconds(threads, [&] { return work; });
 }
 
+std::shared_ptr<char> in_huge_pages(std::size_t bytes) {
+  constexpr std::size_t kPage = std::size_t{2} << 20;
+  bytes = (bytes / kPage + 1) * kPage;
+  auto* memory = static_cast<char*>(std::aligned_alloc(kPage, bytes));
+  madvise(memory, bytes, MADV_HUGEPAGE);
+  std::fill_n(memory, bytes, 1);
+  return {memory, std::free};
+}
+
 /// Reading is quicker than writing. How many streams are best differs between processors.
 double read_rate(int threads, std::size_t bytes, std::size_t streams) {
   constexpr std::size_t kLine = 64;
   const std::size_t length = bytes / threads / streams / kLine * kLine;
   const std::size_t repeats = std::max<std::size_t>(1, (std::size_t{128} << 20) / bytes);
   const double seconds = best_seconds(threads, [&] {
-    return [=, memory = std::vector<char>(length * streams, 1)] {
+    return [=, owner = in_huge_pages(length * streams)] {
+      const char* memory = owner.get();
       for (std::size_t repeat = 0; repeat < repeats; ++repeat) {
         for (std::size_t at = 0; at < length; at += kLine) {
           for (std::size_t stream = 0; stream < streams; ++stream) {

@@ -14,6 +14,7 @@ NB_MODULE(_core, module) {
   bind_function_type(module);
   bind_shortcut_type(module);
   bind_overridable_type(module);
+  bind_module_slots(module);
   bind_internals(module);
   bind_generator(module);
   nanobind::module_ functions = module.def_submodule("functions");

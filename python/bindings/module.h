@@ -15,6 +15,7 @@ void bind_tensor_type(nanobind::module_& module);
 void bind_function_type(nanobind::module_& module);
 void bind_shortcut_type(nanobind::module_& module);
 void bind_overridable_type(nanobind::module_& module);
+void bind_module_slots(nanobind::module_& module);
 void bind_internals(nanobind::module_& module);
 void bind_elementwise(nanobind::module_& module);
 void bind_generator(nanobind::module_& module);

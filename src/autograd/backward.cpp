@@ -54,6 +54,8 @@ class BackwardPass {
     bool is_target = false;
     /// It leads to a target.
     bool propagates = false;
+    /// It has a gradient, though perhaps only undefined terms, which stand for zeros.
+    bool is_reached = false;
   };
 
   BackwardPass(const std::vector<Tensor>& outputs, const std::vector<Tensor>& seeds,
@@ -158,8 +160,11 @@ class BackwardPass {
   }
 
   void propagate(Entry& entry) {
-    if (is_end(entry)) return;
     Node& node = *entry.node;
+    if (entry.is_reached && !entry.gradient.value().defined()) {
+      accumulate(entry, zeros(node.shape(), node.dtype(), node.device()));
+    }
+    if (is_end(entry)) return;
     if (!node.hooks().empty() && entry.gradient.value().defined()) {
       entry.gradient = GradientSum(node.run_hooks(entry.gradient.for_user()));
     }
@@ -190,7 +195,9 @@ class BackwardPass {
       if (const auto index = node.result_index()) {
         pass_to_joint(*input, *index, g);
       } else if (g.defined() || joint[i].defined()) {
-        accumulate(*input, g.defined() ? node.gradient(i, g) : joint[i]);
+        Tensor term = g.defined() ? node.gradient(i, g) : joint[i];
+        input->is_reached = true;
+        if (term.defined()) accumulate(*input, std::move(term));
       }
     }
   }

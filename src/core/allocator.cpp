@@ -1,6 +1,7 @@
 #include "core/allocator.h"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <bit>
@@ -17,22 +18,13 @@ constexpr std::size_t kMostCachedBuffers = 512;
 constexpr std::size_t kAlwaysCacheable = std::size_t{64} << 20;
 constexpr std::size_t kHugePage = std::size_t{2} << 20;
 
-/// Sixteen sizes to each doubling, so that near sizes share buffers.
-std::size_t size_class(std::size_t bytes) {
-  const std::size_t step = std::max<std::size_t>(std::bit_floor(bytes) / 16, 512);
-  return (bytes + step - 1) / step * step;
-}
-
 class HostAllocator final : public Allocator {
  public:
-  explicit HostAllocator(std::size_t memory) : Allocator(Device::cpu(), memory, memory / 8) {}
+  explicit HostAllocator(std::size_t memory)
+      : Allocator(Device::cpu(), memory, memory / 8, sysconf(_SC_PAGESIZE)) {}
 
  private:
-  /// Every mapping is padded to whole 64 KiB, a multiple of any page size in use.
-  static std::size_t mapped_size(std::size_t bytes) { return (bytes + 0xffff) & ~0xffffUL; }
-
   void* obtain(std::size_t bytes) override {
-    bytes = mapped_size(bytes);
     const std::size_t slack = bytes >= kHugePage ? kHugePage : 0;
     void* mapped =
         mmap(nullptr, bytes + slack, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -49,12 +41,16 @@ class HostAllocator final : public Allocator {
     return buffer;
   }
 
-  void give_back(void* buffer, std::size_t bytes) noexcept override {
-    munmap(buffer, mapped_size(bytes));
-  }
+  void give_back(void* buffer, std::size_t bytes) noexcept override { munmap(buffer, bytes); }
 };
 
 }  // namespace
+
+/// Without pages there are sixteen sizes to each doubling, so that near sizes share buffers.
+std::size_t Allocator::size_class(std::size_t bytes) const {
+  const std::size_t step = page_ > 0 ? page_ : std::max<std::size_t>(std::bit_floor(bytes) / 16, 512);
+  return (bytes + step - 1) / step * step;
+}
 
 void* Allocator::allocate(std::size_t bytes) {
   const std::size_t rounded = size_class(bytes);
@@ -76,12 +72,16 @@ void* Allocator::allocate(std::size_t bytes) {
 void* Allocator::take_cached(std::size_t bytes) {
   const std::scoped_lock lock(mutex_);
   cache_.reserve(kMostCachedBuffers + 1);  // So that `release` never allocates.
-  // The newest is the likeliest to be in the processor's cache.
-  const auto found = std::find_if(cache_.rbegin(), cache_.rend(),
-                                  [&](const Buffer& buffer) { return buffer.bytes == bytes; });
-  if (found == cache_.rend()) return nullptr;
-  void* address = found->address;
-  cache_.erase(std::next(found).base());
+  // Of those that fit best, the newest is the likeliest to be in the processor's cache.
+  auto best = cache_.rend();
+  for (auto buffer = cache_.rbegin(); buffer != cache_.rend(); ++buffer) {
+    const bool fits = page_ > 0 ? buffer->bytes >= bytes : buffer->bytes == bytes;
+    if (fits && (best == cache_.rend() || buffer->bytes < best->bytes)) best = buffer;
+  }
+  if (best == cache_.rend()) return nullptr;
+  std::byte* address = best->address;
+  *best = {address + bytes, best->bytes - bytes};
+  if (best->bytes == 0) cache_.erase(std::next(best).base());
   stats_.cached -= bytes;
   count_allocation(bytes);
   return address;
@@ -103,16 +103,27 @@ void Allocator::release(void* buffer, std::size_t bytes) noexcept {
     return;
   }
   stats_.cached += rounded;
-  cache_.push_back({buffer, rounded});
+  Buffer freed{static_cast<std::byte*>(buffer), rounded};
+  std::erase_if(cache_, [&](const Buffer& other) {
+    const bool adjoins = page_ > 0 && (other.address + other.bytes == freed.address ||
+                                       freed.address + freed.bytes == other.address);
+    if (adjoins) freed = {std::min(freed.address, other.address), freed.bytes + other.bytes};
+    return adjoins;
+  });
+  cache_.push_back(freed);
   // A program never has more cached than it once had in use, so a small one stays small.
   shrink_cache(std::min(cache_limit_, std::max(kAlwaysCacheable, high_water_)), kMostCachedBuffers);
 }
 
 void Allocator::shrink_cache(std::size_t bytes, std::size_t buffers) noexcept {
   while (stats_.cached > bytes || cache_.size() > buffers) {
-    give_back(cache_.front().address, cache_.front().bytes);
-    stats_.cached -= cache_.front().bytes;
-    cache_.erase(cache_.begin());
+    Buffer& oldest = cache_.front();
+    const bool trims = page_ > 0 && cache_.size() <= buffers;
+    const std::size_t part = trims ? std::min(oldest.bytes, size_class(stats_.cached - bytes)) : oldest.bytes;
+    oldest.bytes -= part;
+    give_back(oldest.address + oldest.bytes, part);
+    stats_.cached -= part;
+    if (oldest.bytes == 0) cache_.erase(cache_.begin());
   }
 }
 

@@ -13,8 +13,10 @@ namespace ndloom {
 /// buffer costs a page fault for each page on the host, and a stall on a GPU.
 class Allocator {
  public:
-  Allocator(Device device, std::size_t capacity, std::size_t cache_limit)
-      : device_(device), capacity_(capacity), cache_limit_(cache_limit) {}
+  /// With a `page`, freed buffers are split and joined at multiples of it, so that buffers of all
+  /// sizes reuse the same memory.
+  Allocator(Device device, std::size_t capacity, std::size_t cache_limit, std::size_t page = 0)
+      : device_(device), capacity_(capacity), cache_limit_(cache_limit), page_(page) {}
   Allocator(const Allocator&) = delete;
   Allocator& operator=(const Allocator&) = delete;
   virtual ~Allocator() = default;
@@ -36,7 +38,7 @@ class Allocator {
 
  private:
   struct Buffer {
-    void* address;
+    std::byte* address;
     std::size_t bytes;
   };
 
@@ -44,6 +46,7 @@ class Allocator {
   virtual void* obtain(std::size_t bytes) = 0;
   virtual void give_back(void* buffer, std::size_t bytes) noexcept = 0;
 
+  std::size_t size_class(std::size_t bytes) const;
   void* take_cached(std::size_t bytes);
   void count_allocation(std::size_t bytes);
   void shrink_cache(std::size_t bytes, std::size_t buffers) noexcept;
@@ -51,6 +54,7 @@ class Allocator {
   Device device_;
   std::size_t capacity_;
   std::size_t cache_limit_;
+  std::size_t page_;
   std::mutex mutex_;
   std::vector<Buffer> cache_;  // Oldest first.
   MemoryStats stats_;

@@ -1,5 +1,6 @@
 #include "core/small_blocks.h"
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstdint>
@@ -10,10 +11,13 @@ namespace ndloom {
 namespace {
 
 #ifdef __SANITIZE_ADDRESS__
-constexpr std::size_t kKept = 0;  // Reuse would hide uses after free.
+constexpr bool kKeeps = false;  // Reuse would hide uses after free.
 #else
-constexpr std::size_t kKept = 4;
+constexpr bool kKeeps = true;
 #endif
+/// Each size keeps this many bytes, or else a few blocks.
+constexpr std::size_t kKeptBytes = std::size_t{64} << 10;
+constexpr std::size_t kFewestKept = 4;
 constexpr std::size_t kLargest = std::size_t{68} << 10;
 /// Sizes are rounded up to this many leading bits, which wastes at most an eighth.
 constexpr int kBits = 4;
@@ -46,7 +50,13 @@ struct Cache {
 constinit thread_local Cache cache{};
 
 struct Janitor {
-  Janitor() { cache.room.fill(kKept); }
+  Janitor() {
+    for (std::size_t bytes = 1; kKeeps && bytes <= kLargest; bytes = class_of(bytes).bytes + 1) {
+      const SizeClass size = class_of(bytes);
+      cache.room[size.index] =
+          static_cast<std::uint8_t>(std::clamp<std::size_t>(kKeptBytes / size.bytes, kFewestKept, 255));
+    }
+  }
   Janitor(const Janitor&) = delete;
   Janitor& operator=(const Janitor&) = delete;
   ~Janitor() {

@@ -9,6 +9,7 @@
 #include <exception>
 #include <system_error>
 
+#include "core/brief_lock.h"
 #include "core/fail.h"
 #include "core/geometry.h"
 #include "core/system.h"
@@ -46,14 +47,6 @@ class SignalsBlocked {
  private:
   sigset_t previous_;
 };
-
-void relax() {
-#if defined(__x86_64__)
-  __builtin_ia32_pause();
-#elif defined(__aarch64__)
-  asm volatile("yield");
-#endif
-}
 
 /// Spins until `done()` or the time is up, yielding now and then to whoever shares the core.
 template <class Condition>
@@ -215,14 +208,14 @@ void ThreadPool::for_each(std::int64_t count, FunctionRef<void(std::int64_t)> bo
   }
   Loop loop(count, size(), body);
   {
-    const std::scoped_lock lock(loops_mutex_);
+    const auto lock = lock_briefly(loops_mutex_);
     loops_.push_back(&loop);
     ++loop_count_;
   }
   wake_workers();
   loop.run(false);
   {
-    const std::scoped_lock lock(loops_mutex_);
+    const auto lock = lock_briefly(loops_mutex_);
     std::erase(loops_, &loop);
     --loop_count_;
   }
@@ -238,7 +231,7 @@ bool ThreadPool::help() {
   if (loop_count_.load() == 0) return false;
   Loop* loop = nullptr;
   {
-    const std::scoped_lock lock(loops_mutex_);
+    const auto lock = lock_briefly(loops_mutex_);
     const auto open = std::ranges::find_if(loops_, [](const Loop* l) { return !l->exhausted; });
     if (open == loops_.end()) return false;
     loop = *open;

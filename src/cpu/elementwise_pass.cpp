@@ -9,8 +9,6 @@
 namespace ndloom::cpu {
 namespace {
 
-/// Runs at least this long are read in place, a block or more each; shorter ones are gathered.
-constexpr std::int64_t kLongRun = 256;
 /// A tile takes whole cache lines from each column of a transposed input, and fits in L2.
 constexpr std::int64_t kTileRows = 32;
 constexpr std::int64_t kTileColumns = 512;
@@ -19,16 +17,11 @@ constexpr std::int64_t kTilePadding = 16;
 
 void run_linear(const Routine& routine) {
   const std::int64_t size = routine.program().size;
-  const std::int64_t run = routine.run_length() >= kLongRun ? routine.run_length() : size;
+  const std::int64_t run = routine.run_length();
   const std::int64_t grain = routine.grain();
   parallel_for(size, run < grain ? round_up(grain, run) : grain,
                [&](std::int64_t begin, std::int64_t end) {
-                 Machine machine(routine);
-                 while (begin < end) {
-                   const std::int64_t count = std::min({kBlock, end - begin, run - begin % run});
-                   machine.run(begin, count);
-                   begin += count;
-                 }
+                 Machine(routine).run_span(begin, end - begin);
                });
 }
 

@@ -32,20 +32,24 @@ struct Stream {
 /// `out` may be one of the advancing inputs if their elements have the same size.
 using Loop = void (*)(void* out, const Stream* inputs, std::size_t count);
 
-/// What one operation of a chain does to the running value `x`. The last two put their operand
-/// first: `operand - x` and `operand / x`.
+/// What one operation of a chain does to the running value `x`. `SubtractFrom` and `DivideInto` put
+/// their operand first.
 enum class Link : std::uint8_t {
   None,
   Square,
+  Relu,
   Add,
   Subtract,
   Multiply,
   Divide,
   SubtractFrom,
-  DivideInto
+  DivideInto,
+  Clamp
 };
-constexpr bool takes_operand(Link link) { return link >= Link::Add; }
-inline constexpr std::size_t kLinkKinds = 8;
+constexpr std::size_t operands_of(Link link) {
+  return link == Link::Clamp ? 2 : link >= Link::Add ? 1 : 0;
+}
+inline constexpr std::size_t kLinkKinds = 10;
 inline constexpr std::size_t kMostLinks = 3;
 /// The links are the index's digits in base `kLinkKinds`, the last one lowest. A loop's inputs are
 /// the first `x` and then the operands. Null where there is no such loop.
@@ -163,7 +167,7 @@ struct Kernels {
   ByDType<const ChainLoops*> chains;
   std::array<ByDType<Reducer>, kernel::kReduceNames.size()> reducers;
   ByDType<Matmul> matmul;
-  /// For a product with one row, which no packing would repay.
+  /// For one row times a `b` whose columns lie in order, which no packing would repay.
   ByDType<Matmul> vector_matmul;
   /// The width of a panel of `b`, for float32 and float64.
   ByDType<std::int64_t> panel_columns;

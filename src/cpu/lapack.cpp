@@ -17,6 +17,7 @@
 #include "core/geometry.h"
 #include "core/system.h"
 #include "core/thread_pool.h"
+#include "cpu/elimination.h"
 
 namespace ndloom::cpu::lapack {
 namespace {
@@ -234,14 +235,10 @@ double solve(const Matrix& square, int count, void* b) {
   return visit(square, [&]<class T>(T* a) -> double {
     const int n = square.rows;
     const std::size_t size = n;
-    RealOf<T> norm = 0;
-    bool finite = true;
-    for (const T* column = a; column < a + size * size; column += size) {
-      RealOf<T> total = 0;
-      for (std::size_t i = 0; i < size; ++i) total += std::abs(column[i]);
-      finite &= std::isfinite(total);
-      norm = std::max(norm, total);
+    if constexpr (!kIsComplex<T>) {
+      if (n <= elimination::kLargestSide && count <= kLeastStrip) return elimination::solve(a, n, count, static_cast<T*>(b));
     }
+    const RealOf<T> norm = elimination::column_norm(a, n);
     std::vector<int> pivots(size);
     if (call<T>("getrf", n, n, a, n, pivots.data()) > 0) return -1;
     RealOf<T> reciprocal = 1;
@@ -251,7 +248,7 @@ double solve(const Matrix& square, int count, void* b) {
       call<T>("gecon", "1", n, a, n, norm, &reciprocal, work.data(), more_work.data());
     };
     for_each_strip(n, count, static_cast<T*>(b), [&](int columns, T* strip) {
-      if (finite && strip == b) estimate_condition();
+      if (std::isfinite(norm) && strip == b) estimate_condition();
       if (columns > 0) call<T>("getrs", "N", n, columns, a, n, pivots.data(), strip, n);
     });
     return reciprocal;
@@ -274,6 +271,12 @@ bool solve_triangular(const Matrix& square, bool upper, bool unit_diagonal, int 
 
 void lu(const Matrix& matrix, int* pivots) {
   visit(matrix, [&]<class T>(T* a) {
+    if constexpr (!kIsComplex<T>) {
+      if (matrix.rows == matrix.columns && matrix.rows <= elimination::kLargestSide) {
+        elimination::factor(a, matrix.rows, pivots);
+        return;
+      }
+    }
     call<T>("getrf", matrix.rows, matrix.columns, a, matrix.rows, pivots);
   });
 }
@@ -282,7 +285,7 @@ void determinant(const Matrix& square, void* mantissa, double& exponent) {
   visit(square, [&]<class T>(T* a) {
     const int n = square.rows;
     std::vector<int> pivots(n);
-    call<T>("getrf", n, n, a, n, pivots.data());
+    lu(square, pivots.data());
     std::conditional_t<kIsComplex<T>, std::complex<double>, double> total = 1;
     exponent = 0;
     const auto normalise = [&](auto& value) {

@@ -8,14 +8,43 @@
 #include "cpu/scratch.h"
 
 namespace ndloom::cpu {
+namespace {
+
+/// The most rows whose repeating values are written out at a time.
+constexpr std::int64_t kEvenRows = 32;
+
+/// A stream or a destination that moves on by `step` bytes with each row.
+struct RowCursor {
+  std::byte* data;
+  std::size_t mask;
+  std::int64_t step;
+};
+
+struct RowCall {
+  Loop loop;
+  RowCursor out;
+  std::array<Stream, kMostLinks + 1> streams;
+  std::array<std::int64_t, kMostLinks + 1> steps;
+
+  void run_row(std::int64_t length) {
+    loop(out.data, streams.data(), length);
+    out.data += out.step;
+    for (std::size_t i = 0; i < streams.size(); ++i) {
+      streams[i].data = static_cast<const std::byte*>(streams[i].data) + steps[i];
+    }
+  }
+};
+
+}  // namespace
 
 // A register is a block followed by room for one repeating group. The two are apart so that a
-// loop can overwrite a register while it reads that register's repeating value.
+// loop can overwrite a register while it reads that register's repeating value. After the
+// registers, each input has room for the repeating groups of even rows.
 Machine::Machine(const Routine& routine)
     : routine_(routine),
       block_size_(round_up(std::min(kBlock, routine.program_.size), 64) * routine.widest_element_),
       register_size_(block_size_ + round_up(std::int64_t{kGroup} * routine.widest_element_, 64)),
-      registers_(scratch(ScratchUse::Registers, register_size_ * routine.register_count_)),
+      registers_(scratch(ScratchUse::Registers, register_size_ * routine.register_count_ + routine.inputs_.size() * kEvenRows * kGroup * routine.widest_element_)),
       values_(routine.values_),
       provided_(routine.inputs_.size(), nullptr) {}
 
@@ -39,6 +68,84 @@ void Machine::run(std::int64_t start, std::int64_t count) {
       case Instruction::Kind::Store: store(instruction, start, count); break;
     }
   }
+}
+
+void Machine::run_rows(std::int64_t start, std::int64_t length, std::int64_t rows,
+                       std::int64_t pitch) {
+  if (pitch == length) length *= std::exchange(rows, 1);
+  if (rows > 1 && length <= kBlock) {
+    for (std::int64_t row = 0; row < rows; row += kEvenRows) {
+      const std::int64_t count = std::min(kEvenRows, rows - row);
+      if (run_even_rows(start + row * pitch, length, count, pitch)) continue;
+      for (std::int64_t i = row; i < row + count; ++i) run_span(start + i * pitch, length);
+    }
+    return;
+  }
+  for (std::int64_t row = 0; row < rows; ++row) run_span(start + row * pitch, length);
+}
+
+void Machine::run_span(std::int64_t start, std::int64_t length) {
+  const std::int64_t run_length = routine_.run_length();
+  for (const std::int64_t end = start + length; start < end;) {
+    const std::int64_t into_run = start % run_length;
+    const std::int64_t rows = std::min(kEvenRows, (end - start) / run_length);
+    if (into_run == 0 && rows > 1 && run_length < kBlock &&
+        run_even_rows(start, run_length, rows, run_length)) {
+      start += rows * run_length;
+      continue;
+    }
+    const std::int64_t count = std::min({kBlock, end - start, run_length - into_run});
+    run(start, count);
+    start += count;
+  }
+}
+
+bool Machine::run_even_rows(std::int64_t start, std::int64_t length, std::int64_t rows,
+                            std::int64_t pitch) {
+  const auto group = static_cast<std::int64_t>(kGroup);
+  std::byte* repeats = registers_ + register_size_ * routine_.register_count_;
+  SmallVector<RowCursor, 32> cursors;
+  for (const Stream& uniform : routine_.values_) {
+    cursors.push_back({static_cast<std::byte*>(const_cast<void*>(uniform.data)), uniform.mask, 0});
+  }
+  SmallVector<RowCall, 8> calls;
+  const auto add_call = [&](Loop loop, RowCursor out, std::span<const kernel::Value> arguments) {
+    RowCall& call = calls.emplace_back(RowCall{loop, out, {}, {}});
+    for (std::size_t i = 0; i < arguments.size(); ++i) {
+      const RowCursor& argument = cursors[arguments[i]];
+      call.streams[i] = {argument.data, argument.mask};
+      call.steps[i] = argument.step;
+    }
+  };
+  for (const Instruction& instruction : routine_.instructions_) {
+    const bool loads = instruction.kind == Instruction::Kind::Load;
+    RowCursor place{register_at(instruction.register_index), Stream::kAdvancing, 0};
+    if (instruction.access >= 0) {
+      const Walker& access =
+          loads ? routine_.inputs_[instruction.access] : routine_.outputs_[instruction.access];
+      const std::optional<std::int64_t> step = access.row_step(start, length, rows, pitch);
+      if (!step || instruction.copies || (!loads && routine_.streamed_[instruction.access])) return false;
+      place = {access.address(start), Stream::kAdvancing, *step};
+      if (access.run_stride() == 0) {
+        const std::int64_t size = access.element_size();
+        access.copy()(repeats, place.data, {rows, group, group, 1, *step / size, 0});
+        place = {repeats, Stream::kRepeating, group * size};
+        repeats += rows * place.step;
+      }
+    }
+    if (instruction.kind == Instruction::Kind::Store) {
+      const DType dtype = routine_.program_.steps[instruction.value].dtype;
+      if (cursors[instruction.value].data == place.data) continue;
+      add_call(routine_.table_.cast[dtype][dtype], place, {&instruction.value, 1});
+      continue;
+    }
+    if (!loads) add_call(instruction.call.loop, place, instruction.call.arguments());
+    cursors[instruction.value] = place;
+  }
+  for (std::int64_t row = 0; row < rows; ++row) {
+    for (RowCall& call : calls) call.run_row(length);
+  }
+  return true;
 }
 
 void Machine::prefetch(std::int64_t start, std::int64_t count) const {

@@ -23,8 +23,8 @@ class Routine {
   const kernel::Program& program() const { return program_; }
   const Kernels& table() const { return table_; }
   const Walker& input(std::size_t index) const { return inputs_[index]; }
-  /// The shortest run among the accesses that are not one run: blocks best end where runs do.
-  std::int64_t run_length() const;
+  /// Blocks best end at multiples of this, where an access's runs do. Very short runs are gathered.
+  std::int64_t run_length() const { return run_length_; }
   /// Positions that make enough work to hand to another thread.
   std::int64_t grain() const;
 
@@ -75,6 +75,7 @@ class Routine {
   void evaluate_uniform_values(const Usages& usages);
   void emit_instructions(Usages& usages, const SmallVector<bool, 8>& stored_early);
   void choose_prefetched_inputs();
+  std::int64_t choose_run_length() const;
   void emit_store(std::size_t output);
   Call call_for(const kernel::Step& step) const;
 
@@ -88,6 +89,7 @@ class Routine {
   SmallVector<std::int16_t, 8> prefetched_;
   SmallVector<Instruction, 16> instructions_;
   std::int64_t computations_ = 0;
+  std::int64_t run_length_ = 0;
   /// Uniform values are computed once, here; the others' entries are filled block by block.
   SmallVector<Stream, 16> values_;
   SmallVector<std::max_align_t, 32> uniform_bytes_;
@@ -106,6 +108,10 @@ class Machine {
 
   /// Computes and stores `count` positions from `start`; at most `kBlock`.
   void run(std::int64_t start, std::int64_t count);
+  /// Does that for any number of positions.
+  void run_span(std::int64_t start, std::int64_t length);
+  /// And for `rows` such spans, `pitch` apart.
+  void run_rows(std::int64_t start, std::int64_t length, std::int64_t rows, std::int64_t pitch);
   /// The elements of `value` in the block last run.
   const void* elements(kernel::Value value, std::int64_t count);
   /// Makes later blocks read an input from `block`, where the caller has gathered it.
@@ -114,6 +120,9 @@ class Machine {
  private:
   using Instruction = Routine::Instruction;
 
+  /// Finds every address once, and then only steps from row to row. False, with nothing done, if
+  /// some access is not that regular.
+  bool run_even_rows(std::int64_t start, std::int64_t length, std::int64_t rows, std::int64_t pitch);
   std::byte* register_at(std::int16_t index) const { return registers_ + index * register_size_; }
   void prefetch(std::int64_t start, std::int64_t count) const;
   Stream load(const Instruction& instruction, std::int64_t start, std::int64_t count);

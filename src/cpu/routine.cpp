@@ -14,12 +14,17 @@ constexpr std::int32_t kAfterAllSteps = std::numeric_limits<std::int32_t>::max()
 /// An output this large would only push its own beginning out of the last-level cache.
 constexpr std::int64_t kStreamedBytes = std::int64_t{24} << 20;
 constexpr std::int64_t kBeyondCoreCacheBytes = std::int64_t{2} << 20;
+/// Runs this long are read in place, and far shorter ones if they are evenly spaced.
+constexpr std::int64_t kLongRun = 192;
+constexpr std::int64_t kShortestEvenRun = 32;
 /// Elements times instructions in one thread's share of work.
 constexpr std::int64_t kGrainWork = std::int64_t{96} << 10;
 
 Link link_of(kernel::Op op) {
   switch (op) {
     case kernel::Op::Square: return Link::Square;
+    case kernel::Op::Relu: return Link::Relu;
+    case kernel::Op::Clamp: return Link::Clamp;
     case kernel::Op::Add: return Link::Add;
     case kernel::Op::Subtract: return Link::Subtract;
     case kernel::Op::Multiply: return Link::Multiply;
@@ -62,6 +67,7 @@ Routine::Routine(const kernel::Program& program) : program_(program), table_(ker
   evaluate_uniform_values(usages);
   emit_instructions(usages, stored_early);
   choose_prefetched_inputs();
+  run_length_ = choose_run_length();
 }
 
 /// The processor fetches ahead only while a loop reads, and so not during the later computations.
@@ -106,17 +112,19 @@ void Routine::form_chains(Usages& usages) const {
     Call& call = usages[i].call;
     if (call.links == 0 || usages[i].uniform) continue;
     const ChainLoops& loops = *table_.chains[program_.steps[i].dtype];
-    for (std::size_t side = 0; side < call.count; ++side) {
+    const auto link = static_cast<Link>(call.links);
+    for (std::size_t side = 0; side < (link == Link::Clamp ? 1 : call.count); ++side) {
       Usage& earlier = usages[call.values[side]];
       if (earlier.call.links == 0 || earlier.readers > 1 || earlier.uniform) continue;
-      const auto link = static_cast<Link>(call.links);
       const std::size_t links = earlier.call.links * kLinkKinds +
                                 static_cast<std::size_t>(side == 0 ? link : reversed(link));
       if (links >= loops.size() || loops[links] == nullptr) continue;
       Call chain = earlier.call;
       chain.loop = loops[links];
       chain.links = static_cast<std::uint16_t>(links);
-      if (takes_operand(link)) chain.values[chain.count++] = call.values[1 - side];
+      for (std::size_t other = 0; other < call.count; ++other) {
+        if (other != side) chain.values[chain.count++] = call.values[other];
+      }
       call = chain;
       earlier.absorbed = true;
       break;
@@ -252,15 +260,24 @@ void Routine::emit_instructions(Usages& usages, const SmallVector<bool, 8>& stor
   ++register_count_;
 }
 
-std::int64_t Routine::run_length() const {
+std::int64_t Routine::choose_run_length() const {
   std::int64_t length = program_.size;
   for (const Walker& input : inputs_) length = std::min(length, input.run_length());
   for (const Walker& output : outputs_) length = std::min(length, output.run_length());
-  return length;
+  if (length >= kLongRun || length == program_.size) return length;
+  const auto is_even = [&](const Walker& access) {
+    return access.row_step(0, length, 2, length).has_value();
+  };
+  const bool is_worth = (length >= kShortestEvenRun && std::ranges::all_of(inputs_, is_even) &&
+                                std::ranges::all_of(outputs_, is_even) &&
+                                std::ranges::count(streamed_, true) == 0);
+  return is_worth ? length : program_.size;
 }
 
 std::int64_t Routine::grain() const {
-  return round_up(kGrainWork / (std::ssize(instructions_) + 2), kBlock);
+  const std::int64_t share = round_up(kGrainWork / (std::ssize(instructions_) + 2), kBlock);
+  // The first hand-over costs as much as a share.
+  return program_.size < 3 * share ? 3 * share : share;
 }
 
 }  // namespace ndloom::cpu

@@ -42,6 +42,18 @@ void Walker::for_each_rectangle(std::int64_t start, std::int64_t count,
   }
 }
 
+std::optional<std::int64_t> Walker::row_step(std::int64_t start, std::int64_t length,
+                                             std::int64_t rows, std::int64_t pitch) const {
+  if (!in_memory() || (run_stride() != 0 && run_stride() != 1)) return std::nullopt;
+  if (in_one_run(start, (rows - 1) * pitch + length)) return pitch * run_stride() * element_size_;
+  const std::size_t across = lengths_.size() - 2;
+  if (pitch != run_length() || !in_one_run(start, length) ||
+      start / pitch % lengths_[across] + rows > lengths_[across]) {
+    return std::nullopt;
+  }
+  return strides_[across] * element_size_;
+}
+
 void Walker::gather(void* block, std::int64_t start, std::int64_t count) const {
   const std::int64_t stride = run_stride();
   for_each_rectangle(start, count,

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
 #include "cpu/kernels.h"
 #include "kernel/program.h"
@@ -30,6 +31,11 @@ class Walker {
   bool in_one_run(std::int64_t start, std::int64_t count) const {
     return lengths_.size() == 1 || start % run_length() + count <= run_length();
   }
+
+  /// How many bytes each of `rows` runs of `length` positions, `pitch` apart from `start`, lies
+  /// beyond the one before. Empty unless that is constant and each is adjacent or one element.
+  std::optional<std::int64_t> row_step(std::int64_t start, std::int64_t length, std::int64_t rows,
+                                       std::int64_t pitch) const;
 
   void gather(void* block, std::int64_t start, std::int64_t count) const;
   void scatter(const void* block, std::int64_t start, std::int64_t count) const;

@@ -52,7 +52,8 @@ void wait_for(Storage& storage, std::uint64_t blockers) {
 /// Comes before a call changes anything, so that an interrupt here loses nothing.
 void wait_for_room() {
   ThreadPool::instance();  // A bad thread setting is an error at the call, not inside a task.
-  wait_until([] { return !Scheduler::instance().is_full(); });
+  Scheduler& scheduler = Scheduler::instance();
+  if (scheduler.is_full()) wait_until([&] { return scheduler.has_room(); });
 }
 
 /// Others can see shared memory at any time, so work on it cannot be put off.

@@ -5,6 +5,7 @@
 #include <ranges>
 #include <utility>
 
+#include "core/brief_lock.h"
 #include "core/thread_pool.h"
 
 namespace ndloom::engine {
@@ -56,7 +57,9 @@ void Scheduler::add(std::unique_ptr<Task> task) {
   entry.task = std::move(task);
   entry.owner = std::this_thread::get_id();
 
-  const std::scoped_lock lock(mutex_);
+  std::list<Entry> finished;
+  const auto lock = lock_briefly(mutex_);
+  finished.swap(finished_);
   for (Entry& earlier : entries_) {
     if (!entry.conflicts_with(earlier)) continue;
     earlier.blocked.push_back(&entry);
@@ -74,17 +77,20 @@ void Scheduler::update_summary() {
   finished_below_.store(entries_.empty() ? next_number_.load() : entries_.front().number);
 }
 
-bool Scheduler::is_full() {
-  if (!crowded_.load(std::memory_order_relaxed)) return false;
-  const std::scoped_lock lock(mutex_);
+bool Scheduler::is_full() { return crowded_.load(std::memory_order_relaxed) && would_fill(1); }
+bool Scheduler::has_room() { return !would_fill(2); }
+
+bool Scheduler::would_fill(std::size_t times) {
+  const std::thread::id caller = std::this_thread::get_id();
+  const auto lock = lock_briefly(mutex_);
   std::size_t tasks = 0;
   std::size_t bytes = 0;
   for (const Entry& entry : entries_) {
-    if (entry.owner != std::this_thread::get_id()) continue;
+    if (entry.owner != caller) continue;
     ++tasks;
     bytes += entry.bytes;
   }
-  return fills_allowance(tasks, bytes) || entries_.size() >= kMostTasksOfAll;
+  return fills_allowance(tasks, bytes) || tasks * times >= kMostTasks || entries_.size() >= kMostTasksOfAll;
 }
 
 void Scheduler::mark_concerns(const Storage* wanted) {
@@ -99,27 +105,28 @@ void Scheduler::mark_concerns(const Storage* wanted) {
 
 bool Scheduler::run_one(std::int64_t most_work, const Storage* wanted) {
   if (ready_.load() == 0) return false;
-  std::unique_lock lock(mutex_);
-  mark_concerns(wanted);
+  std::unique_lock lock = lock_briefly(mutex_);
+  if (wanted != nullptr) mark_concerns(wanted);
   const auto entry = std::ranges::find_if(entries_, [&](const Entry& candidate) {
-    return candidate.is_ready() && candidate.concerns_waiter && candidate.task->work() <= most_work;
+    return candidate.is_ready() && (wanted == nullptr || candidate.concerns_waiter) && candidate.task->work() <= most_work;
   });
   if (entry == entries_.end()) return false;
-  std::unique_ptr<Task> task = std::move(entry->task);
+  entry->is_taken = true;
+  Task* task = entry->task.get();
   const bool more_ready = --ready_ > 0;
   lock.unlock();
 
   ThreadPool& pool = ThreadPool::instance();
   if (more_ready && task->work() > kLightWork) pool.wake_workers();
   task->run();
-  task.reset();
+  task->release_storages();
 
-  lock.lock();
+  lock = lock_briefly(mutex_);
   for (Entry* later : entry->blocked) {
     if (--later->blockers == 0) ++ready_;
   }
   bytes_ -= entry->bytes;
-  entries_.erase(entry);
+  finished_.splice(finished_.end(), entries_, entry);
   update_summary();
   lock.unlock();
   pool.signal();
@@ -129,11 +136,10 @@ bool Scheduler::run_one(std::int64_t most_work, const Storage* wanted) {
 bool Scheduler::long_task_lacks_worker(int workers, const Storage* wanted) {
   const std::scoped_lock lock(mutex_);
   mark_concerns(wanted);
-  const auto is_running = [](const Entry& entry) { return entry.task == nullptr; };
   const auto is_long = [](const Entry& entry) {
     return entry.is_ready() && entry.concerns_waiter && entry.task->work() > kInterruptibleWork;
   };
-  return std::ranges::count_if(entries_, is_running) >= workers &&
+  return std::ranges::count_if(entries_, &Entry::is_taken) >= workers &&
          std::ranges::any_of(entries_, is_long);
 }
 

@@ -29,6 +29,8 @@ class Scheduler {
 
   /// Whether the calling thread must wait before it adds more. Each thread has its own allowance.
   bool is_full();
+  /// Whether a thread that had to wait may go on. Waking for each task would cost more than most.
+  bool has_room();
   /// Tasks are numbered as they are added: all those below this number have finished.
   std::uint64_t finished_below() const { return finished_below_.load(); }
   std::uint64_t next_number() const { return next_number_.load(); }
@@ -38,8 +40,8 @@ class Scheduler {
 
  private:
   struct Entry {
-    /// Null once it has been taken to run.
     std::unique_ptr<Task> task;
+    bool is_taken = false;
     /// Only for comparing: a storage may be gone before its task's entry is.
     Task::Storages reads;
     Task::Storages writes;
@@ -51,13 +53,15 @@ class Scheduler {
     int blockers = 0;
     SmallVector<Entry*, 4> blocked;
 
-    bool is_ready() const { return task != nullptr && blockers == 0; }
+    bool is_ready() const { return !is_taken && blockers == 0; }
     bool conflicts_with(const Entry& other) const;
   };
 
   Scheduler();
   /// Runs the oldest ready task of at most `most_work`; false if there is none.
   bool run_one(std::int64_t most_work, const Storage* wanted = nullptr);
+  /// Whether `times` times as many as the calling thread has would fill its allowance.
+  bool would_fill(std::size_t times);
   /// Both need the lock.
   void mark_concerns(const Storage* wanted);
   void update_summary();
@@ -65,6 +69,8 @@ class Scheduler {
 
   std::mutex mutex_;
   std::list<Entry> entries_;
+  /// Left for whoever adds next, since memory is freed far sooner by the thread that allocated it.
+  std::list<Entry> finished_;
   std::size_t bytes_ = 0;
   std::atomic<int> ready_{0};
   /// Whether all threads' tasks together would fill one allowance.

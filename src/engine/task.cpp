@@ -215,10 +215,14 @@ void add_use(Task::Storages& storages, Storage* storage, Storage::Activity use) 
 
 }  // namespace
 
-Task::~Task() {
+Task::~Task() { release_storages(); }
+
+void Task::release_storages() {
   // Inputs go first: whoever waits for an output then finds the dead inputs' memory free.
   for (Storage* storage : reads_) storage->end_use(Storage::kTaskRead);
   for (Storage* storage : writes_) storage->end_use(Storage::kTaskWrite);
+  reads_.clear();
+  writes_.clear();
 }
 
 void Task::will_read(Storage* storage) { add_use(reads_, storage, Storage::kTaskRead); }

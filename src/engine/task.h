@@ -24,6 +24,9 @@ class Task {
   /// Gives the outputs their buffers and fills them. What goes wrong is attached to the outputs.
   void run() noexcept;
 
+  /// Lets go of its storages, as its destructor otherwise does.
+  void release_storages();
+
   const Storages& reads() const { return reads_; }
   const Storages& writes() const { return writes_; }
   /// Roughly, how many elementwise operations would keep a CPU as busy.

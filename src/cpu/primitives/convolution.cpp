@@ -22,6 +22,7 @@ void clear_convolution_part(const Array& part) {
 
 void convolve(ConvolutionPart made, const kernel::ConvolutionWindow& window,
               const kernel::Operands& operands) {
+  if (convolve_planes(made, window, operands)) return;
   const Array& result = operands.output();
   const std::vector<Correlation> correlations = correlations_of(
       window, kernel::convolution_parts(made, operands), made == ConvolutionPart::Input);

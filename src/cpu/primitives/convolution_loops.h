@@ -7,7 +7,7 @@
 
 #include "cpu/kernels.h"
 
-// The loops of convolutions, which keep channels in the lanes. Offsets and pitches are in elements.
+// The loops of convolutions, most of which keep channels in the lanes. Offsets and pitches are in elements.
 namespace ndloom::cpu {
 
 /// `c[r][n] = sum over k of a[rows[r] + depth[k]] * b[k][n]`, added up in the order of `k`.
@@ -40,6 +40,39 @@ struct WinogradLoops {
                   std::int64_t point, std::int64_t width);
 };
 
+/// With `inputs` of the larger square, these make a 3 by 3 filter's gradient from products that are
+/// added up over squares: `results` transforms the result's gradient, and `taps` those sums.
+struct WinogradGradientLoops {
+  void (*results)(void* to, std::int64_t point, const void* from, std::int64_t row,
+                  std::int64_t column, std::int64_t width);
+  void (*taps)(void* to, std::int64_t row, std::int64_t column, const void* from,
+               std::int64_t point, std::int64_t width);
+};
+
+/// The least rows of a band, and the most taps across a filter, for `PlaneLoops`.
+inline constexpr std::int64_t kFilterRows = 7;
+inline constexpr std::int64_t kWidestFilter = 9;
+
+/// Adjacent rows of a plane's results, and what they read, with one more element in each row.
+struct PaddedBand {
+  const float* source;
+  std::int64_t pitch;
+  std::int64_t taps_across;
+  float* result;
+  std::int64_t rows;
+  std::int64_t columns;
+};
+
+/// For a filter with `taps` rows, and at least `lanes` columns of results.
+struct PlaneLoops {
+  std::int64_t lanes;
+  std::int64_t taps;
+  std::int64_t stride;
+  void (*filter)(PaddedBand band, const float* taps);
+  /// Adds to each tap's total its products with the results.
+  void (*correlate)(PaddedBand band, double* totals);
+};
+
 struct ConvolutionLoops {
   std::int64_t lanes;
   /// The most channels that one product makes.
@@ -47,7 +80,7 @@ struct ConvolutionLoops {
   void (*multiply)(const GatheredProduct& product);
   /// Column `n` reads `a` that much further on.
   void (*multiply_lanewise)(const GatheredProduct& product);
-  /// Quick wherever each side is adjacent along rows or columns.
+  /// Quick on short rows too.
   Copy copy;
 };
 
@@ -56,6 +89,8 @@ struct ConvolutionKernels {
   ConvolutionLoops float64;
   /// For float32, the larger square first.
   std::array<WinogradLoops, 2> winograd;
+  WinogradGradientLoops winograd_gradient;
+  std::span<const PlaneLoops> planes;
 };
 
 inline const ConvolutionLoops& convolution_loops(DType dtype) {

@@ -10,6 +10,9 @@
 namespace ndloom::cpu {
 namespace {
 
+/// With fewer, the transforms would take longer than the products that they save.
+constexpr std::int64_t kLeastWinogradChannels = 32;
+
 /// The indices below `count` at which `origin + index * step` is inside `length`.
 std::pair<std::int64_t, std::int64_t> steps_inside(std::int64_t origin, std::int64_t step,
                                                    std::int64_t count, std::int64_t length) {
@@ -123,6 +126,43 @@ std::vector<Correlation> correlations_of(const kernel::ConvolutionWindow& window
 
 Box Correlation::whole() const {
   return {{}, {axes[0].count, axes[1].count, axes[2].count, axes[3].count}};
+}
+
+bool Correlation::suits_winograd(std::int64_t side, std::int64_t least) const {
+  const auto is_plain = [](const CorrelationAxis& axis) {
+    return axis.taps == 3 && axis.stride == 1 && axis.dilation == 1;
+  };
+  const auto& [first, second, y, x] = axes;
+  const std::int64_t squares = ceil_div(y.count, side) * ceil_div(x.count, side);
+  return weight->dtype == DType::Float32 && taps() == 9 && is_plain(y) && is_plain(x) &&
+         std::min(taken, made) >= kLeastWinogradChannels &&
+         first.count * second.count * squares >= least &&
+         3 * squares * (side + 2) * (side + 2) <= 2 * y.count * x.count * 9;
+}
+
+Correlation Correlation::by_squares(std::int64_t side) const {
+  Correlation squares = *this;
+  for (CorrelationAxis& axis : std::span(squares.axes).last(2)) {
+    axis.count = ceil_div(axis.count, side);
+    axis.taps += side - 1;
+    axis.stride *= side;
+  }
+  return squares;
+}
+
+Correlation Correlation::of_result() const {
+  Correlation back = *this;
+  std::swap(back.source, back.result);
+  std::swap(back.source_offset, back.result_offset);
+  std::swap(back.taken, back.made);
+  std::swap(back.taken_stride, back.made_stride);
+  for (CorrelationAxis& axis : back.axes) {
+    axis = {.length = axis.count,
+            .count = axis.count,
+            .source_stride = axis.result_stride,
+            .result_stride = axis.source_stride};
+  }
+  return back;
 }
 
 Offsets Correlation::depth_offsets(std::int64_t channels, std::int64_t channel_step,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -65,6 +66,14 @@ struct Correlation {
 
   Box whole() const;
   std::int64_t taps() const { return axes[0].taps * axes[1].taps * axes[2].taps * axes[3].taps; }
+  bool is_pointwise() const { return std::ranges::all_of(axes, &CorrelationAxis::is_pointwise); }
+  /// Whether it is a plain 3 by 3 in float32, on which at least `least` squares of results with
+  /// this side save enough products.
+  bool suits_winograd(std::int64_t side, std::int64_t least) const;
+  /// The same reading of the source, by squares of results.
+  Correlation by_squares(std::int64_t side) const;
+  /// The one that reads this one's result, each element at its own position.
+  Correlation of_result() const;
   /// An offset for each tap of `channels` channels, in the order of the weight's memory.
   Offsets depth_offsets(std::int64_t channels, std::int64_t channel_step,
                         const PerAxis& tap_steps) const;

@@ -23,40 +23,19 @@ constexpr std::int64_t kPatchBytes = std::int64_t{512} << 10;
 /// Row-major planes of this size fill vectors well enough to be the columns of a plain product.
 constexpr std::int64_t kLeastPointwisePlane = 128;
 constexpr std::int64_t kLeastWinogradSquares = 40;
-constexpr std::int64_t kLeastWinogradChannels = 32;
 constexpr std::int64_t kMostWinogradWeights = std::int64_t{10} << 20;
 
 /// The largest squares of which there are enough to repay reading their larger weights. A half
 /// weight would have to be kept in float32.
 const WinogradLoops* choose_winograd(const Correlation& correlation) {
-  const auto is_plain = [](const CorrelationAxis& axis) {
-    return axis.taps == 3 && axis.stride == 1 && axis.dilation == 1;
-  };
-  const auto& [first, second, y, x] = correlation.axes;
-  if (correlation.weight->dtype != DType::Float32 || correlation.taps() != 9 || !is_plain(y) ||
-      !is_plain(x) || std::min(correlation.taken, correlation.made) < kLeastWinogradChannels) {
-    return nullptr;
-  }
   for (const WinogradLoops& loops : kernels().convolution->winograd) {
     const std::int64_t points = (loops.side + 2) * (loops.side + 2);
-    const std::int64_t squares = ceil_div(y.count, loops.side) * ceil_div(x.count, loops.side);
-    if (first.count * second.count * squares >= kLeastWinogradSquares &&
-        3 * squares * points <= 2 * y.count * x.count * 9 &&
+    if (correlation.suits_winograd(loops.side, kLeastWinogradSquares) &&
         correlation.weight->size / 9 * points <= kMostWinogradWeights) {
       return &loops;
     }
   }
   return nullptr;
-}
-
-/// The same reading of the source, by squares of results.
-Correlation by_squares(Correlation correlation, std::int64_t side) {
-  for (CorrelationAxis& axis : std::span(correlation.axes).last(2)) {
-    axis.count = ceil_div(axis.count, side);
-    axis.taps += side - 1;
-    axis.stride *= side;
-  }
-  return correlation;
 }
 
 /// Rows cut into boxes, and the channels of each group into `parts` of `columns`.
@@ -122,8 +101,7 @@ void run_tasks(const Correlation& correlation, const CorrelationTasks& tasks, Ta
 bool is_plain_product(const Correlation& correlation) {
   const CorrelationAxis& x = correlation.axes[3];
   return !correlation.is_depthwise && x.count >= kLeastPointwisePlane && x.source_stride == 1 &&
-         x.result_stride == 1 &&
-         std::ranges::all_of(correlation.axes, &CorrelationAxis::is_pointwise);
+         x.result_stride == 1 && correlation.is_pointwise();
 }
 
 /// The weight, as it is, times row-major planes.
@@ -174,7 +152,7 @@ class Correlator {
         loops_(convolution_loops(dtype_)),
         winograd_(choose_winograd(correlation)),
         side_(winograd_ ? winograd_->side : 1),
-        reading_(by_squares(correlation, side_)),
+        reading_(correlation.by_squares(side_)),
         depth_(correlation.taken * reading_.taps()),
         panel_(loops_.panel),
         tasks_(plan_tasks()),

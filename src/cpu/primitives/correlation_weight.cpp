@@ -1,9 +1,11 @@
-// A correlation's weight: products whose rows are taps and whose depth is the positions of a box.
+// A correlation's weight: products whose rows are taps and whose depth is the positions of a box,
+// or Winograd's products, whose depth is its squares.
 // Where the weight has few blocks, the boxes are summed in shares that depend on the shapes alone.
 
 #include <algorithm>
 #include <cstring>
 #include <memory>
+#include <numeric>
 
 #include "core/geometry.h"
 #include "core/thread_pool.h"
@@ -16,9 +18,20 @@ namespace {
 /// Positions that are added up in registers, and boxes that are added up in a tile.
 constexpr std::int64_t kWeightBoxPositions = 256;
 constexpr std::int64_t kMostBoxesInShare = 64;
-/// Taps times channels in one block of the weight.
+/// One block of the weight: its taps times channels, and the channels that it makes.
 constexpr std::int64_t kWeightBlockRows = 576;
+constexpr std::int64_t kWeightBlockColumns = 64;
 constexpr std::int64_t kWantedWeightTasks = 16;
+
+constexpr std::int64_t kSquareSide = 4;
+constexpr std::int64_t kSquarePoints = 36;
+constexpr std::int64_t kBoxSquares = 48;
+constexpr std::int64_t kLeastWeightSquares = 16;
+
+/// `count` cut into equal parts of at most `most`, as far as whole units allow.
+std::int64_t even_part(std::int64_t count, std::int64_t most, std::int64_t unit = 1) {
+  return round_up(ceil_div(count, ceil_div(count, most)), unit);
+}
 
 /// Adds up `shares` arrays of `count` elements, `pitch` apart, into the first.
 template <class T>
@@ -40,22 +53,24 @@ class WeightCorrelator {
         dtype_(correlation.weight->dtype),
         size_(itemsize(dtype_)),
         loops_(convolution_loops(dtype_)),
-        panel_(std::min(loops_.panel, round_up(correlation.made, loops_.lanes))),
-        panels_(ceil_div(correlation.made, panel_)),
-        slices_(std::min(correlation.taken,
-                         ceil_div(correlation.taken * correlation.taps(), kWeightBlockRows))),
-        channels_(ceil_div(correlation.taken, slices_)),
-        tile_pitch_(spread_pitch(panel_, dtype_)),
+        by_squares_(correlation.suits_winograd(kSquareSide, kLeastWeightSquares)),
+        reading_(correlation.by_squares(by_squares_ ? kSquareSide : 1)),
+        columns_(correlation.is_depthwise
+                     ? std::min(loops_.panel, round_up(correlation.made, loops_.lanes))
+                     : even_part(correlation.made, kWeightBlockColumns,
+                                 correlation.made > loops_.panel ? loops_.panel : loops_.lanes)),
+        strips_(ceil_div(correlation.made, columns_)),
+        channels_(even_part(correlation.taken, ceil_div(kWeightBlockRows, correlation.taps()))),
+        slices_(ceil_div(correlation.taken, channels_)),
+        tile_pitch_(spread_pitch(columns_, dtype_)),
         tile_size_(round_up(channels_ * correlation.taps() * tile_pitch_, 16)),
-        boxes_(correlation.whole().count, kWeightBoxPositions),
-        patch_(correlation, boxes_.largest().count, correlation.is_depthwise ? panel_ : channels_,
-               correlation.is_depthwise) {
-    slices_ = ceil_div(correlation.taken, channels_);
-  }
+        boxes_(reading_.whole().count, by_squares_ ? kBoxSquares : kWeightBoxPositions),
+        patch_(reading_, boxes_.largest().count, correlation.is_depthwise ? columns_ : channels_,
+               correlation.is_depthwise || by_squares_) {}
 
   void run() const {
-    const std::int64_t blocks = correlation_.groups * slices_ * panels_;
-    const std::int64_t work = correlation_.whole().size() * (tile_size_ + 16 * panel_);
+    const std::int64_t blocks = correlation_.groups * slices_ * strips_;
+    const std::int64_t work = correlation_.whole().size() * (tile_size_ + 16 * columns_);
     const std::int64_t busy =
         std::min({ceil_div(kWantedWeightTasks, blocks), work / kCorrelationGrain, boxes_.size()});
     const std::int64_t shares = std::max(busy, ceil_div(boxes_.size(), kMostBoxesInShare));
@@ -68,8 +83,8 @@ class WeightCorrelator {
         const Block block = block_at(task % blocks);
         const std::int64_t share = task / blocks;
         if (shares > 1) std::memset(tile, 0, tile_bytes);
-        sum_boxes(tile, block, boxes_.size() * share / shares,
-                  boxes_.size() * (share + 1) / shares);
+        (this->*(by_squares_ ? &WeightCorrelator::sum_squares : &WeightCorrelator::sum_boxes))(
+            tile, block, boxes_.size() * share / shares, boxes_.size() * (share + 1) / shares);
         if (shares > 1) {
           std::memcpy(sums.get() + task * tile_bytes, tile, tile_bytes);
         } else {
@@ -95,7 +110,7 @@ class WeightCorrelator {
   }
 
  private:
-  /// The weights between some of the channels that a group takes and a panel of those it makes.
+  /// The weights between some of the channels that a group takes and some of those it makes.
   struct Block {
     std::int64_t group;
     std::int64_t channel;
@@ -106,35 +121,115 @@ class WeightCorrelator {
 
   Block block_at(std::int64_t index) const {
     const std::int64_t channel = index % slices_ * channels_;
-    const std::int64_t column = index / slices_ % panels_ * panel_;
-    return {index / slices_ / panels_, channel, std::min(channels_, correlation_.taken - channel),
-            column, std::min(panel_, correlation_.made - column)};
+    const std::int64_t column = index / slices_ % strips_ * columns_;
+    return {index / slices_ / strips_, channel, std::min(channels_, correlation_.taken - channel),
+            column, std::min(columns_, correlation_.made - column)};
+  }
+
+  std::int64_t first_taken(const Block& block) const {
+    return correlation_.is_depthwise ? block.column : block.group * correlation_.taken + block.channel;
+  }
+  std::int64_t first_made(const Block& block) const {
+    return block.group * correlation_.made + block.column;
+  }
+  std::int64_t panel_width(const Block& block, std::int64_t column) const {
+    return round_up(std::min(loops_.panel, block.columns - column), loops_.lanes);
   }
 
   void sum_boxes(std::byte* tile, const Block& block, std::int64_t begin, std::int64_t end) const {
+    const Array& source = *correlation_.source;
     const Array& result = *correlation_.result;
-    const std::int64_t width = round_up(block.columns, loops_.lanes);
-    const std::int64_t panel_bytes = boxes_.largest().size() * width * size_;
-    std::byte* patch = scratch(ScratchUse::Layer, patch_.bytes() + panel_bytes);
-    std::byte* panel = patch + patch_.bytes();
-    if (block.columns < width) std::memset(panel, 0, panel_bytes);
-    const Offsets rows = correlation_.depth_offsets(block.channels, 1, patch_.tap_steps());
-    const std::int64_t first = (block.group * correlation_.made + block.column) * result.strides[1];
+    const Box& largest = boxes_.largest();
+    // With no padding to add, channels that are planes are read where they lie.
+    const bool in_place = correlation_.is_pointwise() && !correlation_.is_depthwise && source.strides[1] != 1;
+    PerAxis steps{};
+    std::ranges::transform(correlation_.axes, steps.begin(), &CorrelationAxis::source_stride);
+    const Offsets positions = in_place ? lattice(largest.count, steps) : patch_.positions();
+    const Offsets rows = correlation_.depth_offsets(block.channels, in_place ? source.strides[1] : 1, patch_.tap_steps());
+    const std::int64_t panel_bytes = round_up(largest.size() * loops_.panel * size_, 64);
+    std::byte* panel = scratch(ScratchUse::Layer, panel_bytes + (in_place ? 0 : patch_.bytes()));
+    std::byte* patch = panel + panel_bytes;
+    if (block.columns % loops_.lanes != 0) std::memset(panel, 0, panel_bytes);
     for (std::int64_t index = begin; index < end; ++index) {
       const Box box = boxes_[index];
-      if (correlation_.is_depthwise) {
-        patch_.fill(patch, box, block.column, block.columns);
-      } else {
-        patch_.fill(patch, box, block.group * correlation_.taken + block.channel, block.channels);
+      const std::int64_t corner = std::inner_product(steps.begin(), steps.end(), box.first.begin(),
+          correlation_.source_offset + first_taken(block) * source.strides[1]);
+      if (!in_place) {
+        patch_.fill(patch, box, first_taken(block), correlation_.is_depthwise ? block.columns : block.channels);
       }
-      correlation_.for_each_run(box, box.count, [&](const Correlation::Run& run) {
-        loops_.copy(panel + run.position * width * size_,
-                    result.data() + (first + run.offset) * size_,
-                    {run.count, block.columns, width, 1, run.step, result.strides[1]});
-      });
-      (correlation_.is_depthwise ? loops_.multiply_lanewise : loops_.multiply)(
-          {patch, rows, std::span(patch_.positions()).first(box.size()), panel, width, tile,
-           tile_pitch_, index > begin});
+      for (std::int64_t column = 0; column < block.columns; column += loops_.panel) {
+        const std::int64_t width = panel_width(block, column);
+        const std::int64_t first = (first_made(block) + column) * result.strides[1];
+        correlation_.for_each_run(box, box.count, [&](const Correlation::Run& run) {
+          loops_.copy(panel + run.position * width * size_,
+                      result.data() + (first + run.offset) * size_,
+                      {run.count, std::min(width, block.columns - column), width, 1, run.step, result.strides[1]});
+        });
+        (correlation_.is_depthwise ? loops_.multiply_lanewise : loops_.multiply)(
+            {in_place ? source.data() + corner * size_ : patch, rows,
+             std::span(positions).first(box.size()), panel, width, tile + column * size_,
+             tile_pitch_, index > begin});
+      }
+    }
+  }
+
+  /// Each point of a square has a product of its own, and the taps follow from all their sums.
+  void sum_squares(std::byte* tile, const Block& block, std::int64_t begin, std::int64_t end) const {
+    const ConvolutionKernels& all = *kernels().convolution;
+    const Correlation of_result = correlation_.of_result().by_squares(kSquareSide);
+    const Patch results(of_result, boxes_.largest().count, block.columns, true);
+    const std::int64_t squares = boxes_.largest().size();
+    const std::int64_t taken = round_up(block.channels, loops_.lanes);
+    const std::int64_t made = round_up(block.columns, loops_.lanes);
+    const std::int64_t input_pitch = spread_pitch(taken, dtype_);
+    const std::int64_t input_point = spread_pitch(squares * input_pitch, dtype_);
+    const std::int64_t result_point = spread_pitch(squares * made, dtype_);
+    const std::int64_t sum_point = spread_pitch(block.channels * made, dtype_);
+    auto* inputs = reinterpret_cast<float*>(
+        scratch(ScratchUse::Layer, kSquarePoints * (input_point + result_point + sum_point) * size_ +
+                                       std::max(patch_.bytes(), results.bytes())));
+    float* panels = inputs + kSquarePoints * input_point;
+    float* sums = panels + kSquarePoints * result_point;
+    float* patch = sums + kSquarePoints * sum_point;
+    const Offsets rows = lattice(std::array{block.channels}, std::array{std::int64_t{1}});
+    const Offsets depth = lattice(std::array{squares}, std::array{input_pitch});
+    for (std::int64_t index = begin; index < end; ++index) {
+      const Box box = boxes_[index];
+      patch_.fill(reinterpret_cast<std::byte*>(patch), box, first_taken(block), block.channels);
+      for (std::int64_t i = 0; i < box.size(); ++i) {
+        all.winograd[0].inputs(inputs + depth[i], input_point, patch + patch_.positions()[i],
+                               patch_.tap_steps()[2], patch_.tap_steps()[3], taken);
+      }
+      results.fill(reinterpret_cast<std::byte*>(patch), box, first_made(block), block.columns);
+      for (std::int64_t column = 0; column < made; column += loops_.panel) {
+        const std::int64_t width = panel_width(block, column);
+        for (std::int64_t i = 0; i < box.size(); ++i) {
+          all.winograd_gradient.results(panels + column * squares + i * width, result_point,
+                                        patch + results.positions()[i] + column,
+                                        results.tap_steps()[2], results.tap_steps()[3], width);
+        }
+      }
+      for (std::int64_t point = 0; point < kSquarePoints; ++point) {
+        for (std::int64_t column = 0; column < made; column += loops_.panel) {
+          const std::int64_t width = panel_width(block, column);
+          loops_.multiply({inputs + point * input_point, rows, std::span(depth).first(box.size()),
+                           panels + point * result_point + column * squares, width,
+                           sums + point * sum_point + column * block.channels, width, index > begin,
+                           std::as_bytes(std::span(inputs + (point + 1) * input_point + column * input_point / made,
+                                                   input_point * width / made))});
+        }
+      }
+    }
+    const Offsets order = correlation_.depth_offsets(block.channels, 9, {0, 0, 3, 1});
+    Offsets places(order.size());
+    for (std::int64_t row = 0; row < std::ssize(order); ++row) places[order[row]] = row * tile_pitch_;
+    for (std::int64_t column = 0; column < made; column += loops_.panel) {
+      const std::int64_t width = panel_width(block, column);
+      for (std::int64_t channel = 0; channel < block.channels; ++channel) {
+        all.winograd_gradient.taps(tile + (places[9 * channel] + column) * size_, places[3] - places[0],
+                                   places[1] - places[0], sums + column * block.channels + channel * width,
+                                   sum_point, width);
+      }
     }
   }
 
@@ -153,11 +248,14 @@ class WeightCorrelator {
   DType dtype_;
   std::int64_t size_;
   const ConvolutionLoops& loops_;
-  std::int64_t panel_;
-  std::int64_t panels_;
-  /// The channels that a group takes are cut into `slices_` of `channels_`.
-  std::int64_t slices_;
+  bool by_squares_;
+  Correlation reading_;
+  /// The channels that a group makes are cut into `strips_` of `columns_`, and those that it takes
+  /// into `slices_` of `channels_`.
+  std::int64_t columns_;
+  std::int64_t strips_;
   std::int64_t channels_;
+  std::int64_t slices_;
   std::int64_t tile_pitch_;
   std::int64_t tile_size_;
   Boxes boxes_;
@@ -166,6 +264,12 @@ class WeightCorrelator {
 
 }  // namespace
 
-void correlate_for_weight(const Correlation& correlation) { WeightCorrelator(correlation).run(); }
+void correlate_for_weight(Correlation correlation) {
+  // Only the result is transposed, so the side with fewer channels takes that part.
+  if (correlation.is_pointwise() && !correlation.is_depthwise && correlation.made > correlation.taken) {
+    correlation = correlation.of_result();
+  }
+  WeightCorrelator(correlation).run();
+}
 
 }  // namespace ndloom::cpu

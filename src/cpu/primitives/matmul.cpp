@@ -81,7 +81,7 @@ std::pair<std::int64_t, std::int64_t> count_tiles(std::int64_t m, std::int64_t n
 /// The panels of a `b` that serves the whole batch, if earlier products have left them.
 std::optional<Panels> kept_panels(const kernel::MatmulCall& call) {
   const kernel::Matrices& b = call.b;
-  if (kind_of(call.dtype) != DTypeKind::Float || call.m == 1 || call.n < kMatmulColumnUnit ||
+  if (kind_of(call.dtype) != DTypeKind::Float || call.n < kMatmulColumnUnit ||
       call.m > kMostRowsForKeeping || call.k * call.n < kLeastKeptElements ||
       std::ranges::any_of(b.batch_strides, [](auto stride) { return stride != 0; })) {
     return std::nullopt;
@@ -102,7 +102,8 @@ void run_matmul(const kernel::MatmulCall& call, const Epilogue& epilogue) {
   const std::int64_t b_row = flipped ? right.column_stride : right.row_stride;
   const std::int64_t b_column = flipped ? right.row_stride : right.column_stride;
 
-  const Matmul multiply = (m == 1 ? kernels().vector_matmul : kernels().matmul)[call.dtype];
+  const bool by_dots = m == 1 && b_row == 1;
+  const Matmul multiply = (by_dots ? kernels().vector_matmul : kernels().matmul)[call.dtype];
   const std::int64_t size = itemsize(call.dtype);
   const std::int64_t matrices = product(call.batch);
   // Few rows leave the product waiting for memory, so they count as more.
@@ -114,7 +115,7 @@ void run_matmul(const kernel::MatmulCall& call, const Epilogue& epilogue) {
   }
   const Cuts rows(m, kMatmulRowUnit, tiles.first);
   const Cuts columns(n, kMatmulColumnUnit, tiles.second);
-  const std::optional<Panels> panels = kept_panels(call);
+  const std::optional<Panels> panels = by_dots ? std::nullopt : kept_panels(call);
   const std::int64_t down = rows.parts();
   const std::int64_t across = columns.parts();
 

@@ -1,4 +1,4 @@
-// Loops of two or three arithmetic operations, whose results pass from one to the next in the
+// Loops of two or three simple operations, whose results pass from one to the next in the
 // processor's registers. Each operation still rounds on its own.
 
 #include <array>
@@ -17,11 +17,12 @@ HWY_BEFORE_NAMESPACE();
 namespace ndloom::cpu::HWY_NAMESPACE {
 namespace {
 
-/// Applies one link, and moves on to the next operand if it took this one.
+/// Applies one link, and moves on past the operands that it took.
 template <Link kLink, class D, class T>
 HWY_INLINE void apply(D tag, hn::Vec<D>& x, const T* const*& operands, std::size_t i) {
   if constexpr (kLink == Link::Square) x = hn::Mul(x, x);
-  if constexpr (takes_operand(kLink)) {
+  if constexpr (kLink == Link::Relu) x = rectified(x);
+  if constexpr (operands_of(kLink) > 0) {
     const auto operand = hn::LoadU(tag, *operands++ + i);
     if constexpr (kLink == Link::Add) x = hn::Add(x, operand);
     if constexpr (kLink == Link::Subtract) x = hn::Sub(x, operand);
@@ -29,12 +30,13 @@ HWY_INLINE void apply(D tag, hn::Vec<D>& x, const T* const*& operands, std::size
     if constexpr (kLink == Link::Divide) x = hn::Div(x, operand);
     if constexpr (kLink == Link::SubtractFrom) x = hn::Sub(operand, x);
     if constexpr (kLink == Link::DivideInto) x = hn::Div(operand, x);
+    if constexpr (kLink == Link::Clamp) x = clamped(x, operand, hn::LoadU(tag, *operands++ + i));
   }
 }
 
 template <class T, Link... kLinks>
 struct ChainLoop {
-  static constexpr std::size_t kInputs = (1 + ... + (takes_operand(kLinks) ? 1 : 0));
+  static constexpr std::size_t kInputs = (1 + ... + operands_of(kLinks));
   using Group = std::array<const T*, kInputs>;
 
   template <class D>
@@ -58,10 +60,13 @@ struct ChainLoop {
       }
     }
     const Group rest{group_at<T>(streams[I], start)...};
+    std::size_t i = 0;
     HWY_UNROLL(1)
-    for (std::size_t i = 0; start + i < count; ++i) {
-      run_vector(hn::CappedTag<T, 1>(), out + start, rest, i);
+    for (; start + i + hn::MaxLanes(tag) <= count; i += hn::MaxLanes(tag)) {
+      run_vector(tag, out + start, rest, i);
     }
+    HWY_UNROLL(1)
+    for (; start + i < count; ++i) run_vector(hn::CappedTag<T, 1>(), out + start, rest, i);
   }
 
   static void run(void* out, const Stream* inputs, std::size_t count) {
@@ -73,20 +78,27 @@ constexpr bool is_reversed(Link link) {
   return link == Link::SubtractFrom || link == Link::DivideInto;
 }
 constexpr bool is_common(Link link) {
-  return takes_operand(link) && link != Link::Divide && link != Link::DivideInto;
+  return operands_of(link) == 1 && link != Link::Divide && link != Link::DivideInto;
 }
 
-/// Every pair has a loop. Of the triples, only the common ones repay their size.
+constexpr bool is_activation(Link link) { return link == Link::Relu || link == Link::Clamp; }
+
+/// Every pair of arithmetic has a loop. Of the triples, only the common ones repay their size, and
+/// an activation only ends a float32 chain that has just added.
 template <class T, std::size_t kIndex>
 constexpr Loop chain_loop() {
   constexpr auto kFirst = static_cast<Link>(kIndex / kLinkKinds / kLinkKinds);
   constexpr auto kSecond = static_cast<Link>(kIndex / kLinkKinds % kLinkKinds);
   constexpr auto kThird = static_cast<Link>(kIndex % kLinkKinds);
   constexpr bool kPair = kFirst == Link::None && kSecond != Link::None && kThird != Link::None &&
-                         !is_reversed(kSecond);
+                         !is_reversed(kSecond) && !is_activation(kSecond) && !is_activation(kThird);
   constexpr bool kTriple =
       is_common(kFirst) && is_common(kSecond) && is_common(kThird) && !is_reversed(kFirst);
-  if constexpr (kPair || kTriple) {
+  constexpr bool kActivates =
+      sizeof(T) == 4 && kSecond == Link::Add && is_activation(kThird) &&
+      (kFirst == Link::None ||
+       (kThird == Link::Relu && (kFirst == Link::Add || kFirst == Link::Multiply)));
+  if constexpr (kPair || kTriple || kActivates) {
     return ChainLoop<T, kFirst, kSecond, kThird>::run;
   } else {
     return nullptr;

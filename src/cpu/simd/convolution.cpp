@@ -1,4 +1,4 @@
-// The register tiles, transpositions and Winograd transforms that convolutions are made of.
+// The register tiles, copies and Winograd transforms that convolutions are made of.
 
 #include <algorithm>
 #include <array>
@@ -12,7 +12,7 @@
 #define HWY_TARGET_INCLUDE "cpu/simd/convolution.cpp"
 #include <hwy/foreach_target.h>  // IWYU pragma: keep
 
-#include <hwy/highway.h>
+#include "cpu/simd/depthwise-inl.h"
 
 #ifndef NDLOOM_CONV_UNROLL
 #define NDLOOM_CONV_UNROLL _Pragma("GCC unroll 6")
@@ -118,58 +118,6 @@ void multiply(const GatheredProduct& product) {
   routines[height - 2](product, {tall * height, rows, ahead + tall * depth * step, step});
 }
 
-#if HWY_TARGET != HWY_SCALAR
-/// Four elements from each of several lines that are `pitch` apart.
-template <class Tag>
-HWY_INLINE hn::Vec<Tag> load_fours(Tag tag, const float* from, std::int64_t pitch) {
-  constexpr std::int64_t kLines = hn::MaxLanes(Tag()) / 4;
-  if constexpr (kLines == 1) {
-    return hn::LoadU(tag, from);
-  } else {
-    const hn::Half<Tag> half;
-    return hn::Combine(tag, load_fours(half, from + kLines / 2 * pitch, pitch),
-                       load_fours(half, from, pitch));
-  }
-}
-
-/// Makes four rows of one vector.
-template <class Tag>
-HWY_INLINE void transpose_four(Tag tag, float* to, std::int64_t to_pitch, const float* from,
-                               std::int64_t from_pitch) {
-  const auto line0 = load_fours(tag, from, 4 * from_pitch);
-  const auto line1 = load_fours(tag, from + from_pitch, 4 * from_pitch);
-  const auto line2 = load_fours(tag, from + 2 * from_pitch, 4 * from_pitch);
-  const auto line3 = load_fours(tag, from + 3 * from_pitch, 4 * from_pitch);
-  const auto even_low = hn::InterleaveLower(tag, line0, line2);
-  const auto even_high = hn::InterleaveUpper(tag, line0, line2);
-  const auto odd_low = hn::InterleaveLower(tag, line1, line3);
-  const auto odd_high = hn::InterleaveUpper(tag, line1, line3);
-  hn::StoreU(hn::InterleaveLower(tag, even_low, odd_low), tag, to);
-  hn::StoreU(hn::InterleaveUpper(tag, even_low, odd_low), tag, to + to_pitch);
-  hn::StoreU(hn::InterleaveLower(tag, even_high, odd_high), tag, to + 2 * to_pitch);
-  hn::StoreU(hn::InterleaveUpper(tag, even_high, odd_high), tag, to + 3 * to_pitch);
-}
-
-/// For at least four rows and a vector of columns. The last blocks overlap those before them. The
-/// side whose lines are further apart is the one out of cache, so the inner loop runs along that.
-template <class Tag>
-HWY_NOINLINE void transpose(Tag tag, float* to, const float* from, const CopyShape shape) {
-  constexpr std::int64_t kWidth = hn::MaxLanes(Tag());
-  const std::int64_t band = shape.to_row > shape.from_column ? 128 : kWidth;
-  for (std::int64_t first = 0; first < shape.columns; first += band) {
-    const std::int64_t end = std::min(shape.columns, first + band);
-    for (std::int64_t i = 0; i < shape.rows; i += 4) {
-      const std::int64_t row = std::min(i, shape.rows - 4);
-      for (std::int64_t j = first; j < end; j += kWidth) {
-        const std::int64_t column = std::min(j, shape.columns - kWidth);
-        transpose_four(tag, to + row * shape.to_row + column, shape.to_row,
-                       from + column * shape.from_column + row, shape.from_column);
-      }
-    }
-  }
-}
-#endif
-
 /// For rows of at least a vector.
 template <class T>
 void copy_rows(T* to, const T* from, const CopyShape shape) {
@@ -184,7 +132,7 @@ void copy_rows(T* to, const T* from, const CopyShape shape) {
 
 template <class T>
 void copy(void* destination, const void* source, const CopyShape& given) {
-  const bool turns = given.columns == 1 || (given.to_column != 1 && given.rows > 1);
+  const bool turns = given.columns == 1 || (given.to_column != 1 && given.rows > 1 && given.to_row < given.to_column);
   const CopyShape shape = turns ? CopyShape{given.columns, given.rows,        given.to_column,
                                             given.to_row,  given.from_column, given.from_row}
                                 : given;
@@ -193,14 +141,6 @@ void copy(void* destination, const void* source, const CopyShape& given) {
   if (shape.to_column == 1 && shape.from_column == 1 && shape.columns >= kLanes<T>) {
     return copy_rows(to, from, shape);
   }
-#if HWY_TARGET != HWY_SCALAR
-  if constexpr (sizeof(T) == 4) {
-    if (shape.to_column == 1 && shape.from_row == 1 && shape.rows >= 4 && shape.columns >= 4) {
-      if (shape.columns >= kLanes<T>) return transpose(hn::ScalableTag<T>(), to, from, shape);
-      return transpose(hn::Full128<T>(), to, from, shape);
-    }
-  }
-#endif
   kernels().copy[dtype_of<T>()](to, from, shape);
 }
 
@@ -238,10 +178,10 @@ struct FourOutputs {
   static constexpr float kB = 1.5F;
   static constexpr float kAA = kA * kA;
   static constexpr float kBB = kB * kB;
+  static constexpr float kScaleA = 1 / (2 * kAA * (kAA - kBB));
+  static constexpr float kScaleB = 1 / (2 * kBB * (kBB - kAA));
 
   static HWY_INLINE Line<6> of(const Line<3>& g) {
-    constexpr float kScaleA = 1 / (2 * kAA * (kAA - kBB));
-    constexpr float kScaleB = 1 / (2 * kBB * (kBB - kAA));
     const auto even_a = plus(g[0], kAA, g[2]);
     const auto even_b = plus(g[0], kBB, g[2]);
     return {times(1 / (kAA * kBB), g[0]),
@@ -271,6 +211,25 @@ struct FourOutputs {
     return {hn::Add(hn::Add(even_a, even_b), m[0]), plus(times(kA, odd_a), kB, odd_b),
             plus(times(kAA, even_a), kBB, even_b),
             plus(plus(m[5], kAA * kA, odd_a), kBB * kB, odd_b)};
+  }
+};
+
+/// The transposes of `FourOutputs::back`, and of its transform of the weights.
+struct FourOutputsGradient : FourOutputs {
+  static HWY_INLINE Line<6> of(const Line<4>& g) {
+    const auto even_a = plus(g[0], kAA, g[2]);
+    const auto odd_a = plus(g[1], kAA, g[3]);
+    const auto even_b = plus(g[0], kBB, g[2]);
+    const auto odd_b = plus(g[1], kBB, g[3]);
+    return {g[0], plus(even_a, kA, odd_a), plus(even_a, -kA, odd_a), plus(even_b, kB, odd_b),
+            plus(even_b, -kB, odd_b), g[3]};
+  }
+  static HWY_INLINE Line<3> back(const Line<6>& m) {
+    const auto even_a = times(kScaleA, hn::Add(m[1], m[2]));
+    const auto even_b = times(kScaleB, hn::Add(m[3], m[4]));
+    return {plus(hn::Add(even_a, even_b), 1 / (kAA * kBB), m[0]),
+            plus(times(kScaleA * kA, hn::Sub(m[1], m[2])), kScaleB * kB, hn::Sub(m[3], m[4])),
+            plus(plus(m[5], kAA, even_a), kBB, even_b)};
   }
 };
 
@@ -319,24 +278,30 @@ struct Winograd {
     const auto place = [=](std::int64_t y, std::int64_t x) { return taps[3 * y + x]; };
     transform<Rule, 3, kSpan>(to, kSpan * point, point, from, place, width);
   }
-  static void inputs(void* to, std::int64_t point, const void* from, std::int64_t row,
+  template <std::size_t kFrom>
+  static void spread(void* to, std::int64_t point, const void* from, std::int64_t row,
                      std::int64_t column, std::int64_t width) {
     const auto place = [=](std::int64_t y, std::int64_t x) { return y * row + x * column; };
-    transform<Rule, kSpan, kSpan>(to, kSpan * point, point, from, place, width);
+    transform<Rule, kFrom, kSpan>(to, kSpan * point, point, from, place, width);
   }
-  static void outputs(void* to, std::int64_t row, std::int64_t column, const void* from,
+  template <std::size_t kTo>
+  static void gather(void* to, std::int64_t row, std::int64_t column, const void* from,
                       std::int64_t point, std::int64_t width) {
     const auto place = [=](std::int64_t y, std::int64_t x) { return (y * kSpan + x) * point; };
-    transform<Rule, kSpan, Rule::kSide>(to, row, column, from, place, width);
+    transform<Rule, kSpan, kTo>(to, row, column, from, place, width);
   }
-  static constexpr WinogradLoops kLoops{Rule::kSide, weights, inputs, outputs};
 };
+
+template <class Rule, class Own = Winograd<Rule>>
+constexpr WinogradLoops kWinograd{Rule::kSide, Own::weights, Own::template spread<Own::kSpan>,
+                                  Own::template gather<Rule::kSide>};
 
 template <class T>
 constexpr ConvolutionLoops kLoops{kLanes<T>, (kVectors * kLanes<T>), multiply<T, false>,
                                   multiply<T, true>, copy<T>};
 constexpr ConvolutionKernels kConvolutionKernels{
-    kLoops<float>, kLoops<double>, {Winograd<FourOutputs>::kLoops, Winograd<TwoOutputs>::kLoops}};
+    kLoops<float>, kLoops<double>, {kWinograd<FourOutputs>, kWinograd<TwoOutputs>},
+ {Winograd<FourOutputsGradient>::spread<4>, Winograd<FourOutputsGradient>::gather<3>}, kPlaneLoops};
 
 }  // namespace
 

@@ -279,6 +279,10 @@ struct Clamp {
   static HWY_INLINE T of(T a, T b, T c) {
     return Minimum::of(Maximum::of(a, b), c);
   }
+  template <class D, class V>
+  static HWY_INLINE V of_vectors(D /*tag*/, V a, V b, V c) {
+    return clamped(a, b, c);
+  }
 };
 
 /// Arithmetic on bools must give 0 or 1 again.

@@ -40,6 +40,23 @@ HWY_INLINE const T* group_at(const Stream& stream, std::size_t start) {
   return static_cast<const T*>(stream.data) + (start & stream.mask);
 }
 
+/// These two match the elementwise table at NaN and at zeros, which `Min` and `Max` do not promise.
+template <class V>
+HWY_INLINE V rectified(V x) {
+  return hn::IfThenZeroElse(hn::Le(x, hn::Zero(hn::DFromV<V>())), x);
+}
+template <class V>
+HWY_INLINE V clamped(V x, V low, V high) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_SSE4
+  // The instructions give their second operand unless the first wins outright.
+  const V raised = hn::IfThenElse(hn::IsNaN(x), x, hn::Max(x, low));
+  return hn::IfThenElse(hn::IsNaN(raised), raised, hn::Min(raised, high));
+#else
+  const V raised = hn::IfThenElse(hn::Or(hn::Gt(x, low), hn::IsNaN(x)), x, low);
+  return hn::IfThenElse(hn::Or(hn::Lt(raised, high), hn::IsNaN(raised)), raised, high);
+#endif
+}
+
 template <class Function, class Out, class... In>
 HWY_INLINE void map_elements(Out* out, std::size_t count, const In*... in) {
   NDLOOM_INDEPENDENT

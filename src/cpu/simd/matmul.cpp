@@ -1,11 +1,12 @@
 // Matrix products. Within one routine an element's order of summation does not depend on how the
-// product was tiled, and so not on the thread count. Products with one row or one column have
-// routines of their own, whose last bits differ from those of the same row in a larger product.
+// product was tiled, and so not on the thread count. One row times columns that lie in order has a
+// routine of its own, whose last bits differ from those of the same row in a larger product.
 
 #include <algorithm>
 #include <array>
 #include <complex>
 #include <concepts>
+#include <cstring>
 #include <optional>
 
 #include "core/element.h"
@@ -37,6 +38,8 @@ constexpr std::int64_t kPackedRows = 16 * kRows;
 constexpr std::int64_t kPitch = kDepth + 16;
 constexpr std::int64_t kFewRows = 4 * kRows;
 constexpr std::size_t kFetchAhead = 8192;
+/// A core reads memory far faster from several distant places at once than from one.
+constexpr std::int64_t kDistantPlaces = 4;
 /// A `b` this small is read in place.
 constexpr std::int64_t kUnpackedBytes = 16 << 10;
 
@@ -130,7 +133,7 @@ struct Gemm {
   static constexpr auto kSize = static_cast<std::int64_t>(sizeof(T));
   static constexpr auto kBlockColumns = static_cast<std::int64_t>(kBlockBytes / sizeof(T));
 
-  /// At most `kRows` by `kPanel` elements of `c`, over one block of k.
+  /// As many elements of `c` as the registers hold, over one block of k.
   struct Patch {
     const T* a;
     std::int64_t a_row;
@@ -142,6 +145,8 @@ struct Gemm {
     std::int64_t depth;
     std::int64_t columns;
     bool accumulate;
+    /// For a patch that is several panels wide.
+    std::int64_t panel_pitch = 0;
   };
 
   static HWY_INLINE void store(Vector sum, T* c, std::int64_t columns, bool accumulate) {
@@ -167,6 +172,7 @@ struct Gemm {
     const std::int64_t a_row = patch.a_row;
     const std::int64_t a_column = patch.a_column;
     const std::int64_t b_row = patch.b_row;
+    const std::int64_t panel_pitch = patch.panel_pitch;
     T* c = patch.c;
     const std::int64_t c_row = patch.c_row;
     (__builtin_prefetch(c + I / kWidth * c_row + I % kWidth * kLanes, 1), ...);
@@ -176,7 +182,7 @@ struct Gemm {
         __builtin_prefetch(reinterpret_cast<const std::byte*>(b) + kFetchAhead + byte, 0, 2);
       }
       ((sums = hn::MulAdd(hn::Set(tag, a[I / kWidth * a_row]),
-                          load_widened(tag, b + I % kWidth * kLanes), sums)),
+                          load_widened(tag, b + I % kWidth / kVectors * panel_pitch + I % kWidth % kVectors * kLanes), sums)),
        ...);
     }
     const std::int64_t columns = patch.columns;
@@ -304,25 +310,72 @@ struct Gemm {
     return packed_pitch;
   }
 
-  /// Few rows wait for `b`, whose panels are then best read as they are, from end to end.
+  /// Few rows wait for `b`, whose panels are then best read as they are, from end to end: several at
+  /// once if the registers allow, or else fetched ahead.
   template <class S, std::int64_t... I>
   static void stream_panels(const MatmulTile& tile,
                             std::integer_sequence<std::int64_t, I...> /*heights*/) {
-    static constexpr std::array kRoutines{&multiply_patch<I + 1, kVectors, S, true>...};
+    static constexpr std::array kNarrow{&multiply_patch<I + 1, kVectors, S, true>...};
+    static constexpr std::array kWide{&multiply_patch<1, 4 * kVectors, S>,
+                                      &multiply_patch<2, 3 * kVectors, S>,
+                                      &multiply_patch<3, 2 * kVectors, S>};
     const std::int64_t pitch = tile.k + 16;
     T* a = reinterpret_cast<T*>(scratch(ScratchUse::Tiles, tile.m * pitch * kSize));
     Operand<T>{tile.a, tile.a_half}.copy_lines(a, pitch, tile.a_row, tile.a_column, tile.m, tile.k);
     const std::int64_t height = ceil_div(tile.m, ceil_div(tile.m, kRows));
-    for (std::int64_t column = 0; column < tile.n; column += kPanel) {
+    const std::int64_t wide = (kDistantPlaces + 1 - tile.m) * kPanel;
+    for (std::int64_t column = 0, width = 0; column < tile.n; column += width) {
+      const bool is_wide = wide > kPanel && column + wide <= tile.n;
+      width = is_wide ? wide : kPanel;
       for (std::int64_t k = 0; k < tile.k; k += kDepth) {
         for (std::int64_t row = 0; row < tile.m; row += height) {
-          kRoutines[std::min(height, tile.m - row) - 1](
+          (is_wide ? kWide[height - 1] : kNarrow[std::min(height, tile.m - row) - 1])(
               {a + row * pitch + k, pitch, 1,
                static_cast<const S*>(tile.b) + column * tile.k + k * kPanel, kPanel,
                static_cast<T*>(tile.c) + row * tile.c_row + column, tile.c_row,
-               std::min(kDepth, tile.k - k), std::min(kPanel, tile.n - column), k > 0});
+               std::min(kDepth, tile.k - k), std::min(width, tile.n - column), k > 0,
+               kPanel * tile.k});
         }
       }
+    }
+  }
+
+  /// Adds multiples of `kCount` rows of `b` to `sums`, one after the other.
+  template <std::int64_t kCount, class S>
+  static HWY_INLINE void add_rows(T* sums, const T* a, const S* b, std::int64_t b_row,
+                                  std::int64_t width) {
+    const Tag tag;
+    for (std::int64_t i = 0; i < width; i += kLanes) {
+      Vector sum = hn::Load(tag, sums + i);
+      // The last vector overlaps the one before.
+      const S* from = b + std::min(i, width - kLanes);
+      for (std::int64_t k = 0; k < kCount; ++k) {
+        sum = hn::MulAdd(hn::Set(tag, a[k]), load_widened(tag, from + k * b_row), sum);
+      }
+      hn::Store(sum, tag, sums + i);
+    }
+  }
+
+  /// One row would not repay packing `b`, whose rows are read in place. At least a vector wide.
+  template <class S>
+  static void row_times_rows(const MatmulTile& tile) {
+    constexpr std::int64_t kAtOnce = 8;
+    const std::int64_t padded = round_up(tile.n, kLanes);
+    T* sums = reinterpret_cast<T*>(scratch(ScratchUse::Tiles, (padded + tile.k) * kSize));
+    T* a = sums + padded;
+    T* c = static_cast<T*>(tile.c);
+    const S* b = static_cast<const S*>(tile.b);
+    Operand<T>{tile.a, tile.a_half}.copy_lines(a, tile.k, 0, tile.a_column, 1, tile.k);
+    for (std::int64_t first = 0; first < tile.k; first += kDepth) {
+      std::fill_n(sums, padded, T{0});
+      const std::int64_t end = std::min(tile.k, first + kDepth);
+      std::int64_t k = first;
+      for (; k + kAtOnce <= end; k += kAtOnce) {
+        add_rows<kAtOnce>(sums, a + k, b + k * tile.b_row, tile.b_row, tile.n);
+      }
+      for (; k < end; ++k) add_rows<1>(sums, a + k, b + k * tile.b_row, tile.b_row, tile.n);
+      std::memmove(sums + tile.n - kLanes, sums + padded - kLanes, kLanes * kSize);
+      for (std::int64_t i = 0; i < tile.n; ++i) c[i] = first == 0 ? sums[i] : c[i] + sums[i];
     }
   }
 
@@ -331,6 +384,10 @@ struct Gemm {
       with_stored_type<T>(tile.b_half, [&]<class S>(const S* /*type*/) {
         stream_panels<S>(tile, std::make_integer_sequence<std::int64_t, kRows>());
       });
+      return;
+    }
+    if (tile.m == 1 && tile.b_column == 1 && tile.n >= kLanes) {
+      with_stored_type<T>(tile.b_half, [&]<class S>(const S* /*type*/) { row_times_rows<S>(tile); });
       return;
     }
     const bool a_in_place = !tile.a_half && (tile.a_column == 1 || tile.n <= kPanel ||
@@ -364,33 +421,58 @@ struct Gemm {
     }
   }
 
-  template <class S>
-  static HWY_INLINE T dot(const T* a, const S* b, std::int64_t length) {
+  /// The products of `a` with some columns of `b`, which are `pitch` apart, as their places in `c`
+  /// are `gap`.
+  template <class S, std::int64_t... I>
+  static HWY_INLINE void dots(T* c, std::int64_t gap, const T* a, const S* b, std::int64_t pitch,
+                              std::int64_t length, std::integer_sequence<std::int64_t, I...> /*columns*/) {
     const Tag tag;
-    double total = 0;
+    std::array<double, sizeof...(I)> totals{};
     std::int64_t i = 0;
     while (i + kLanes <= length) {
-      const std::int64_t end = std::min(length, i + kDepth * kLanes);
-      Vector even = hn::Zero(tag);
-      Vector odd = even;
-      Vector third = even;
-      Vector fourth = even;
-      for (; i + 4 * kLanes <= end; i += 4 * kLanes) {
-        even = hn::MulAdd(hn::LoadU(tag, a + i), load_widened(tag, b + i), even);
-        odd = hn::MulAdd(hn::LoadU(tag, a + i + kLanes), load_widened(tag, b + i + kLanes), odd);
-        third = hn::MulAdd(hn::LoadU(tag, a + i + 2 * kLanes),
-                           load_widened(tag, b + i + 2 * kLanes), third);
-        fourth = hn::MulAdd(hn::LoadU(tag, a + i + 3 * kLanes),
-                            load_widened(tag, b + i + 3 * kLanes), fourth);
+      const std::int64_t end = std::min(length, i + kDepth * kLanes / 2);
+      std::array even{(static_cast<void>(I), hn::Zero(tag))...};
+      std::array odd = even;
+      const auto add = [&](auto& sums) HWY_ATTR {
+        const Vector factor = hn::LoadU(tag, a + i);
+        ((sums[I] = hn::MulAdd(factor, load_widened(tag, b + I * pitch + i), sums[I])), ...);
+        i += kLanes;
+      };
+      while (i + 2 * kLanes <= end) {
+        add(even);
+        add(odd);
       }
-      for (; i + kLanes <= end; i += kLanes) {
-        even = hn::MulAdd(hn::LoadU(tag, a + i), load_widened(tag, b + i), even);
-      }
-      total +=
-          hn::GetLane(hn::SumOfLanes(tag, hn::Add(hn::Add(even, odd), hn::Add(third, fourth))));
+      if (i + kLanes <= end) add(even);
+      ((totals[I] += hn::GetLane(hn::SumOfLanes(tag, hn::Add(even[I], odd[I])))), ...);
     }
-    for (; i < length; ++i) total += static_cast<double>(a[i]) * widened(b[i]);
-    return static_cast<T>(total);
+    for (; i < length; ++i) ((totals[I] += static_cast<double>(a[i]) * widened(b[I * pitch + i])), ...);
+    ((c[I * gap] = static_cast<T>(totals[I])), ...);
+  }
+
+  template <class S>
+  static HWY_FLATTEN void row_times_columns(const MatmulTile& tile, const T* a) {
+    T* c = static_cast<T*>(tile.c);
+    const S* b = static_cast<const S*>(tile.b);
+    const std::int64_t gap = tile.n / kDistantPlaces;
+    for (std::int64_t i = 0; i < gap; ++i) {
+      dots(c + i, gap, a, b + i * tile.b_column, gap * tile.b_column, tile.k,
+           std::make_integer_sequence<std::int64_t, kDistantPlaces>());
+    }
+    for (std::int64_t i = gap * kDistantPlaces; i < tile.n; ++i) {
+      dots(c + i, 0, a, b + i * tile.b_column, 0, tile.k, std::make_integer_sequence<std::int64_t, 1>());
+    }
+  }
+
+  static void vector_times_matrix(const MatmulTile& tile) {
+    const Operand<T> a{tile.a, tile.a_half};
+    const T* row = a.elements();
+    if (a.half || tile.a_column != 1) {
+      T* copied = reinterpret_cast<T*>(scratch(ScratchUse::Tiles, tile.k * sizeof(T)));
+      a.copy_lines(copied, tile.k, 0, tile.a_column, 1, tile.k);
+      row = copied;
+    }
+    with_stored_type<T>(tile.b_half,
+                        [&]<class S>(const S* /*type*/) { row_times_columns<S>(tile, row); });
   }
 };
 
@@ -399,17 +481,15 @@ template <class T>
 HWY_INLINE T multiply_add(T a, T b, T sum) {
   if constexpr (std::integral<T>) {
     return static_cast<T>(sum + 1U * a * b);
-  } else if constexpr (kIsComplex<T>) {
+  } else {
     // Fused on purpose: a vectoriser may fuse this pattern in some iterations and not in others.
     return {std::fma(a.real(), b.real(), std::fma(-a.imag(), b.imag(), sum.real())),
             std::fma(a.real(), b.imag(), std::fma(a.imag(), b.real(), sum.imag()))};
-  } else {
-    return sum + a * b;
   }
 }
 
-/// Adds multiples of the rows of `b`, reading it in place. For any dtype and strides.
-template <class T, class S = T>
+/// Adds multiples of the rows of `b`, reading it in place. For integers and complex numbers.
+template <class T>
 void multiply_by_rows(const MatmulTile& given) {
   constexpr std::int64_t kWidth = 4096 / sizeof(T);
   const MatmulTile tile = given;
@@ -421,13 +501,13 @@ void multiply_by_rows(const MatmulTile& given) {
         std::fill_n(sums.data(), width, T{});
         for (std::int64_t k = first; k < std::min(tile.k, first + kDepth); ++k) {
           const T a = static_cast<const T*>(tile.a)[row * tile.a_row + k * tile.a_column];
-          const S* b = static_cast<const S*>(tile.b) + k * tile.b_row + column * tile.b_column;
+          const T* b = static_cast<const T*>(tile.b) + k * tile.b_row + column * tile.b_column;
           if (tile.b_column == 1) {
             for (std::int64_t i = 0; i < width; ++i)
-              sums[i] = multiply_add(a, widened(b[i]), sums[i]);
+              sums[i] = multiply_add(a, b[i], sums[i]);
           } else {
             for (std::int64_t i = 0; i < width; ++i) {
-              sums[i] = multiply_add(a, widened(b[i * tile.b_column]), sums[i]);
+              sums[i] = multiply_add(a, b[i * tile.b_column], sums[i]);
             }
           }
         }
@@ -440,37 +520,12 @@ void multiply_by_rows(const MatmulTile& given) {
   }
 }
 
-template <class T, class S>
-void row_times_matrix(const MatmulTile& tile) {
-  if (tile.b_row != 1) {
-    multiply_by_rows<T, S>(tile);
-    return;
-  }
-  for (std::int64_t i = 0; i < tile.n; ++i) {
-    static_cast<T*>(tile.c)[i] = Gemm<T>::dot(
-        static_cast<const T*>(tile.a), static_cast<const S*>(tile.b) + i * tile.b_column, tile.k);
-  }
-}
-
-template <class T>
-void vector_times_matrix(const MatmulTile& given) {
-  MatmulTile tile = given;
-  if (tile.a_half || (tile.a_column != 1 && tile.b_row == 1)) {
-    T* row = reinterpret_cast<T*>(scratch(ScratchUse::Tiles, tile.k * sizeof(T)));
-    Operand<T>{tile.a, tile.a_half}.copy_lines(row, tile.k, 0, tile.a_column, 1, tile.k);
-    tile.a = row;
-    tile.a_column = 1;
-  }
-  with_stored_type<T>(tile.b_half,
-                      [&]<class S>(const S* /*type*/) { row_times_matrix<T, S>(tile); });
-}
-
 template <class T>
 void add_type(Kernels& table) {
   constexpr DType kDType = dtype_of<T>();
   if constexpr (std::floating_point<T>) {
     table.matmul[kDType] = Gemm<T>::matrix_times_matrix;
-    table.vector_matmul[kDType] = vector_times_matrix<T>;
+    table.vector_matmul[kDType] = Gemm<T>::vector_times_matrix;
     table.panel_columns[kDType] = Gemm<T>::kPanel;
   } else if constexpr (is_integer(kDType)) {
     table.matmul[kDType] = table.vector_matmul[kDType] = multiply_by_rows<std::make_unsigned_t<T>>;

@@ -169,82 +169,12 @@ void find_totals(T* to, const T* from, std::int64_t lines, std::int64_t length, 
   }
 }
 
-#if HWY_TARGET != HWY_SCALAR
-/// Sixteen bytes from every fourth row.
-template <class D, class From>
-HWY_INLINE hn::Vec<D> load_fourth_rows(D tag, const From* from, std::int64_t pitch) {
-  if constexpr (hn::MaxLanes(D()) == 4) {
-    return hn::BitCast(tag, hn::LoadU(hn::Full128<From>(), from));
-  } else {
-    const hn::Half<D> half;
-    const auto rows = static_cast<std::int64_t>(hn::Lanes(half));
-    return hn::Combine(tag, load_fourth_rows(half, from + rows * pitch, pitch),
-                       load_fourth_rows(half, from, pitch));
-  }
-}
-
-/// Stores words as one row of floats, or their bytes as four.
-template <class From, class D>
-HWY_INLINE void store_words(D tag, hn::Vec<D> words, float* to, std::int64_t pitch) {
-  const hn::Rebind<float, D> floats;
-  if constexpr (sizeof(From) == 4) {
-    hn::StoreU(hn::BitCast(floats, words), floats, to);
-  } else {
-    for (int byte = 0; byte < 4; ++byte, words = hn::ShiftRight<8>(words)) {
-      hn::StoreU(hn::ConvertTo(floats, hn::And(words, hn::Set(tag, 255))), floats,
-                 to + byte * pitch);
-    }
-  }
-}
-
-/// Moves words of four bytes, and writes whole vectors. False if the matrix is too small for that.
-template <class From>
-bool transpose_in_vectors(float* to, std::int64_t to_pitch, const From* from,
-                          std::int64_t from_pitch, std::int64_t rows, std::int64_t columns) {
-  const hn::ScalableTag<std::int32_t> tag;
-  const auto lanes = static_cast<std::int64_t>(hn::Lanes(tag));
-  constexpr std::int64_t kStep = 16 / sizeof(From);
-  if (rows < kStep || columns < lanes) return false;
-  const std::int64_t word = kStep / 4 * to_pitch;
-  // A whole cache line of each source row is used at once.
-  for (std::int64_t top = 0; top < rows; top += 4 * kStep) {
-    for (std::int64_t left = 0; left < columns; left += lanes) {
-      const std::int64_t column = std::min(left, columns - lanes);
-      for (std::int64_t next = top; next < std::min(top + 4 * kStep, rows); next += kStep) {
-        const std::int64_t row = std::min(next, rows - kStep);
-        const From* source = from + column * from_pitch + row;
-        float* target = to + row * to_pitch + column;
-        const auto row0 = load_fourth_rows(tag, source, from_pitch);
-        const auto row1 = load_fourth_rows(tag, source + from_pitch, from_pitch);
-        const auto row2 = load_fourth_rows(tag, source + 2 * from_pitch, from_pitch);
-        const auto row3 = load_fourth_rows(tag, source + 3 * from_pitch, from_pitch);
-        const auto even_low = hn::InterleaveLower(tag, row0, row2);
-        const auto even_high = hn::InterleaveUpper(tag, row0, row2);
-        const auto odd_low = hn::InterleaveLower(tag, row1, row3);
-        const auto odd_high = hn::InterleaveUpper(tag, row1, row3);
-        const std::array turned{hn::InterleaveLower(tag, even_low, odd_low),
-                                hn::InterleaveUpper(tag, even_low, odd_low),
-                                hn::InterleaveLower(tag, even_high, odd_high),
-                                hn::InterleaveUpper(tag, even_high, odd_high)};
-        for (int i = 0; i < 4; ++i) store_words<From>(tag, turned[i], target + i * word, to_pitch);
-      }
-    }
-  }
-  return true;
-}
-#endif
-
 template <class T, class From>
 void transpose_pixels(T* to, std::int64_t to_pitch, const From* from, std::int64_t from_pitch,
                       std::int64_t rows, std::int64_t columns) {
-#if HWY_TARGET != HWY_SCALAR
-  if constexpr (sizeof(T) == 4) {
-    if (transpose_in_vectors(to, to_pitch, from, from_pitch, rows, columns)) return;
-  }
-#endif
   if constexpr (std::is_same_v<T, From>) {
     transpose(to, to_pitch, from, from_pitch, rows, columns);
-  } else {
+  } else if (!transpose_in_vectors(to, to_pitch, from, from_pitch, rows, columns)) {
     for (std::int64_t row = 0; row < rows; ++row) {
       for (std::int64_t column = 0; column < columns; ++column) {
         to[row * to_pitch + column] = from[column * from_pitch + row];

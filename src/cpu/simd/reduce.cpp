@@ -24,7 +24,7 @@ namespace {
 using kernel::ReduceOp;
 
 /// Independent accumulators, which hide the latency of each step.
-constexpr std::size_t kChains = 4;
+constexpr std::size_t kChains = 3;
 /// Some cores read memory far faster from several distant places at once than from one.
 constexpr std::size_t kStreams = 2;
 constexpr std::size_t kRowsAtOnce = 4;
@@ -59,6 +59,7 @@ struct Adding {
   using Element = T;
   using Accumulator = Total;
   static constexpr Total kIdentity{};
+  static constexpr bool kReadsRowsTogether = true;
 
   static HWY_INLINE Total merge(Total a, Total b) { return a + b; }
   static HWY_INLINE Total fold(Total total, T value) {
@@ -68,29 +69,35 @@ struct Adding {
   }
 
   static HWY_INLINE Total fold_row(const T* values, std::size_t count) {
-    Total total = kIdentity;
+    return fold_rows(values, count, 0, std::index_sequence<0>())[0];
+  }
+
+  /// Rows that are `pitch` apart, read side by side.
+  template <std::size_t... I>
+  static HWY_INLINE auto fold_rows(const T* values, std::size_t count, std::size_t pitch,
+                                   std::index_sequence<I...> /*rows*/) {
+    std::array<Total, sizeof...(I)> totals{};
     std::size_t i = 0;
     if constexpr (std::floating_point<T>) {
       const hn::ScalableTag<double> tag;
       constexpr std::size_t kLanes = hn::MaxLanes(hn::ScalableTag<double>());
       if (count >= 2 * kLanes) {
-        auto sum0 = hn::Zero(tag);
-        auto sum1 = sum0;
-        auto sum2 = sum0;
-        auto sum3 = sum0;
+        std::array first{(static_cast<void>(I), hn::Zero(tag))...};
+        std::array second = first;
+        std::array third = first;
         for (; i + kChains * kLanes <= count; i += kChains * kLanes) {
-          fetch_ahead(values + i, kChains * kLanes);
-          sum0 = hn::Add(sum0, terms(values + i));
-          sum1 = hn::Add(sum1, terms(values + i + kLanes));
-          sum2 = hn::Add(sum2, terms(values + i + 2 * kLanes));
-          sum3 = hn::Add(sum3, terms(values + i + 3 * kLanes));
+          ((first[I] = hn::Add(first[I], terms(values + I * pitch + i))), ...);
+          ((second[I] = hn::Add(second[I], terms(values + I * pitch + i + kLanes))), ...);
+          ((third[I] = hn::Add(third[I], terms(values + I * pitch + i + 2 * kLanes))), ...);
         }
-        for (; i + kLanes <= count; i += kLanes) sum0 = hn::Add(sum0, terms(values + i));
-        total = hn::GetLane(hn::SumOfLanes(tag, hn::Add(hn::Add(sum0, sum1), hn::Add(sum2, sum3))));
+        for (; i + kLanes <= count; i += kLanes) {
+          ((first[I] = hn::Add(first[I], terms(values + I * pitch + i))), ...);
+        }
+        totals = {hn::GetLane(hn::SumOfLanes(tag, hn::Add(first[I], hn::Add(second[I], third[I]))))...};
       }
     }
-    for (; i < count; ++i) total = fold(total, values[i]);
-    return total;
+    for (; i < count; ++i) ((totals[I] = fold(totals[I], values[I * pitch + i])), ...);
+    return totals;
   }
 
   static HWY_INLINE auto terms(const T* values) {
@@ -258,9 +265,24 @@ struct ValueReducer {
   static void rows(Accumulators into, const void* values, std::size_t rows, std::size_t length,
                    std::int64_t /*first*/) {
     Total* total = totals(into);
+    const T* elements = static_cast<const T*>(values);
+    if constexpr (std::floating_point<T> && requires { Rule::kReadsRowsTogether; }) {
+      constexpr std::size_t kSpan = kValueSpanBytes / sizeof(T);
+      const std::size_t gap = rows / kRowsAtOnce;
+      for (std::size_t row = 0; row < gap; ++row) {
+        for (std::size_t start = 0; start < length; start += kSpan) {
+          const auto sums = Rule::fold_rows(elements + row * length + start, std::min(kSpan, length - start),
+                                            gap * length, std::make_index_sequence<kRowsAtOnce>());
+          for (std::size_t i = 0; i < kRowsAtOnce; ++i) total[row + i * gap] += sums[i];
+        }
+      }
+      total += gap * kRowsAtOnce;
+      elements += gap * kRowsAtOnce * length;
+      rows %= kRowsAtOnce;
+    }
     for_each_span<T, kValueSpanBytes>(
         rows, length, [&](std::size_t row, std::size_t start, std::size_t count) HWY_ATTR {
-          const T* span = static_cast<const T*>(values) + row * length + start;
+          const T* span = elements + row * length + start;
           total[row] = Rule::merge(total[row], Rule::fold_row(span, count));
         });
   }

@@ -56,8 +56,9 @@ std::int64_t Matmul::work(const Operands& operands) {
   const Array& a = operands.input(0);
   const Array& out = operands.output();
   const double rate = kind_of(out.dtype) == DTypeKind::Float ? kProductsPerWork : 2;
+  const double share = a.shape[a.shape.size() - 2] == 1 ? 1 : 0.25;
   const double work = static_cast<double>(out.size) * static_cast<double>(a.shape.back()) / rate +
-                      static_cast<double>(a.size + operands.input(1).size) / 4;
+                      static_cast<double>(a.size + operands.input(1).size) * share;
   return static_cast<std::int64_t>(std::min(work, 1e18));
 }
 

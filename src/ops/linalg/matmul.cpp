@@ -21,14 +21,17 @@ using ops::adjoint;
 
 Shape batch_of(const Shape& shape) { return {shape.begin(), shape.end() - 2}; }
 
-Tensor product_gradient(Node& node, std::size_t input, const Tensor& g) {
+Tensor product_gradient(Node& node, std::size_t input, Tensor g, bool is_turned) {
   if (input == 0) return matmul(g, adjoint(node.saved(1)));
-  const Tensor a = node.saved(0);
-  if (a.ndim() == 2 || node.inputs()[1]->shape().size() > 2 || a.size() == 0 || g.size() == 0) {
-    return matmul(adjoint(a), g);
+  Tensor a = node.saved(0);
+  if (a.ndim() > 2 && node.inputs()[1]->shape().size() == 2 && a.size() > 0 && g.size() > 0) {
+    // One matrix served a whole batch: a single product adds up its gradients.
+    a = reshape(a, {-1, a.shape(-1)});
+    g = reshape(g, {-1, g.shape(-1)});
   }
-  // One matrix served a whole batch: a single product adds up its gradients.
-  return matmul(adjoint(reshape(a, {-1, a.shape(-1)})), reshape(g, {-1, g.shape(-1)}));
+  // In the operand's own layout, which is the one that an optimizer reads.
+  if (is_turned) return matrix_transpose(matmul(matrix_transpose(g), matrix_transpose(adjoint(a))));
+  return matmul(adjoint(a), g);
 }
 
 /// Both have at least two axes, and are in `computed` or, if that is float32, in a half type.
@@ -50,7 +53,10 @@ Tensor matrix_product(const Tensor& a, const Tensor& b, DType computed) {
     ops::submit(kernel::Matmul(), {&wide_a, &wide_b}, {&result});
   }
   if (is_tracked(a) || is_tracked(b)) {
-    Node& node = record("matmul", result, {&a, &b}, product_gradient);
+    const bool is_turned = b.ndim() == 2 && b.strides()[0] == 1 && b.strides()[1] > 1;
+    Node& node = record("matmul", result, {&a, &b}, [=](Node& own, std::size_t input, const Tensor& g) {
+      return product_gradient(own, input, g, is_turned);
+    });
     node.save(b.requires_grad() ? a : Tensor());
     node.save(a.requires_grad() ? b : Tensor());
   }

@@ -25,7 +25,8 @@ bool vanishes_within(int steps, Node& node, const Tensor& part, const Tensor& wh
     if (input == nullptr) continue;
     const Tensor of_part = node.gradient(i, part);
     const Tensor of_whole = node.gradient(i, whole);
-    if (!of_part.defined() || of_part.ndim() < 2) return false;
+    if (!of_part.defined()) continue;
+    if (of_part.ndim() < 2) return false;
     const Tensor bound = matrix_lengths(of_whole) * tolerance;
     if (all((matrix_lengths(of_part) <= bound) & isfinite(bound)).item<bool>()) continue;
     if (of_part.shape() != input->shape() || of_part.device() != input->device() ||

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include "core/fail.h"
+#include "core/promotion.h"
 #include "ndloom/creation.h"
 #include "ndloom/indexing.h"
 #include "ndloom/manipulation.h"
@@ -21,6 +22,9 @@ using ops::read_rows;
 using ops::run_starts;
 
 namespace {
+
+/// Comparing with each of this many is quicker than sorting.
+constexpr std::int64_t kFewCandidates = 16;
 
 /// For each position, its place in `order`, which is a permutation.
 Tensor places_in(const Tensor& order) {
@@ -148,6 +152,14 @@ Tensor isin(const Operand& elements, const Operand& candidates, bool invert) {
   const Tensor& peer = elements.is_tensor() ? elements.tensor() : candidates.tensor();
   const Tensor tested = as_tensor(elements, peer).detach();
   const Tensor known = as_tensor(candidates, peer).detach();
+  if (known.size() <= kFewCandidates) {
+    const DType dtype = promote(tested.dtype(), known.dtype(), "isin");
+    const Tensor compared = tested.astype(dtype);
+    const Tensor each = reshape(known, {known.size()}).astype(dtype);
+    Tensor found = zeros(tested.shape(), DType::Bool, tested.device());
+    for (std::int64_t i = 0; i < each.size(); ++i) found = found | (compared == each[i]);
+    return found != invert;
+  }
   const Unique unique =
       unique_all(concat({reshape(known, {known.size()}), reshape(tested, {tested.size()})}));
   // A value is a candidate if it first occurs among them.

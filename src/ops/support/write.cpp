@@ -24,7 +24,7 @@ void record_assignment(const Tensor& out, const Tensor* value, std::string_view 
   const NodePtr earlier = out.impl().node;
   // The old contents are gone, but their sources still get a gradient: zero.
   Node& node = record(operation, out, {value, &out}, [](Node&, std::size_t input, const Tensor& g) {
-    return input == 0 ? g : zeros_like(g);
+    return input == 0 ? g : Tensor();
   });
   if (earlier != nullptr) node.take_final_hooks(*earlier);
 }

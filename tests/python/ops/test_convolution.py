@@ -119,6 +119,21 @@ def test_random_shapes_options_and_layouts(target):
         check_all_parts(*random_case(generator), str(generator.choice(FLOATS)), layouts=layouts)
 
 
+@pytest.mark.parametrize("target", nl.simd_targets())
+def test_random_depthwise_planes(target):
+    nl.set_simd_target(target)
+    generator = np.random.default_rng(list(target.encode()))
+    for _ in range(40):
+        channels, taps = int(generator.integers(1, 5)), generator.choice([3, 5, 7])
+        before, after = generator.integers(0, 9, (2, 2)).tolist()
+        options = {"stride": int(generator.integers(1, 3)), "groups": channels}
+        check_all_parts(
+            (generator.integers(1, 3), channels, *generator.integers(11, 45, 2)),
+            (channels, 1, taps, generator.choice([taps, generator.integers(1, 11)])),
+            options | {"padding": before, "padding_after": after},
+        )
+
+
 # Each is large enough to be cut into several tasks.
 LARGE = {
     "squares of four": ((2, 35, 27, 30), (70, 35, 3, 3), {"padding": 1}),
@@ -136,6 +151,10 @@ LARGE = {
     "strided pointwise": ((2, 70, 29, 29), (90, 70, 1, 1), {"stride": 2}),
     "depthwise": ((2, 83, 37, 30), (83, 1, 3, 3), {"padding": 1, "groups": 83}),
     "strided depthwise": ((2, 70, 41, 40), (70, 1, 5, 5), {"stride": 2, "groups": 70}),
+    "depthwise in bands": ((1, 3, 150, 131), (3, 1, 3, 3), {"padding": 1, "groups": 3}),
+    "strided bands": ((2, 2, 201, 150), (2, 1, 3, 3), {"padding": 1, "stride": 2, "groups": 2}),
+    "squares of many channels": ((5, 150, 8, 7), (140, 150, 3, 3), {"padding": 1}),
+    "widening pointwise": ((3, 13, 17, 19), (75, 13, 1, 1), {}),
     "few channels": ((2, 6, 50, 131), (4, 3, 3, 5), {"padding": 1, "groups": 2}),
     "dilated": ((1, 20, 40, 45), (20, 20, 3, 3), {"padding": 18, "dilation": 18}),
     "signal": ((2, 1, 20000), (1, 1, 300), {"padding": 5}),
@@ -170,6 +189,16 @@ def test_each_method_for_3_by_3_is_accurate(side):
     w = generator.normal(size=(64, 128, 3, 3)).astype("float32").astype("float64")
     expected = Reference(x, w, padding=1).output()
     result = nl.conv(nl.tensor(x, "float32"), nl.tensor(w, "float32"), padding=1)
+    assert np.abs(to_numpy(result) - expected).max() < 5e-6 * np.abs(expected).max()
+
+
+@pytest.mark.parametrize(("images", "side"), [(16, 4), (3, 14), (8, 56)])
+def test_the_gradient_of_a_3_by_3_weight_is_accurate(images, side):
+    generator = np.random.default_rng(side)
+    x, g = generator.normal(size=(2, images, 32, side, side)).astype("float32")
+    x, w = x.clip(0), np.zeros((32, 32, 3, 3), "float32")
+    expected = Reference(x.astype(float), w.astype(float), padding=1).gradients(g)[1]
+    result = all_parts(nl.tensor(x), nl.tensor(w), nl.tensor(g), {"padding": 1})[2]
     assert np.abs(to_numpy(result) - expected).max() < 5e-6 * np.abs(expected).max()
 
 

@@ -18,6 +18,7 @@ HOOK_TABLES = """
 _backward_pre_hooks _backward_hooks _forward_hooks _forward_hooks_with_kwargs
 _forward_hooks_always_called _forward_pre_hooks _forward_pre_hooks_with_kwargs
 """.split()  # noqa: SIM905
+_CALLED_HOOKS = "_forward_hooks", "_forward_pre_hooks", "_backward_hooks", "_backward_pre_hooks"
 
 # Those of every module.
 _global_forward_pre_hooks: dict[int, Hook] = {}
@@ -95,6 +96,12 @@ class _BackwardHooks:
 
 class Calls(Members):
     forward: Callable[..., Any]
+
+    def __init_subclass__(cls, **settings: Any) -> None:
+        super().__init_subclass__(**settings)
+        if cls.__call__ is _USUAL_CALL:
+            shared = _global_forward_pre_hooks, _global_forward_hooks
+            _core.call_forward_natively(cls, _CALLED_HOOKS, shared)
 
     def _call_impl(self, /, *args: Any, **kwargs: Any) -> Any:
         if (
@@ -180,3 +187,6 @@ class Calls(Members):
         return add_hook(self._backward_hooks, hook, prepend)
 
     register_backward_hook = register_full_backward_hook
+
+
+_USUAL_CALL = Calls.__call__

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, cast
 
+from .... import _core
 from ..._tensor import Tensor
 from ..parameter import Buffer, Parameter
 
@@ -20,6 +21,12 @@ class Members:
     _buffers: dict[str, Any]
     _modules: dict[str, Any]
     _non_persistent_buffers_set: set[str]
+
+    def __init_subclass__(cls, **settings: Any) -> None:
+        super().__init_subclass__(**settings)
+        lookups: tuple[object, ...] = cls.__getattribute__, cls.__getattr__
+        if lookups == _USUAL_LOOKUPS:
+            _core.find_members_natively(cls, TABLES)
 
     def _get_name(self) -> str:
         return type(self).__name__
@@ -199,3 +206,6 @@ class Members:
 
     def buffers(self, recurse: bool = True) -> Iterator[Any]:
         return (x for _, x in self.named_buffers(recurse=recurse))
+
+
+_USUAL_LOOKUPS = object.__getattribute__, Members.__getattr__
