@@ -162,7 +162,7 @@ def asarray(
     elif isinstance(obj, UntypedStorage):
         # A copy of a weight is aligned, and its operations can fuse, which a mapping's cannot.
         is_copied = obj.is_private_file and copy is None
-        octets = _functions.copy(obj.elements) if is_copied else obj.elements
+        octets = obj.copied_bytes() if is_copied else obj.elements
         obj = _parts.reinterpret(octets, dtype or _dtypes.get_default_dtype())
     result = _convert(obj, dtype, device, copy)
     if result.requires_grad != requires_grad:

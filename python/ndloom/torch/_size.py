@@ -7,6 +7,8 @@ import operator
 from collections.abc import Iterable, Sequence
 from typing import Any, Self, SupportsIndex
 
+from .. import _core
+
 
 class Size(tuple[int, ...]):
     """The length of each dimension of a tensor."""
@@ -21,9 +23,7 @@ class Size(tuple[int, ...]):
         """How many elements a tensor of this size has."""
         return math.prod(self)
 
-    def __getitem__(self, key: Any) -> Any:
-        found = tuple.__getitem__(self, key)
-        return tuple.__new__(Size, found) if type(key) is slice else found
+    __getitem__: Any = _core.function(_core.part_of_shape)
 
     def __add__(self, other: Any) -> Any:
         return Size((*self, *other)) if isinstance(other, tuple) else NotImplemented

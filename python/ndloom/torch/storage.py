@@ -102,10 +102,35 @@ class _Storage:
         return f"{lines}[{title} of size {self.size()}]"
 
 
+class _PrivateFile:
+    """A file mapped so that writes stay in this process."""
+
+    def __init__(self, mapping: mmap.mmap) -> None:
+        self.mapping = mapping
+        self.octets: Tensor = _core.asarray(Tensor, memoryview(mapping), None, None, False)
+        # Until then nobody can have written to it.
+        self.is_lent = False
+
+    def lend(self, span: range) -> Tensor:
+        self.is_lent = True
+        return self.octets[span.start : span.stop]
+
+    def copy(self, span: range) -> Tensor:
+        """The copy takes the place of the mapped pages, which would otherwise count twice."""
+        copied = _functions.copy(self.octets[span.start : span.stop])
+        if span and not self.is_lent:
+            start = span.start - span.start % mmap.PAGESIZE
+            self.mapping.madvise(mmap.MADV_DONTNEED, start, span.stop - start)
+        return copied
+
+
 class UntypedStorage(_Storage):
     """A storage as bytes. Make one from a count of bytes or from their values."""
 
     is_private_file = False
+    # Part of a private file has these, and gets its `elements` only when they are asked for.
+    _file: _PrivateFile | None = None
+    _span = range(0)
 
     def __init__(self, source: Any = 0, /, *, device: _device.DeviceLike | None = None) -> None:
         super().__init__(source, _dtypes.uint8, device)
@@ -124,9 +149,33 @@ class UntypedStorage(_Storage):
                 file.truncate(nbytes)
             access = mmap.ACCESS_WRITE if shared else mmap.ACCESS_COPY
             mapped = mmap.mmap(file.fileno(), nbytes, access=access)
-        storage = cls(_core.asarray(Tensor, memoryview(mapped), None, None, False))
-        storage.is_private_file = not shared
-        return storage
+        if shared:
+            return cls(_core.asarray(Tensor, memoryview(mapped), None, None, False))
+        return cls._part_of(_PrivateFile(mapped), range(nbytes))
+
+    @classmethod
+    def _part_of(cls, file: _PrivateFile, span: range) -> Self:
+        part = cls.__new__(cls)
+        part._file, part._span, part.is_private_file = file, span, True
+        return part
+
+    def __getattr__(self, name: str) -> Any:
+        if name != "elements" or self._file is None:
+            raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+        self.elements = self._file.lend(self._span)
+        return self.elements
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"elements": self.elements, "is_private_file": self.is_private_file}
+
+    def __getitem__(self, index: int | slice) -> Any:
+        if self._file is not None and isinstance(index, slice) and index.step is None:
+            return self._part_of(self._file, self._span[index])
+        return super().__getitem__(index)
+
+    def copied_bytes(self) -> Tensor:
+        """A tensor of the bytes, in memory of its own."""
+        return _functions.copy(self.elements) if self._file is None else self._file.copy(self._span)
 
     def untyped(self) -> Self:
         """This storage."""

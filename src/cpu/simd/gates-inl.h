@@ -57,44 +57,11 @@ struct NormalTail {
 };
 
 struct Gelu {
-  /// In float32, nearly all arguments lie above minus this, where one short fit serves.
-  static constexpr double kNear = 6;
-  /// Of `(log2(tail) + 1) / size`, and of `(2^r - 1) / r` for `r` within a half of zero.
-  static constexpr std::array kLogTail{-1.15110958F,     -0.459172547F,    -0.0525868312F,
-                                       0.00715642469F,   -0.00016619399F,  -0.000201952338F,
-                                       5.45365619e-05F,  -7.30733609e-06F, 5.26198846e-07F,
-                                       -1.61648099e-08F};
-  static constexpr std::array kPower{0.693147004F, 0.240222469F, 0.0555071123F, 0.00967129599F,
-                                     0.00132694328F};
-
   template <class D, class V>
-  static HWY_INLINE V of_vectors(D tag, V x) {
-    if constexpr (NormalTail<V>::kSingle && HWY_NATIVE_FMA) {
-      const auto is_far = hn::Lt(x, constant(x, -kNear));
-      if (HWY_LIKELY(hn::AllFalse(tag, is_far))) return of_near(x);
-      return hn::IfThenElse(is_far, of_any(x), of_near(x));
-    } else {
-      return of_any(x);
-    }
-  }
-
-  template <class V>
-  static HWY_INLINE V of_any(V x) {
+  static HWY_INLINE V of_vectors(D /*tag*/, V x) {
     const auto tail = NormalTail<V>::at(x);
     const V lost = hn::Mul(hn::Mul(tail.size, tail.ratio), tail.decay);
     return hn::IfThenElse(is_left(x), hn::Neg(lost), hn::Sub(x, lost));
-  }
-
-  template <class V>
-  static HWY_INLINE V of_near(V x) {
-    const V size = hn::Min(hn::Abs(x), constant(x, kNear));
-    const V slope = minimax::horner(size, kLogTail);
-    const V rounder = constant(x, minimax::kRounder<V> - 1);
-    const V rounded = hn::MulAdd(slope, size, rounder);
-    const V rest = hn::MulAdd(slope, size, hn::Sub(rounder, rounded));
-    const V power = hn::MulAdd(minimax::horner(rest, kPower), rest, constant(x, 1));
-    const V kept = hn::IfThenZeroElse(is_left(x), x);
-    return hn::NegMulAdd(hn::Mul(size, minimax::power_of_two(rounded)), power, kept);
   }
 };
 

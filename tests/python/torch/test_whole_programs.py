@@ -11,6 +11,7 @@ import sys
 import threading
 from pathlib import Path
 
+import pickle
 import ndloom as nl
 import ndloom.torch as torch
 import pytest
@@ -87,6 +88,23 @@ def test_weights_from_a_mapped_file_are_aligned_and_fuse(tmp_path):
     assert path.read_bytes()[:3] == b"oxx"
     with pytest.raises(RuntimeError, match="has 160003 bytes"):
         torch.UntypedStorage.from_file(path, False, 10**6)
+
+
+def test_copies_from_a_private_mapping_free_its_pages_but_lose_no_write(tmp_path):
+    def resident_bytes():
+        entry = Path("/proc/self/smaps").read_text().partition(str(path))[2]
+        return 1024 * int(entry.partition("Rss:")[2].split()[0])
+
+    path, size = tmp_path / "weights", 4 << 20
+    path.write_bytes(bytes(range(256)) * (size // 256))
+    storage = torch.UntypedStorage.from_file(path, False, size)
+    assert torch.asarray(storage[3:][2:], dtype=torch.uint8)[:2].tolist() == [5, 6]
+    assert resident_bytes() == 0
+
+    storage[4:][1:3].fill_(9)
+    for _ in range(2):
+        assert torch.asarray(storage[4:8], dtype=torch.uint8).tolist() == [4, 9, 9, 7]
+    assert pickle.loads(pickle.dumps(storage[4:8])).tolist() == [4, 9, 9, 7]
 
 
 def test_weights_are_downloaded_once_and_checked(tmp_path, monkeypatch):

@@ -87,7 +87,7 @@ def checked(definition: Definition) -> Definition:
             if name.endswith("_"):
                 blame(error, name)
             raise
-        if label:
+        if label and _core.is_grad_enabled() and getattr(result, "requires_grad", True):
             _relabel(result, label, (*args, *kwargs.values()))
         return result if out is None else _deliver_parts(result, out, name)
 

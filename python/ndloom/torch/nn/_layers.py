@@ -29,10 +29,13 @@ _PAD_MODES = {"reflect": "reflect", "replicate": "edge", "circular": "wrap"}
 @checked
 def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """`input @ weight.T + bias`."""
-    require(weight.ndim in (1, 2), "weight must be a matrix or a vector, not {}", weight.shape)
+    if weight.ndim != 2:
+        require(weight.ndim == 1, "weight must be a matrix or a vector, not {}", weight.shape)
     require_one_dtype(input, weight, weight if bias is None else bias)
-    label = "matmul" if bias is None else "addmm" if input.ndim == 2 else "view"
-    return _graph.named(fn.linear(input, weight, bias), label)
+    result = fn.linear(input, weight, bias)
+    if result.requires_grad:
+        _graph.named(result, "matmul" if bias is None else "addmm" if input.ndim == 2 else "view")
+    return result
 
 
 @checked
@@ -110,8 +113,10 @@ def normalize(input: Tensor, p: float = 2.0, dim: Dims = 1, eps: float = 1e-12) 
 def _check_channels(input: Tensor, values_each: int | None) -> None:
     """`values_each` is how many values give a channel's own statistics, if those are used."""
     neural.require_floats(input)
-    require(input.ndim >= 2, "shape {} has no channels", input.shape, kind=IndexError)
-    require(values_each != 1, "shape {} has one value per channel", input.shape, kind=ValueError)
+    if input.ndim < 2:
+        require(False, "shape {} has no channels", input.shape, kind=IndexError)
+    if values_each == 1:
+        require(False, "shape {} has one value per channel", input.shape, kind=ValueError)
 
 
 @checked

@@ -23,8 +23,8 @@ def mode_of(reduction: str, size_average: Flag = None, reduce: Flag = None) -> s
         if reduce is not None and not reduce:
             return "none"
         return "mean" if size_average is None or size_average else "sum"
-    is_known = reduction in ("none", "mean", "sum")
-    require(is_known, "{!r} is not 'none', 'mean' or 'sum'", reduction, kind=ValueError)
+    if reduction not in ("none", "mean", "sum"):
+        require(False, "{!r} is not 'none', 'mean' or 'sum'", reduction, kind=ValueError)
     return reduction
 
 
@@ -165,11 +165,11 @@ def binary_cross_entropy_with_logits(
 def _class_axis(input: Tensor, target: Tensor) -> int:
     """The axis of the classes, once `target` is known to hold one class for each sample."""
     require_floats(input)
-    if input.ndim > 1:
+    if input.ndim > 1 and (target.ndim == 0 or len(input) != len(target)):
         message = "the input's shape {} and the target's, {}, must start alike"
-        same_batch = input.shape[:1] == target.shape[:1]
-        require(same_batch, message, input.shape, target.shape, kind=ValueError)
-    require(target.dtype in (int64, uint8), "classes must be of torch.int64, not {}", target.dtype)
+        require(False, message, input.shape, target.shape, kind=ValueError)
+    if target.dtype is not int64:
+        require(target.dtype is uint8, "classes must be of torch.int64, not {}", target.dtype)
     return int(input.ndim > 1)
 
 
@@ -210,7 +210,7 @@ def cross_entropy(
     label_smoothing: float = 0.0,
 ) -> Tensor:
     """`nll_loss` of `log_softmax(input)`. A target of the input's shape holds probabilities."""
-    is_soft = input.shape == target.shape
+    is_soft = input.ndim == target.ndim and input.shape == target.shape
     if is_soft:
         require(target.dtype.is_floating_point, "probabilities cannot be of {}", target.dtype)
         require(ignore_index < 0, "ignore_index needs classes, not probabilities")
