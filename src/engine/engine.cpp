@@ -79,6 +79,28 @@ void finish_at_call(const kernel::Operands& operands, Device device,
   backend.finish();
 }
 
+/// A new result that must be finished at its call can still share a pass with the work that feeds it.
+bool finish_with_chain(const kernel::Operation& operation, const kernel::Operands& operands) {
+  Storage& out = *operation.out->storage;
+  const auto is_pending = [](const Array* input) {
+    return (input->storage->activity() & Storage::kWindowWrites) != 0;
+  };
+  if (is_sync() || !out.device().is_cpu() || out.data() != nullptr || out.activity() != 0 ||
+      std::ranges::none_of(operands.inputs, is_pending)) {
+    return false;
+  }
+  wait_for_room();
+  Window::instance().add(operation);
+  Window::instance().flush(out, kBlocksReading);
+  {
+    // Not to be interrupted: the shared memory's owner must outlive the pass.
+    const Blocking blocking;
+    Scheduler::instance().wait_until([&] { return (out.activity() & Storage::kTaskWrites) == 0; }, nullptr, &out);
+  }
+  wait_to_read(out);
+  return true;
+}
+
 [[gnu::noinline]] void submit_large(const kernel::Operation& operation) {
   if (operation.out->device().is_meta()) return;
   SmallVector<const Array*, kernel::kMaxArity> inputs;
@@ -87,6 +109,7 @@ void finish_at_call(const kernel::Operands& operands, Device device,
   }
   const kernel::Operands operands{{inputs.data(), inputs.size()}, {&operation.out, 1}};
   if (must_finish_at_call(operands)) {
+    if (finish_with_chain(operation, operands)) return;
     finish_at_call(operands, operation.out->device(),
                    [&](kernel::Backend& backend) { backend.run_one(operation); });
     return;

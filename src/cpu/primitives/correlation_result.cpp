@@ -22,7 +22,7 @@ constexpr std::int64_t kLeastBoxRows = 56;
 constexpr std::int64_t kPatchBytes = std::int64_t{512} << 10;
 /// Row-major planes of this size fill vectors well enough to be the columns of a plain product.
 constexpr std::int64_t kLeastPointwisePlane = 128;
-constexpr std::int64_t kLeastWinogradSquares = 40;
+constexpr std::int64_t kLeastWinogradSquares = 30;
 constexpr std::int64_t kMostWinogradWeights = std::int64_t{10} << 20;
 
 /// The largest squares of which there are enough to repay reading their larger weights. A half
@@ -190,8 +190,8 @@ class Correlator {
     return cut_tasks(correlation_, reading_.whole(), most, panel_, costs);
   }
 
-  void pack_panel(std::byte* to, const Offsets& offsets, std::int64_t group,
-                  std::int64_t column) const {
+  void pack_panel(std::byte* to, std::int64_t group, std::int64_t column) const {
+    const Offsets offsets = correlation_.weight_offsets(correlation_.taken);
     const Array& weight = *correlation_.weight;
     const std::int64_t size = itemsize(weight.dtype);
     const std::int64_t columns = std::min(panel_, correlation_.made - column);
@@ -205,32 +205,33 @@ class Correlator {
     });
   }
 
-  void pack_weights(std::byte* to) const {
+  /// A panel as the products read it.
+  void pack(std::byte* to, std::int64_t group, std::int64_t column) const {
+    if (!winograd_) return pack_panel(to, group, column);
+    const std::int64_t width = std::min(panel_, padded_channels() - column);
     const std::int64_t taken = correlation_.taken;
-    const Offsets offsets = correlation_.weight_offsets(taken);
-    const Offsets order =
-        winograd_ ? correlation_.depth_offsets(taken, 9, {0, 0, 3, 1}) : Offsets();
-    const std::int64_t panels = ceil_div(correlation_.made, panel_);
-    const auto pack = [&](std::int64_t begin, std::int64_t end) {
-      Offsets taps(order.size());
-      for (std::int64_t index = begin; index < end; ++index) {
-        const std::int64_t column = index % panels * panel_;
-        std::byte* panel = to + panel_offset(index / panels, column);
-        const std::int64_t width = std::min(panel_, padded_channels() - column);
-        std::byte* plain =
-            winograd_ ? scratch(ScratchUse::Layer, offsets.size() * width * size_) : panel;
-        pack_panel(plain, offsets, index / panels, column);
-        for (std::int64_t k = 0; k < std::ssize(order); ++k) taps[order[k]] = k * width;
-        for (std::int64_t channel = 0; winograd_ && channel < taken; ++channel) {
-          winograd_->weights(panel + channel * width * size_, taken * width, plain,
-                             &taps[9 * channel], width);
-        }
-      }
-    };
-    parallel_for(correlation_.groups * panels, ceil_div(kCorrelationGrain / 8, depth_ * panel_),
-                 pack);
+    std::byte* plain = scratch(ScratchUse::Tiles, 9 * taken * width * size_);
+    pack_panel(plain, group, column);
+    const Offsets order = correlation_.depth_offsets(taken, 9, {0, 0, 3, 1});
+    Offsets taps(order.size());
+    for (std::int64_t k = 0; k < std::ssize(order); ++k) taps[order[k]] = k * width;
+    for (std::int64_t channel = 0; channel < taken; ++channel) {
+      winograd_->weights(to + channel * width * size_, taken * width, plain, &taps[9 * channel], width);
+    }
   }
 
+  void pack_weights(std::byte* to) const {
+    const std::int64_t panels = ceil_div(correlation_.made, panel_);
+    parallel_for(correlation_.groups * panels, ceil_div(kCorrelationGrain / 8, depth_ * panel_),
+                 [&](std::int64_t begin, std::int64_t end) {
+                   for (std::int64_t index = begin; index < end; ++index) {
+                     const std::int64_t column = index % panels * panel_;
+                     pack(to + panel_offset(index / panels, column), index / panels, column);
+                   }
+                 });
+  }
+
+  /// Null if they are not kept and each panel is read only once, and so best packed just then.
   Packed packed_weights() const {
     Packing packing{"conv",
                     {panel_, loops_.lanes, side_, correlation_.weight_offset, correlation_.groups,
@@ -241,7 +242,15 @@ class Correlator {
       packing.settings.push_back(axis.taps);
       packing.settings.push_back(axis.weight_stride);
     }
-    return find_or_pack(*correlation_.weight, packing, [&](std::byte* to) { pack_weights(to); });
+    const auto source = tasks_.boxes.size() == 1 ? find_packed : find_or_pack;
+    return source(*correlation_.weight, packing, [&](std::byte* to) { pack_weights(to); });
+  }
+
+  const std::byte* panel_at(std::int64_t group, std::int64_t column) const {
+    if (weights_) return weights_.get() + panel_offset(group, column);
+    std::byte* own = scratch(ScratchUse::Weights, panel_offset(0, panel_));
+    pack(own, group, column);
+    return own;
   }
 
   /// Multiplies by blocks of the depth. Each fetches the weights that follow its own.
@@ -251,7 +260,6 @@ class Correlator {
     const std::size_t block =
         ceil_div(std::ssize(depth), ceil_div(std::ssize(depth), kSummedDepth));
     const auto* weights = static_cast<const std::byte*>(product.b);
-    const std::byte* end = weights_.get() + panel_offset(correlation_.groups, 0);
     for (std::size_t k = 0; k < depth.size(); k += block) {
       product.depth = depth.subspan(k, std::min(block, depth.size() - k));
       const std::int64_t count = std::ssize(product.depth) * product.width;
@@ -263,7 +271,7 @@ class Correlator {
         product.b = widened;
       }
       weights += count * itemsize(stored);
-      product.ahead = {weights, weights + std::min(count * itemsize(stored), end - weights)};
+      product.ahead = {weights, static_cast<std::size_t>(count * itemsize(stored))};
       product.accumulate = k > 0;
       (correlation_.is_depthwise ? loops_.multiply_lanewise : loops_.multiply)(product);
     }
@@ -283,7 +291,7 @@ class Correlator {
     const std::int64_t first = group * correlation_.made;
     for (std::int64_t column = begin; column < end; column += panel_) {
       const std::int64_t columns = std::min(panel_, end - column);
-      fill(weights_.get() + panel_offset(group, column), column, round_up(columns, loops_.lanes));
+      fill(panel_at(group, column), column, round_up(columns, loops_.lanes));
       correlation_.for_each_run(box, tile_extents_, [&](const Correlation::Run& run) {
         const std::int64_t start = run.offset + (first + column) * stride;
         loops_.copy(result.data() + start * size_, tile + run.position * tile_pitch_ * size_,

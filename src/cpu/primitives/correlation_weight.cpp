@@ -21,6 +21,7 @@ constexpr std::int64_t kMostBoxesInShare = 64;
 /// One block of the weight: its taps times channels, and the channels that it makes.
 constexpr std::int64_t kWeightBlockRows = 576;
 constexpr std::int64_t kWeightBlockColumns = 64;
+constexpr std::int64_t kLeastChannelsByTap = 12;
 constexpr std::int64_t kWantedWeightTasks = 16;
 
 constexpr std::int64_t kSquareSide = 4;
@@ -146,6 +147,11 @@ class WeightCorrelator {
     std::ranges::transform(correlation_.axes, steps.begin(), &CorrelationAxis::source_stride);
     const Offsets positions = in_place ? lattice(largest.count, steps) : patch_.positions();
     const Offsets rows = correlation_.depth_offsets(block.channels, in_place ? source.strides[1] : 1, patch_.tap_steps());
+    // Neighbouring channels share the patch's cache lines, so a product takes one tap of each.
+    const bool by_taps = block.channels >= kLeastChannelsByTap && correlation_.taken_stride != 1;
+    const std::int64_t products = by_taps ? correlation_.taps() : 1;
+    Offsets own_rows;
+    for (std::size_t row = 0; row < rows.size(); row += products) own_rows.push_back(rows[row] - rows[0]);
     const std::int64_t panel_bytes = round_up(largest.size() * loops_.panel * size_, 64);
     std::byte* panel = scratch(ScratchUse::Layer, panel_bytes + (in_place ? 0 : patch_.bytes()));
     std::byte* patch = panel + panel_bytes;
@@ -165,10 +171,12 @@ class WeightCorrelator {
                       result.data() + (first + run.offset) * size_,
                       {run.count, std::min(width, block.columns - column), width, 1, run.step, result.strides[1]});
         });
-        (correlation_.is_depthwise ? loops_.multiply_lanewise : loops_.multiply)(
-            {in_place ? source.data() + corner * size_ : patch, rows,
-             std::span(positions).first(box.size()), panel, width, tile + column * size_,
-             tile_pitch_, index > begin});
+        const std::byte* read = in_place ? source.data() + corner * size_ : patch;
+        for (std::int64_t tap = 0; tap < products; ++tap) {
+          (correlation_.is_depthwise ? loops_.multiply_lanewise : loops_.multiply)(
+              {read + rows[tap] * size_, own_rows, std::span(positions).first(box.size()), panel, width,
+               tile + (tap * tile_pitch_ + column) * size_, products * tile_pitch_, index > begin});
+        }
       }
     }
   }

@@ -10,6 +10,7 @@
 
 #include "core/geometry.h"
 #include "core/thread_pool.h"
+#include "cpu/epilogue.h"
 #include "cpu/primitives/registration.h"
 #include "cpu/primitives/row_loops.h"
 
@@ -19,6 +20,7 @@ namespace {
 using kernel::NormLayout;
 
 constexpr std::int64_t kShortestRun = 48;
+constexpr std::int64_t kFinishedElements = 8192;
 /// The tiles in which columns are summed. Their sums meet in float64.
 constexpr std::int64_t kTileRows = 128;
 constexpr std::int64_t kTileColumns = 512;
@@ -165,11 +167,12 @@ class Columns {
     return totals;
   }
 
-  void write() const {
+  void write(const Epilogue* epilogue = nullptr) const {
     const auto& writers = arrays_.loops.columns;
     for_each_tile([&](const RowPatch<T>& patch, std::int64_t /*band*/, std::int64_t column) {
       if (patch.g == nullptr) {
         writers.result(patch, frame_from(column), at(Weight, column), at(First, column));
+        epilogue->finish(patch.out - arrays_.out, patch.length, patch.rows, patch.pitch);
       } else {
         writers.gradient(patch, frame_from(column), at(Weight, column), at(First, column),
                          at(Second, column));
@@ -228,14 +231,25 @@ class NormForward : NormArrays<T> {
                       norm.has_bias ? elements(*operands.inputs.back()) : nullptr},
         norm_(norm),
         outputs_(operands.outputs),
-        groups_(norm.groups()) {}
+        groups_(norm.groups()),
+        epilogue_(operands) {}
 
   void run() const {
     if (goes_by_columns(norm_)) {
       for_each_index(norm_.samples, norm_.rows * norm_.width, [&](auto i) { by_columns(i); });
-    } else {
-      for_each_index(norm_.samples * groups_, norm_.group_size(), [&](auto i) { by_runs(i); });
+      return;
     }
+    // Small groups that lie side by side are finished together.
+    const std::int64_t together = std::max<std::int64_t>(kFinishedElements / norm_.group_size(), 1);
+    const std::int64_t line = norm_.rows == 1 ? norm_.samples * groups_ : groups_;
+    parallel_for(norm_.samples * groups_, row_grain(norm_.group_size()), [&](std::int64_t begin, std::int64_t end) {
+      while (begin < end) {
+        const std::int64_t count = std::min({together, end - begin, line - begin % line});
+        for (std::int64_t group = begin; group < begin + count; ++group) by_runs(group);
+        epilogue_.finish(this->start_of(begin / groups_, begin % groups_ * norm_.span), count * norm_.span, norm_.rows, norm_.width);
+        begin += count;
+      }
+    });
   }
 
  private:
@@ -279,7 +293,7 @@ class NormForward : NormArrays<T> {
       }
     }
     for (std::int64_t i = 0; i < groups_; ++i) report(sample * groups_ + i, searches[i]);
-    columns.write();
+    columns.write(&epilogue_);
   }
 
   void report(std::int64_t group, const MomentSearch<T>& search) const {
@@ -294,6 +308,7 @@ class NormForward : NormArrays<T> {
   const kernel::Norm& norm_;
   kernel::Arrays outputs_;
   std::int64_t groups_;
+  Epilogue epilogue_;
 };
 
 template <class T>

@@ -37,7 +37,9 @@ constexpr std::int64_t kPackedRows = 16 * kRows;
 /// The odd pitch keeps packed rows in different cache sets.
 constexpr std::int64_t kPitch = kDepth + 16;
 constexpr std::int64_t kFewRows = 4 * kRows;
-constexpr std::size_t kFetchAhead = 8192;
+/// With more rows, waiting for each block of `b` is a small part of the time.
+constexpr std::int64_t kMostStreamingRows = 48 * kRows;
+constexpr std::int64_t kCacheLine = 64;
 /// A core reads memory far faster from several distant places at once than from one.
 constexpr std::int64_t kDistantPlaces = 4;
 /// A `b` this small is read in place.
@@ -147,6 +149,18 @@ struct Gemm {
     bool accumulate;
     /// For a patch that is several panels wide.
     std::int64_t panel_pitch = 0;
+    /// What a patch that streams fetches meanwhile, and how far that moves with each fetch.
+    const void* ahead = nullptr;
+    std::int64_t ahead_step = 0;
+
+    /// Makes this the `strip`-th of `strips` that between them fetch a panel's block from `next`.
+    template <class S>
+    void fetch_share(const S* next, std::int64_t strip, std::int64_t strips) {
+      constexpr std::int64_t kBytes = kPanel * sizeof(S);
+      ahead_step = ceil_div(std::min(kBytes, kCacheLine), strips);
+      ahead = reinterpret_cast<const std::byte*>(next) +
+              strip * ahead_step * depth * ceil_div(kBytes, kCacheLine);
+    }
   };
 
   static HWY_INLINE void store(Vector sum, T* c, std::int64_t columns, bool accumulate) {
@@ -161,7 +175,7 @@ struct Gemm {
   }
 
   /// The accumulators are a parameter pack, so that they stay in registers. `b` is of type `S`, and
-  /// with `kStreams` a whole panel that comes from memory.
+  /// with `kStreams` a whole panel.
   template <class S, bool kStreams, std::int64_t kWidth, std::int64_t... I, class... Sums>
   static HWY_INLINE void multiply_into(const Patch& patch,
                                        std::integer_sequence<std::int64_t, I...> /*indices*/,
@@ -173,13 +187,16 @@ struct Gemm {
     const std::int64_t a_column = patch.a_column;
     const std::int64_t b_row = patch.b_row;
     const std::int64_t panel_pitch = patch.panel_pitch;
+    const auto* ahead = static_cast<const std::byte*>(patch.ahead);
+    const std::int64_t ahead_step = patch.ahead_step;
     T* c = patch.c;
     const std::int64_t c_row = patch.c_row;
     (__builtin_prefetch(c + I / kWidth * c_row + I % kWidth * kLanes, 1), ...);
     HWY_UNROLL(4)
     for (std::int64_t left = patch.depth; left > 0; --left, a += a_column, b += b_row) {
-      for (std::size_t byte = 0; kStreams && byte < kPanel * sizeof(S); byte += 64) {
-        __builtin_prefetch(reinterpret_cast<const std::byte*>(b) + kFetchAhead + byte, 0, 2);
+      for (std::size_t byte = 0; kStreams && byte < kPanel * sizeof(S); byte += kCacheLine) {
+        __builtin_prefetch(ahead, 0, 2);
+        ahead += ahead_step;
       }
       ((sums = hn::MulAdd(hn::Set(tag, a[I / kWidth * a_row]),
                           load_widened(tag, b + I % kWidth / kVectors * panel_pitch + I % kWidth % kVectors * kLanes), sums)),
@@ -237,8 +254,9 @@ struct Gemm {
     }
   }
 
-  /// Sweeps strips of `a`, which stay in L1, across the panels of `b`.
-  static void sweep(Patch patch, std::int64_t rows, std::int64_t panel_pitch) {
+  /// Sweeps strips of `a`, which stay in L1, across the panels of `b`. Panels that come from memory have
+  /// their next blocks `next_block` elements further on; for others that is zero.
+  static void sweep(Patch patch, std::int64_t rows, std::int64_t panel_pitch, std::int64_t next_block) {
     static constexpr auto kRoutines =
         patch_routines(std::make_integer_sequence<std::int64_t, kRows * kVectors>());
     const Patch origin = patch;
@@ -257,7 +275,12 @@ struct Gemm {
             __builtin_prefetch(next + k, 0, 2);
           }
         }
-        kRoutines[(height - 1) * kVectors + (patch.columns - 1) / kLanes](patch);
+        if (next_block != 0 && height == kRows && patch.columns == kPanel) {
+          patch.fetch_share(static_cast<const T*>(patch.b) + next_block, row / kRows, rows / kRows);
+          multiply_patch<kRows, kVectors, T, true>(patch);
+        } else {
+          kRoutines[(height - 1) * kVectors + (patch.columns - 1) / kLanes](patch);
+        }
         patch.b = static_cast<const T*>(patch.b) + panel_pitch;
       }
     }
@@ -329,12 +352,13 @@ struct Gemm {
       width = is_wide ? wide : kPanel;
       for (std::int64_t k = 0; k < tile.k; k += kDepth) {
         for (std::int64_t row = 0; row < tile.m; row += height) {
-          (is_wide ? kWide[height - 1] : kNarrow[std::min(height, tile.m - row) - 1])(
-              {a + row * pitch + k, pitch, 1,
-               static_cast<const S*>(tile.b) + column * tile.k + k * kPanel, kPanel,
+          const S* b = static_cast<const S*>(tile.b) + column * tile.k + k * kPanel;
+          Patch patch{a + row * pitch + k, pitch, 1, b, kPanel,
                static_cast<T*>(tile.c) + row * tile.c_row + column, tile.c_row,
                std::min(kDepth, tile.k - k), std::min(width, tile.n - column), k > 0,
-               kPanel * tile.k});
+               kPanel * tile.k};
+          patch.fetch_share(b + kDepth * kPanel, row / height, ceil_div(tile.m, height));
+          (is_wide ? kWide[height - 1] : kNarrow[std::min(height, tile.m - row) - 1])(patch);
         }
       }
     }
@@ -408,6 +432,8 @@ struct Gemm {
         block.a = a_in_place ? a.elements() : packed_a;
         block.a_row = a_in_place ? tile.a_row : kPitch;
         block.a_column = a_in_place ? tile.a_column : 1;
+        const bool streams = tile.b_in_panels && !tile.b_half && a_in_place && tile.m <= kMostStreamingRows;
+        const std::int64_t next_block = k + kDepth < tile.k ? kDepth * kPanel : width * tile.k - k * kPanel;
         const std::int64_t most = a_in_place ? tile.m : kPackedRows;
         for (std::int64_t row = 0; row < tile.m; row += most, block.c += most * tile.c_row) {
           const std::int64_t height = std::min(most, tile.m - row);
@@ -415,7 +441,7 @@ struct Gemm {
             (a + row * tile.a_row)
                 .copy_lines(packed_a, kPitch, tile.a_row, tile.a_column, height, block.depth);
           }
-          sweep(block, height, panel_pitch);
+          sweep(block, height, panel_pitch, streams ? next_block : 0);
         }
       }
     }

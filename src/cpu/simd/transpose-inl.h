@@ -104,8 +104,8 @@ HWY_NOINLINE void transpose_by_words(D tag, T* to, std::int64_t to_pitch, const 
       const std::int64_t bottom = std::min(top + height, rows);
       // The processor does not fetch ahead across so many short lines.
       if (follows_source) {
-        for (std::int64_t line = end; line < std::min(columns, end + band); ++line) {
-          __builtin_prefetch(from + line * from_pitch + top, 0, 2);
+        for (std::int64_t line = first; line < end; ++line) {
+          __builtin_prefetch(from + line * from_pitch + top + std::clamp<std::int64_t>(rows, 16, 128), 0, 2);
         }
       } else {
         for (std::int64_t line = top + 8; line < std::min(rows, bottom + 8); ++line) {

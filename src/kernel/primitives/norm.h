@@ -32,6 +32,7 @@ struct NormLayout {
 /// float64, gets every group's mean, and then every group's sum of squared deviations.
 struct Norm : NormLayout {
   static constexpr std::string_view kName = "norm";
+  static constexpr bool kFinishesTiles = true;
   static constexpr std::int64_t kFrameSize = 4;
 
   double eps = 0;

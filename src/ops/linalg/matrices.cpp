@@ -106,11 +106,11 @@ HostMatrices::HostMatrices(const Shape& batch, std::int64_t rows, std::int64_t c
 }
 
 cpu::lapack::Matrix HostMatrices::at(std::int64_t index) const {
-  const std::int64_t rows = transposed_.shape(-1);
-  const std::int64_t columns = transposed_.shape(-2);
-  return {transposed_.dtype(), static_cast<int>(rows), static_cast<int>(columns),
-          static_cast<std::byte*>(memory_.get()) +
-              index * rows * columns * itemsize(transposed_.dtype())};
+  const Array& all = array_of(transposed_);
+  const std::int64_t rows = all.shape.back();
+  const std::int64_t columns = all.shape[all.shape.size() - 2];
+  return {all.dtype, static_cast<int>(rows), static_cast<int>(columns),
+          static_cast<std::byte*>(memory_.get()) + index * rows * columns * itemsize(all.dtype)};
 }
 
 void HostMatrices::for_each(FunctionRef<void(std::int64_t)> body) const {

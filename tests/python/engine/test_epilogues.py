@@ -143,6 +143,32 @@ def test_a_residual_block_is_one_kernel_with_the_sync_engines_bits(name, channel
     assert kernel.operations == [function.__name__, "add", "multiply", "add", "relu"]
 
 
+NORMS = {
+    "batch": lambda x, gain: nl.batch_norm(x, weight=gain, training=True),
+    "group": lambda x, gain: nl.group_norm(x, 3, gain),
+    "instance": lambda x, gain: nl.instance_norm(x, gain),
+    "layer": lambda x, gain: nl.layer_norm(x, (1, 2, 3)),
+}
+
+
+@pytest.mark.parametrize("shape", [(3, 36, 45, 50), (9, 150, 7, 8), (40, 66, 3, 3)], ids=str)
+@pytest.mark.parametrize("name", NORMS)
+def test_a_norm_finishes_its_own_rows(name, shape):
+    x, skip = random_tensor((2, *shape), "float32", "cpu")
+    gain = random_tensor(shape[1], "float32", "cpu", 1)
+    outcomes = set()
+    for engine, threads in (("sync", 1), ("fused", 1), ("fused", 3)):
+        nl.set_engine(engine)
+        nl.set_num_threads(threads)
+        nl.synchronize()
+        with nl.profile() as profile:
+            y = nl.clamp(NORMS[name](x, gain) * gain[:, None, None] + skip, 0, 6)
+            y.wait()
+        outcomes.add(to_numpy(y).tobytes())
+    assert len(outcomes) == 1
+    assert profile.kernels[-1].operations == ["standardize", "multiply", "add", "clamp"]
+
+
 def test_the_next_product_does_not_part_one_from_its_bias():
     nl.set_engine("fused")
     x, w, b = nl.ones((700, 500)), nl.ones((600, 500)), nl.arange(600.0)
