@@ -100,10 +100,15 @@ def training(
         steps = getattr(torch.optim, optimizer)(model.parameters(), lr=1e-5, **settings)
         forward = lib.to_train(model)
         targets = (shape, words) if words else (shape[:1], 10)
-        batches = itertools.cycle([
-            (networks.random_input(shape, words, seed), networks.random_input(*targets, seed + 8))
-            for seed in range(8)
-        ])
+        batches = itertools.cycle(
+            [
+                (
+                    networks.random_input(shape, words, seed),
+                    networks.random_input(*targets, seed + 8),
+                )
+                for seed in range(8)
+            ]
+        )
 
         def step() -> Any:
             x, target = next(batches)

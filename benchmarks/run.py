@@ -36,14 +36,23 @@ def is_installed(library: str, python: str) -> bool:
     return subprocess.run([python, "-c", program], check=False).returncode == 0
 
 
-def cpu_limits(cases: list[Case]) -> dict[str, float]:
-    """The least time that each case could take, at the best bandwidth or the peak rate."""
-    sizes = sorted({case.bytes_moved for case in cases} - {0})
+def measure_machine(cases: list[Case]) -> list[float]:
+    """The peak rate of multiply-adds, and then the bandwidth at each size that the cases move."""
     with tempfile.TemporaryDirectory() as folder:
         program = f"{folder}/limits"
         flags = ["-std=c++20", "-O2", "-march=native", "-ffp-contract=fast", "-pthread"]
         subprocess.check_call(["c++", *flags, HERE / "limits.cpp", "-o", program])
-        rate, *rates = map(float, subprocess.check_output([program, *map(str, sizes)]).split())
+        return [*map(float, subprocess.check_output([program, *map(str, sizes_of(cases))]).split())]
+
+
+def sizes_of(cases: list[Case]) -> list[int]:
+    return sorted({case.bytes_moved for case in cases} - {0})
+
+
+def cpu_limits(cases: list[Case], earlier: list[float]) -> dict[str, float]:
+    """The least time that each case could take, by the better of two measurements."""
+    sizes = sizes_of(cases)
+    rate, *rates = map(max, earlier, measure_machine(cases))
     bandwidths = dict(zip(sizes, rates, strict=True))
     shown = "".join(
         f", {bandwidths[size] / 1e9:.0f} GB/s over {size / 2**20:.3g} MiB"
@@ -162,6 +171,7 @@ def main() -> None:
 
     wanted = {peer for case in cases for peer in case.peers} - set(options.without)
     pythons = find_pythons(options.peers, wanted)
+    earlier = [] if options.gpu else measure_machine(cases)
     timings = time_libraries(pythons, cases)
     versions = (
         f"{TITLES[library_of(name)]} {next(iter(found.values()))['version']}"
@@ -169,7 +179,7 @@ def main() -> None:
         if name not in ("sync", "compiled")
     )
     print(f"{', '.join(versions)}.\n")
-    limits = gpu_limits(cases, timings) if options.gpu else cpu_limits(cases)
+    limits = gpu_limits(cases, timings) if options.gpu else cpu_limits(cases, earlier)
     ratios = print_tables(cases, timings, limits)
     if options.chart:
         import chart

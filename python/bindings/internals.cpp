@@ -94,12 +94,19 @@ void bind_internals(nb::module_& module) {
   module.def("native_device",
              [](const TensorArgument& x) { return nb::steal(from_device(x.tensor().device())); });
   // `tuple.__getitem__`, but a slice keeps the shape's class.
-  module.def("part_of_shape", [](const nb::tuple& shape, nb::handle key) {
-    const nb::object part = nb::steal(PyTuple_Type.tp_as_mapping->mp_subscript(shape.ptr(), key.ptr()));
-    if (!part.is_valid()) throw nb::python_error();
-    if (!PySlice_Check(key.ptr())) return nb::borrow(part);
-    return nb::steal(from_dims(to_dims(part, "shape"), Py_TYPE(shape.ptr())));
-  }, nb::arg(), nb::arg().none());
+  module.def(
+      "part_of_shape",
+      [](const nb::tuple& shape, nb::handle key) {
+        const nb::object part =
+            nb::steal(PyTuple_Type.tp_as_mapping->mp_subscript(shape.ptr(), key.ptr()));
+        if (!part.is_valid()) throw nb::python_error();
+        if (!PySlice_Check(key.ptr())) return nb::borrow(part);
+        const nb::object made = nb::steal(
+            PyTuple_Type.tp_new(Py_TYPE(shape.ptr()), nb::make_tuple(part).ptr(), nullptr));
+        if (!made.is_valid()) throw nb::python_error();
+        return nb::borrow(made);
+      },
+      nb::arg(), nb::arg().none());
   module.def("rebind", [](const TensorArgument& x, const TensorArgument& other) {
     x.object->tensor = other.tensor();
   });

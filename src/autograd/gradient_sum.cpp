@@ -54,8 +54,9 @@ const Tensor& GradientSum::for_user() {
   const TensorImpl& impl = value_.impl();
   const Storage& storage = *impl.array.storage;
   // A view of all of a tensor that nothing else holds can take that tensor's place.
-  if (impl.references.load() == 1 && impl.base.defined() && impl.base.impl().references.load() == 1 &&
-      !impl.base.requires_grad() && storage.is_covered_by(impl.array.size, impl.array.dtype)) {
+  if (impl.references.load() == 1 && impl.base.defined() &&
+      impl.base.impl().references.load() == 1 && !impl.base.requires_grad() &&
+      storage.is_covered_by(impl.array.size, impl.array.dtype)) {
     leave_base(value_);
   }
   const bool sole = impl.references.load() == 1 && storage.handles() == 1 && !storage.is_shared() &&

@@ -48,7 +48,8 @@ class HostAllocator final : public Allocator {
 
 /// Without pages there are sixteen sizes to each doubling, so that near sizes share buffers.
 std::size_t Allocator::size_class(std::size_t bytes) const {
-  const std::size_t step = page_ > 0 ? page_ : std::max<std::size_t>(std::bit_floor(bytes) / 16, 512);
+  const std::size_t step =
+      page_ > 0 ? page_ : std::max<std::size_t>(std::bit_floor(bytes) / 16, 512);
   return (bytes + step - 1) / step * step;
 }
 
@@ -119,7 +120,8 @@ void Allocator::shrink_cache(std::size_t bytes, std::size_t buffers) noexcept {
   while (stats_.cached > bytes || cache_.size() > buffers) {
     Buffer& oldest = cache_.front();
     const bool trims = page_ > 0 && cache_.size() <= buffers;
-    const std::size_t part = trims ? std::min(oldest.bytes, size_class(stats_.cached - bytes)) : oldest.bytes;
+    const std::size_t part =
+        trims ? std::min(oldest.bytes, size_class(stats_.cached - bytes)) : oldest.bytes;
     oldest.bytes -= part;
     give_back(oldest.address + oldest.bytes, part);
     stats_.cached -= part;

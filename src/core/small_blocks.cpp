@@ -53,8 +53,8 @@ struct Janitor {
   Janitor() {
     for (std::size_t bytes = 1; kKeeps && bytes <= kLargest; bytes = class_of(bytes).bytes + 1) {
       const SizeClass size = class_of(bytes);
-      cache.room[size.index] =
-          static_cast<std::uint8_t>(std::clamp<std::size_t>(kKeptBytes / size.bytes, kFewestKept, 255));
+      cache.room[size.index] = static_cast<std::uint8_t>(
+          std::clamp<std::size_t>(kKeptBytes / size.bytes, kFewestKept, 255));
     }
   }
   Janitor(const Janitor&) = delete;

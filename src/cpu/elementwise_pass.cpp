@@ -19,10 +19,9 @@ void run_linear(const Routine& routine) {
   const std::int64_t size = routine.program().size;
   const std::int64_t run = routine.run_length();
   const std::int64_t grain = routine.grain();
-  parallel_for(size, run < grain ? round_up(grain, run) : grain,
-               [&](std::int64_t begin, std::int64_t end) {
-                 Machine(routine).run_span(begin, end - begin);
-               });
+  parallel_for(
+      size, run < grain ? round_up(grain, run) : grain,
+      [&](std::int64_t begin, std::int64_t end) { Machine(routine).run_span(begin, end - begin); });
 }
 
 /// Transposes a tile of each transposed input into cache, then runs the tile row by row.

@@ -236,7 +236,8 @@ double solve(const Matrix& square, int count, void* b) {
     const int n = square.rows;
     const std::size_t size = n;
     if constexpr (!kIsComplex<T>) {
-      if (n <= elimination::kLargestSide && count <= kLeastStrip) return elimination::solve(a, n, count, static_cast<T*>(b));
+      if (n <= elimination::kLargestSide && count <= kLeastStrip)
+        return elimination::solve(a, n, count, static_cast<T*>(b));
     }
     const RealOf<T> norm = elimination::column_norm(a, n);
     std::vector<int> pivots(size);

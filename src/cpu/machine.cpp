@@ -44,7 +44,9 @@ Machine::Machine(const Routine& routine)
     : routine_(routine),
       block_size_(round_up(std::min(kBlock, routine.program_.size), 64) * routine.widest_element_),
       register_size_(block_size_ + round_up(std::int64_t{kGroup} * routine.widest_element_, 64)),
-      registers_(scratch(ScratchUse::Registers, register_size_ * routine.register_count_ + routine.inputs_.size() * kEvenRows * kGroup * routine.widest_element_)),
+      registers_(scratch(ScratchUse::Registers, register_size_ * routine.register_count_ +
+                                                    routine.inputs_.size() * kEvenRows * kGroup *
+                                                        routine.widest_element_)),
       values_(routine.values_),
       provided_(routine.inputs_.size(), nullptr) {}
 
@@ -94,7 +96,8 @@ void Machine::run_span(std::int64_t start, std::int64_t length) {
       start += rows * run_length;
       continue;
     }
-    const std::int64_t count = std::min({kBlock, end - start, run_length - into_run});
+    const std::int64_t count =
+        std::min({routine_.longest_block_, end - start, run_length - into_run});
     run(start, count);
     start += count;
   }
@@ -124,7 +127,8 @@ bool Machine::run_even_rows(std::int64_t start, std::int64_t length, std::int64_
       const Walker& access =
           loads ? routine_.inputs_[instruction.access] : routine_.outputs_[instruction.access];
       const std::optional<std::int64_t> step = access.row_step(start, length, rows, pitch);
-      if (!step || instruction.copies || (!loads && routine_.streamed_[instruction.access])) return false;
+      if (!step || instruction.copies || (!loads && routine_.streamed_[instruction.access]))
+        return false;
       place = {access.address(start), Stream::kAdvancing, *step};
       if (access.run_stride() == 0) {
         const std::int64_t size = access.element_size();

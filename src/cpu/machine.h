@@ -76,6 +76,7 @@ class Routine {
   void emit_instructions(Usages& usages, const SmallVector<bool, 8>& stored_early);
   void choose_prefetched_inputs();
   std::int64_t choose_run_length() const;
+  bool needs_registers() const;
   void emit_store(std::size_t output);
   Call call_for(const kernel::Step& step) const;
 
@@ -90,6 +91,8 @@ class Routine {
   SmallVector<Instruction, 16> instructions_;
   std::int64_t computations_ = 0;
   std::int64_t run_length_ = 0;
+  /// One loop from memory to memory need not stop after each block.
+  std::int64_t longest_block_ = kBlock;
   /// Uniform values are computed once, here; the others' entries are filled block by block.
   SmallVector<Stream, 16> values_;
   SmallVector<std::max_align_t, 32> uniform_bytes_;
@@ -122,7 +125,8 @@ class Machine {
 
   /// Finds every address once, and then only steps from row to row. False, with nothing done, if
   /// some access is not that regular.
-  bool run_even_rows(std::int64_t start, std::int64_t length, std::int64_t rows, std::int64_t pitch);
+  bool run_even_rows(std::int64_t start, std::int64_t length, std::int64_t rows,
+                     std::int64_t pitch);
   std::byte* register_at(std::int16_t index) const { return registers_ + index * register_size_; }
   void prefetch(std::int64_t start, std::int64_t count) const;
   Stream load(const Instruction& instruction, std::int64_t start, std::int64_t count);

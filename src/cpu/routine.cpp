@@ -68,6 +68,20 @@ Routine::Routine(const kernel::Program& program) : program_(program), table_(ker
   emit_instructions(usages, stored_early);
   choose_prefetched_inputs();
   run_length_ = choose_run_length();
+  if (!needs_registers() && prefetched_.empty()) longest_block_ = program.size;
+}
+
+bool Routine::needs_registers() const {
+  return computations_ != 1 ||
+         std::ranges::any_of(instructions_,
+                             [&](const Instruction& each) {
+                               if (each.access < 0 || each.copies) return true;
+                               const Walker& access = each.kind == Instruction::Kind::Load
+                                                          ? inputs_[each.access]
+                                                          : outputs_[each.access];
+                               return !access.in_memory() || !access.is_contiguous();
+                             }) ||
+         outputs_.size() != 1;
 }
 
 /// The processor fetches ahead only while a loop reads, and so not during the later computations.
@@ -268,9 +282,9 @@ std::int64_t Routine::choose_run_length() const {
   const auto is_even = [&](const Walker& access) {
     return access.row_step(0, length, 2, length).has_value();
   };
-  const bool is_worth = (length >= kShortestEvenRun && std::ranges::all_of(inputs_, is_even) &&
-                                std::ranges::all_of(outputs_, is_even) &&
-                                std::ranges::count(streamed_, true) == 0);
+  const bool is_worth =
+      (length >= kShortestEvenRun && std::ranges::all_of(inputs_, is_even) &&
+       std::ranges::all_of(outputs_, is_even) && std::ranges::count(streamed_, true) == 0);
   return is_worth ? length : program_.size;
 }
 

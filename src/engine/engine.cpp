@@ -79,7 +79,8 @@ void finish_at_call(const kernel::Operands& operands, Device device,
   backend.finish();
 }
 
-/// A new result that must be finished at its call can still share a pass with the work that feeds it.
+/// A new result that must be finished at its call can still share a pass with the work that feeds
+/// it.
 bool finish_with_chain(const kernel::Operation& operation, const kernel::Operands& operands) {
   Storage& out = *operation.out->storage;
   const auto is_pending = [](const Array* input) {
@@ -95,7 +96,8 @@ bool finish_with_chain(const kernel::Operation& operation, const kernel::Operand
   {
     // Not to be interrupted: the shared memory's owner must outlive the pass.
     const Blocking blocking;
-    Scheduler::instance().wait_until([&] { return (out.activity() & Storage::kTaskWrites) == 0; }, nullptr, &out);
+    Scheduler::instance().wait_until([&] { return (out.activity() & Storage::kTaskWrites) == 0; },
+                                     nullptr, &out);
   }
   wait_to_read(out);
   return true;

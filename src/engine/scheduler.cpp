@@ -90,7 +90,8 @@ bool Scheduler::would_fill(std::size_t times) {
     ++tasks;
     bytes += entry.bytes;
   }
-  return fills_allowance(tasks, bytes) || tasks * times >= kMostTasks || entries_.size() >= kMostTasksOfAll;
+  return fills_allowance(tasks, bytes) || tasks * times >= kMostTasks ||
+         entries_.size() >= kMostTasksOfAll;
 }
 
 void Scheduler::mark_concerns(const Storage* wanted) {
@@ -108,7 +109,8 @@ bool Scheduler::run_one(std::int64_t most_work, const Storage* wanted) {
   std::unique_lock lock = lock_briefly(mutex_);
   if (wanted != nullptr) mark_concerns(wanted);
   const auto entry = std::ranges::find_if(entries_, [&](const Entry& candidate) {
-    return candidate.is_ready() && (wanted == nullptr || candidate.concerns_waiter) && candidate.task->work() <= most_work;
+    return candidate.is_ready() && (wanted == nullptr || candidate.concerns_waiter) &&
+           candidate.task->work() <= most_work;
   });
   if (entry == entries_.end()) return false;
   entry->is_taken = true;

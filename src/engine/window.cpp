@@ -41,8 +41,10 @@ void Window::add(const kernel::Primitive& primitive) {
   make_room();
   const InstructionSet earlier = with_epilogues(order_, primitives_among(order_));
   const Instruction& added = append(primitive, primitive.outputs);
-  const bool has_large_tiles = primitive.kind().finishes_tiles && primitive.output().size >= kInlineWork;
-  const bool waits = primitive.device().is_cpu() && (has_large_tiles || primitive.work() > kLightWork);
+  const bool has_large_tiles =
+      primitive.kind().finishes_tiles && primitive.output().size >= kInlineWork;
+  const bool waits =
+      primitive.device().is_cpu() && (has_large_tiles || primitive.work() > kLightWork);
   schedule(earlier | (waits ? added.follows : added.bit));
 }
 

@@ -1,8 +1,13 @@
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <array>
 #include <memory>
+#include <random>
+#include <span>
+#include <vector>
 
+#include "core/allocator.h"
 #include "cpu/kernels.h"
 #include "ndloom/runtime.h"
 #include "ndloom/small_vector.h"
@@ -24,6 +29,29 @@ TEST(SmallVector, OwnsItsElementsInlineAndBeyond) {
     EXPECT_EQ(copied, moved);
   }
   EXPECT_EQ(counted.use_count(), 1);
+}
+
+TEST(Allocator, BuffersOfAnySizesShareFreedMemoryAndNeverOverlap) {
+  constexpr std::size_t kWhole = std::size_t{32} << 20;
+  Allocator& allocator = host_allocator();
+  allocator.empty_cache();
+  void* whole = allocator.allocate(kWhole);
+  allocator.release(whole, kWhole);
+  std::mt19937 generator(0);  // NOLINT(bugprone-random-generator-seed)
+  std::vector<std::span<unsigned char>> held(8);
+  for (int step = 0; step < 400; ++step) {
+    const auto mark = static_cast<unsigned char>(generator() % held.size());
+    std::span<unsigned char>& buffer = held[mark];
+    ASSERT_EQ(std::ranges::count(buffer, mark), std::ssize(buffer));
+    if (!buffer.empty()) allocator.release(buffer.data(), buffer.size());
+    const std::size_t bytes = 1 + generator() % (kWhole / 64);
+    buffer = {static_cast<unsigned char*>(allocator.allocate(bytes)), bytes};
+    std::ranges::fill(buffer, mark);
+  }
+  for (const auto buffer : held) allocator.release(buffer.data(), buffer.size());
+  EXPECT_EQ(allocator.stats().cached, kWhole);
+  EXPECT_EQ(allocator.allocate(kWhole), whole);
+  allocator.release(whole, kWhole);
 }
 
 // The expected words are the first known answer published with Random123.

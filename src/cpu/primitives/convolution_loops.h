@@ -7,7 +7,8 @@
 
 #include "cpu/kernels.h"
 
-// The loops of convolutions, most of which keep channels in the lanes. Offsets and pitches are in elements.
+// The loops of convolutions, most of which keep channels in the lanes. Offsets and pitches are in
+// elements.
 namespace ndloom::cpu {
 
 /// `c[r][n] = sum over k of a[rows[r] + depth[k]] * b[k][n]`, added up in the order of `k`.

@@ -216,7 +216,8 @@ class Correlator {
     Offsets taps(order.size());
     for (std::int64_t k = 0; k < std::ssize(order); ++k) taps[order[k]] = k * width;
     for (std::int64_t channel = 0; channel < taken; ++channel) {
-      winograd_->weights(to + channel * width * size_, taken * width, plain, &taps[9 * channel], width);
+      winograd_->weights(to + channel * width * size_, taken * width, plain, &taps[9 * channel],
+                         width);
     }
   }
 

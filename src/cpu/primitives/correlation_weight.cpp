@@ -128,7 +128,8 @@ class WeightCorrelator {
   }
 
   std::int64_t first_taken(const Block& block) const {
-    return correlation_.is_depthwise ? block.column : block.group * correlation_.taken + block.channel;
+    return correlation_.is_depthwise ? block.column
+                                     : block.group * correlation_.taken + block.channel;
   }
   std::int64_t first_made(const Block& block) const {
     return block.group * correlation_.made + block.column;
@@ -142,26 +143,31 @@ class WeightCorrelator {
     const Array& result = *correlation_.result;
     const Box& largest = boxes_.largest();
     // With no padding to add, channels that are planes are read where they lie.
-    const bool in_place = correlation_.is_pointwise() && !correlation_.is_depthwise && source.strides[1] != 1;
+    const bool in_place =
+        correlation_.is_pointwise() && !correlation_.is_depthwise && source.strides[1] != 1;
     PerAxis steps{};
     std::ranges::transform(correlation_.axes, steps.begin(), &CorrelationAxis::source_stride);
     const Offsets positions = in_place ? lattice(largest.count, steps) : patch_.positions();
-    const Offsets rows = correlation_.depth_offsets(block.channels, in_place ? source.strides[1] : 1, patch_.tap_steps());
+    const Offsets rows = correlation_.depth_offsets(
+        block.channels, in_place ? source.strides[1] : 1, patch_.tap_steps());
     // Neighbouring channels share the patch's cache lines, so a product takes one tap of each.
     const bool by_taps = block.channels >= kLeastChannelsByTap && correlation_.taken_stride != 1;
     const std::int64_t products = by_taps ? correlation_.taps() : 1;
     Offsets own_rows;
-    for (std::size_t row = 0; row < rows.size(); row += products) own_rows.push_back(rows[row] - rows[0]);
+    for (std::size_t row = 0; row < rows.size(); row += products)
+      own_rows.push_back(rows[row] - rows[0]);
     const std::int64_t panel_bytes = round_up(largest.size() * loops_.panel * size_, 64);
     std::byte* panel = scratch(ScratchUse::Layer, panel_bytes + (in_place ? 0 : patch_.bytes()));
     std::byte* patch = panel + panel_bytes;
     if (block.columns % loops_.lanes != 0) std::memset(panel, 0, panel_bytes);
     for (std::int64_t index = begin; index < end; ++index) {
       const Box box = boxes_[index];
-      const std::int64_t corner = std::inner_product(steps.begin(), steps.end(), box.first.begin(),
-          correlation_.source_offset + first_taken(block) * source.strides[1]);
+      const std::int64_t corner =
+          std::inner_product(steps.begin(), steps.end(), box.first.begin(),
+                             correlation_.source_offset + first_taken(block) * source.strides[1]);
       if (!in_place) {
-        patch_.fill(patch, box, first_taken(block), correlation_.is_depthwise ? block.columns : block.channels);
+        patch_.fill(patch, box, first_taken(block),
+                    correlation_.is_depthwise ? block.columns : block.channels);
       }
       for (std::int64_t column = 0; column < block.columns; column += loops_.panel) {
         const std::int64_t width = panel_width(block, column);
@@ -169,20 +175,23 @@ class WeightCorrelator {
         correlation_.for_each_run(box, box.count, [&](const Correlation::Run& run) {
           loops_.copy(panel + run.position * width * size_,
                       result.data() + (first + run.offset) * size_,
-                      {run.count, std::min(width, block.columns - column), width, 1, run.step, result.strides[1]});
+                      {run.count, std::min(width, block.columns - column), width, 1, run.step,
+                       result.strides[1]});
         });
         const std::byte* read = in_place ? source.data() + corner * size_ : patch;
         for (std::int64_t tap = 0; tap < products; ++tap) {
           (correlation_.is_depthwise ? loops_.multiply_lanewise : loops_.multiply)(
-              {read + rows[tap] * size_, own_rows, std::span(positions).first(box.size()), panel, width,
-               tile + (tap * tile_pitch_ + column) * size_, products * tile_pitch_, index > begin});
+              {read + rows[tap] * size_, own_rows, std::span(positions).first(box.size()), panel,
+               width, tile + (tap * tile_pitch_ + column) * size_, products * tile_pitch_,
+               index > begin});
         }
       }
     }
   }
 
   /// Each point of a square has a product of its own, and the taps follow from all their sums.
-  void sum_squares(std::byte* tile, const Block& block, std::int64_t begin, std::int64_t end) const {
+  void sum_squares(std::byte* tile, const Block& block, std::int64_t begin,
+                   std::int64_t end) const {
     const ConvolutionKernels& all = *kernels().convolution;
     const Correlation of_result = correlation_.of_result().by_squares(kSquareSide);
     const Patch results(of_result, boxes_.largest().count, block.columns, true);
@@ -193,9 +202,9 @@ class WeightCorrelator {
     const std::int64_t input_point = spread_pitch(squares * input_pitch, dtype_);
     const std::int64_t result_point = spread_pitch(squares * made, dtype_);
     const std::int64_t sum_point = spread_pitch(block.channels * made, dtype_);
-    auto* inputs = reinterpret_cast<float*>(
-        scratch(ScratchUse::Layer, kSquarePoints * (input_point + result_point + sum_point) * size_ +
-                                       std::max(patch_.bytes(), results.bytes())));
+    auto* inputs = reinterpret_cast<float*>(scratch(
+        ScratchUse::Layer, kSquarePoints * (input_point + result_point + sum_point) * size_ +
+                               std::max(patch_.bytes(), results.bytes())));
     float* panels = inputs + kSquarePoints * input_point;
     float* sums = panels + kSquarePoints * result_point;
     float* patch = sums + kSquarePoints * sum_point;
@@ -223,20 +232,23 @@ class WeightCorrelator {
           loops_.multiply({inputs + point * input_point, rows, std::span(depth).first(box.size()),
                            panels + point * result_point + column * squares, width,
                            sums + point * sum_point + column * block.channels, width, index > begin,
-                           std::as_bytes(std::span(inputs + (point + 1) * input_point + column * input_point / made,
-                                                   input_point * width / made))});
+                           std::as_bytes(std::span(
+                               inputs + (point + 1) * input_point + column * input_point / made,
+                               input_point * width / made))});
         }
       }
     }
     const Offsets order = correlation_.depth_offsets(block.channels, 9, {0, 0, 3, 1});
     Offsets places(order.size());
-    for (std::int64_t row = 0; row < std::ssize(order); ++row) places[order[row]] = row * tile_pitch_;
+    for (std::int64_t row = 0; row < std::ssize(order); ++row)
+      places[order[row]] = row * tile_pitch_;
     for (std::int64_t column = 0; column < made; column += loops_.panel) {
       const std::int64_t width = panel_width(block, column);
       for (std::int64_t channel = 0; channel < block.channels; ++channel) {
-        all.winograd_gradient.taps(tile + (places[9 * channel] + column) * size_, places[3] - places[0],
-                                   places[1] - places[0], sums + column * block.channels + channel * width,
-                                   sum_point, width);
+        all.winograd_gradient.taps(tile + (places[9 * channel] + column) * size_,
+                                   places[3] - places[0], places[1] - places[0],
+                                   sums + column * block.channels + channel * width, sum_point,
+                                   width);
       }
     }
   }
@@ -274,7 +286,8 @@ class WeightCorrelator {
 
 void correlate_for_weight(Correlation correlation) {
   // Only the result is transposed, so the side with fewer channels takes that part.
-  if (correlation.is_pointwise() && !correlation.is_depthwise && correlation.made > correlation.taken) {
+  if (correlation.is_pointwise() && !correlation.is_depthwise &&
+      correlation.made > correlation.taken) {
     correlation = correlation.of_result();
   }
   WeightCorrelator(correlation).run();

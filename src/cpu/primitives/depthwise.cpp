@@ -122,7 +122,8 @@ class Planes {
     return span(y_, ceil_div(y_.count, bands_)) * pitch_ * std::int64_t{sizeof(float)};
   }
   float* cleared_band() const {
-    return static_cast<float*>(std::memset(scratch(ScratchUse::Layer, band_bytes()), 0, band_bytes()));
+    return static_cast<float*>(
+        std::memset(scratch(ScratchUse::Layer, band_bytes()), 0, band_bytes()));
   }
 
   PaddedBand fill(float* padded, std::int64_t band) const {
@@ -132,7 +133,8 @@ class Planes {
     const auto [left, right] = x_.within(0, span(x_, x_.count));
     // Bands of one plane have their zeros in different rows.
     const std::int64_t first_at = y_.origin + first * y_.gap - top;
-    if (bands_ > 1 && (y_.gap > 1 || end - first < span(y_, rows))) std::memset(padded, 0, band_bytes());
+    if (bands_ > 1 && (y_.gap > 1 || end - first < span(y_, rows)))
+      std::memset(padded, 0, band_bytes());
     if (first < end && left < right) {
       kernels().convolution->float32.copy(
           padded + first_at * pitch_ + x_.origin + left * x_.gap,
@@ -162,9 +164,9 @@ bool convolve_planes(ConvolutionPart made, const kernel::ConvolutionWindow& wind
   const auto is_plain = [](const Array* part) {
     return part->row_major && part->dtype == DType::Float32;
   };
-  if (window.dilation != Dims{1, 1} || window.stride[0] != window.stride[1] || window.stride[0] > 2 ||
-      parts[0]->shape[1] != window.groups || parts[2]->shape[1] != window.groups ||
-      !std::ranges::all_of(parts, is_plain)) {
+  if (window.dilation != Dims{1, 1} || window.stride[0] != window.stride[1] ||
+      window.stride[0] > 2 || parts[0]->shape[1] != window.groups ||
+      parts[2]->shape[1] != window.groups || !std::ranges::all_of(parts, is_plain)) {
     return false;
   }
   const Planes planes(window, parts, made == ConvolutionPart::Input);

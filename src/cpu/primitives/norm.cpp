@@ -242,14 +242,18 @@ class NormForward : NormArrays<T> {
     // Small groups that lie side by side are finished together.
     const std::int64_t together = std::max<std::int64_t>(kFinishedElements / norm_.group_size(), 1);
     const std::int64_t line = norm_.rows == 1 ? norm_.samples * groups_ : groups_;
-    parallel_for(norm_.samples * groups_, row_grain(norm_.group_size()), [&](std::int64_t begin, std::int64_t end) {
-      while (begin < end) {
-        const std::int64_t count = std::min({together, end - begin, line - begin % line});
-        for (std::int64_t group = begin; group < begin + count; ++group) by_runs(group);
-        epilogue_.finish(this->start_of(begin / groups_, begin % groups_ * norm_.span), count * norm_.span, norm_.rows, norm_.width);
-        begin += count;
-      }
-    });
+    parallel_for(norm_.samples * groups_, row_grain(norm_.group_size()),
+                 [&](std::int64_t begin, std::int64_t end) {
+                   while (begin < end) {
+                     const std::int64_t count =
+                         std::min({together, end - begin, line - begin % line});
+                     for (std::int64_t group = begin; group < begin + count; ++group)
+                       by_runs(group);
+                     epilogue_.finish(this->start_of(begin / groups_, begin % groups_ * norm_.span),
+                                      count * norm_.span, norm_.rows, norm_.width);
+                     begin += count;
+                   }
+                 });
   }
 
  private:

@@ -132,7 +132,8 @@ void copy_rows(T* to, const T* from, const CopyShape shape) {
 
 template <class T>
 void copy(void* destination, const void* source, const CopyShape& given) {
-  const bool turns = given.columns == 1 || (given.to_column != 1 && given.rows > 1 && given.to_row < given.to_column);
+  const bool turns = given.columns == 1 ||
+                     (given.to_column != 1 && given.rows > 1 && given.to_row < given.to_column);
   const CopyShape shape = turns ? CopyShape{given.columns, given.rows,        given.to_column,
                                             given.to_row,  given.from_column, given.from_row}
                                 : given;
@@ -221,8 +222,12 @@ struct FourOutputsGradient : FourOutputs {
     const auto odd_a = plus(g[1], kAA, g[3]);
     const auto even_b = plus(g[0], kBB, g[2]);
     const auto odd_b = plus(g[1], kBB, g[3]);
-    return {g[0], plus(even_a, kA, odd_a), plus(even_a, -kA, odd_a), plus(even_b, kB, odd_b),
-            plus(even_b, -kB, odd_b), g[3]};
+    return {g[0],
+            plus(even_a, kA, odd_a),
+            plus(even_a, -kA, odd_a),
+            plus(even_b, kB, odd_b),
+            plus(even_b, -kB, odd_b),
+            g[3]};
   }
   static HWY_INLINE Line<3> back(const Line<6>& m) {
     const auto even_a = times(kScaleA, hn::Add(m[1], m[2]));
@@ -286,7 +291,7 @@ struct Winograd {
   }
   template <std::size_t kTo>
   static void gather(void* to, std::int64_t row, std::int64_t column, const void* from,
-                      std::int64_t point, std::int64_t width) {
+                     std::int64_t point, std::int64_t width) {
     const auto place = [=](std::int64_t y, std::int64_t x) { return (y * kSpan + x) * point; };
     transform<Rule, kSpan, kTo>(to, row, column, from, place, width);
   }
@@ -300,8 +305,11 @@ template <class T>
 constexpr ConvolutionLoops kLoops{kLanes<T>, (kVectors * kLanes<T>), multiply<T, false>,
                                   multiply<T, true>, copy<T>};
 constexpr ConvolutionKernels kConvolutionKernels{
-    kLoops<float>, kLoops<double>, {kWinograd<FourOutputs>, kWinograd<TwoOutputs>},
- {Winograd<FourOutputsGradient>::spread<4>, Winograd<FourOutputsGradient>::gather<3>}, kPlaneLoops};
+    kLoops<float>,
+    kLoops<double>,
+    {kWinograd<FourOutputs>, kWinograd<TwoOutputs>},
+    {Winograd<FourOutputsGradient>::spread<4>, Winograd<FourOutputsGradient>::gather<3>},
+    kPlaneLoops};
 
 }  // namespace
 

@@ -76,38 +76,42 @@ struct PlaneFilter {
       for (std::int64_t x = 0; x < band.taps_across; ++x) {
         Column factors;
         NDLOOM_UNROLL_STRIP
-        for (std::int64_t y = 0; y < kTaps; ++y) factors[y] = hn::Set(Tag(), taps[y * band.taps_across + x]);
+        for (std::int64_t y = 0; y < kTaps; ++y)
+          factors[y] = hn::Set(Tag(), taps[y * band.taps_across + x]);
         for_each_tap(from + x, band.pitch, [&](Vector source, auto row, auto tap) HWY_ATTR {
           sums[row] = hn::MulAdd(source, factors[tap], sums[row]);
         });
       }
       NDLOOM_UNROLL_STRIP
-      for (std::int64_t row = 0; row < kFilterRows; ++row) hn::StoreU(sums[row], Tag(), to + row * band.columns);
+      for (std::int64_t row = 0; row < kFilterRows; ++row)
+        hn::StoreU(sums[row], Tag(), to + row * band.columns);
     });
   }
 
   static HWY_FLATTEN void correlate(PaddedBand band, double* totals) {
     std::array<Column, kWidestFilter> sums;
     for (std::int64_t x = 0; x < band.taps_across; ++x) sums[x].fill(hn::Zero(Tag()));
-    for_each_strip(band, [&](const float* from, const float* given, auto rows, auto columns) HWY_ATTR {
-      Strip factors;
-      NDLOOM_UNROLL_STRIP
-      for (std::int64_t row = 0; row < kFilterRows; ++row) {
-        factors[row] = row < rows ? hn::Zero(Tag())
-                                  : hn::IfThenZeroElse(hn::FirstN(Tag(), columns),
-                                                       hn::LoadU(Tag(), given + row * band.columns));
-      }
-      for (std::int64_t x = 0; x < band.taps_across; ++x) {
-        Column own;
-        NDLOOM_UNROLL_STRIP
-        for (Vector& sum : own) sum = hn::Zero(Tag());
-        for_each_tap(from + x, band.pitch, [&](Vector source, auto row, auto tap) HWY_ATTR {
-          own[tap] = hn::MulAdd(source, factors[row], own[tap]);
+    for_each_strip(
+        band, [&](const float* from, const float* given, auto rows, auto columns) HWY_ATTR {
+          Strip factors;
+          NDLOOM_UNROLL_STRIP
+          for (std::int64_t row = 0; row < kFilterRows; ++row) {
+            factors[row] = row < rows
+                               ? hn::Zero(Tag())
+                               : hn::IfThenZeroElse(hn::FirstN(Tag(), columns),
+                                                    hn::LoadU(Tag(), given + row * band.columns));
+          }
+          for (std::int64_t x = 0; x < band.taps_across; ++x) {
+            Column own;
+            NDLOOM_UNROLL_STRIP
+            for (Vector& sum : own) sum = hn::Zero(Tag());
+            for_each_tap(from + x, band.pitch, [&](Vector source, auto row, auto tap) HWY_ATTR {
+              own[tap] = hn::MulAdd(source, factors[row], own[tap]);
+            });
+            NDLOOM_UNROLL_STRIP
+            for (std::int64_t y = 0; y < kTaps; ++y) sums[x][y] = hn::Add(sums[x][y], own[y]);
+          }
         });
-        NDLOOM_UNROLL_STRIP
-        for (std::int64_t y = 0; y < kTaps; ++y) sums[x][y] = hn::Add(sums[x][y], own[y]);
-      }
-    });
     for (std::int64_t y = 0; y < kTaps; ++y) {
       for (std::int64_t x = 0; x < band.taps_across; ++x) {
         *totals++ += hn::GetLane(hn::SumOfLanes(Tag(), sums[x][y]));

@@ -199,7 +199,9 @@ struct Gemm {
         ahead += ahead_step;
       }
       ((sums = hn::MulAdd(hn::Set(tag, a[I / kWidth * a_row]),
-                          load_widened(tag, b + I % kWidth / kVectors * panel_pitch + I % kWidth % kVectors * kLanes), sums)),
+                          load_widened(tag, b + I % kWidth / kVectors * panel_pitch +
+                                                I % kWidth % kVectors * kLanes),
+                          sums)),
        ...);
     }
     const std::int64_t columns = patch.columns;
@@ -254,9 +256,10 @@ struct Gemm {
     }
   }
 
-  /// Sweeps strips of `a`, which stay in L1, across the panels of `b`. Panels that come from memory have
-  /// their next blocks `next_block` elements further on; for others that is zero.
-  static void sweep(Patch patch, std::int64_t rows, std::int64_t panel_pitch, std::int64_t next_block) {
+  /// Sweeps strips of `a`, which stay in L1, across the panels of `b`. Panels that come from memory
+  /// have their next blocks `next_block` elements further on; for others that is zero.
+  static void sweep(Patch patch, std::int64_t rows, std::int64_t panel_pitch,
+                    std::int64_t next_block) {
     static constexpr auto kRoutines =
         patch_routines(std::make_integer_sequence<std::int64_t, kRows * kVectors>());
     const Patch origin = patch;
@@ -333,8 +336,8 @@ struct Gemm {
     return packed_pitch;
   }
 
-  /// Few rows wait for `b`, whose panels are then best read as they are, from end to end: several at
-  /// once if the registers allow, or else fetched ahead.
+  /// Few rows wait for `b`, whose panels are then best read as they are, from end to end: several
+  /// at once if the registers allow, or else fetched ahead.
   template <class S, std::int64_t... I>
   static void stream_panels(const MatmulTile& tile,
                             std::integer_sequence<std::int64_t, I...> /*heights*/) {
@@ -353,10 +356,17 @@ struct Gemm {
       for (std::int64_t k = 0; k < tile.k; k += kDepth) {
         for (std::int64_t row = 0; row < tile.m; row += height) {
           const S* b = static_cast<const S*>(tile.b) + column * tile.k + k * kPanel;
-          Patch patch{a + row * pitch + k, pitch, 1, b, kPanel,
-               static_cast<T*>(tile.c) + row * tile.c_row + column, tile.c_row,
-               std::min(kDepth, tile.k - k), std::min(width, tile.n - column), k > 0,
-               kPanel * tile.k};
+          Patch patch{a + row * pitch + k,
+                      pitch,
+                      1,
+                      b,
+                      kPanel,
+                      static_cast<T*>(tile.c) + row * tile.c_row + column,
+                      tile.c_row,
+                      std::min(kDepth, tile.k - k),
+                      std::min(width, tile.n - column),
+                      k > 0,
+                      kPanel * tile.k};
           patch.fetch_share(b + kDepth * kPanel, row / height, ceil_div(tile.m, height));
           (is_wide ? kWide[height - 1] : kNarrow[std::min(height, tile.m - row) - 1])(patch);
         }
@@ -411,7 +421,8 @@ struct Gemm {
       return;
     }
     if (tile.m == 1 && tile.b_column == 1 && tile.n >= kLanes) {
-      with_stored_type<T>(tile.b_half, [&]<class S>(const S* /*type*/) { row_times_rows<S>(tile); });
+      with_stored_type<T>(tile.b_half,
+                          [&]<class S>(const S* /*type*/) { row_times_rows<S>(tile); });
       return;
     }
     const bool a_in_place = !tile.a_half && (tile.a_column == 1 || tile.n <= kPanel ||
@@ -432,8 +443,10 @@ struct Gemm {
         block.a = a_in_place ? a.elements() : packed_a;
         block.a_row = a_in_place ? tile.a_row : kPitch;
         block.a_column = a_in_place ? tile.a_column : 1;
-        const bool streams = tile.b_in_panels && !tile.b_half && a_in_place && tile.m <= kMostStreamingRows;
-        const std::int64_t next_block = k + kDepth < tile.k ? kDepth * kPanel : width * tile.k - k * kPanel;
+        const bool streams =
+            tile.b_in_panels && !tile.b_half && a_in_place && tile.m <= kMostStreamingRows;
+        const std::int64_t next_block =
+            k + kDepth < tile.k ? kDepth * kPanel : width * tile.k - k * kPanel;
         const std::int64_t most = a_in_place ? tile.m : kPackedRows;
         for (std::int64_t row = 0; row < tile.m; row += most, block.c += most * tile.c_row) {
           const std::int64_t height = std::min(most, tile.m - row);
@@ -451,7 +464,8 @@ struct Gemm {
   /// are `gap`.
   template <class S, std::int64_t... I>
   static HWY_INLINE void dots(T* c, std::int64_t gap, const T* a, const S* b, std::int64_t pitch,
-                              std::int64_t length, std::integer_sequence<std::int64_t, I...> /*columns*/) {
+                              std::int64_t length,
+                              std::integer_sequence<std::int64_t, I...> /*columns*/) {
     const Tag tag;
     std::array<double, sizeof...(I)> totals{};
     std::int64_t i = 0;
@@ -471,7 +485,8 @@ struct Gemm {
       if (i + kLanes <= end) add(even);
       ((totals[I] += hn::GetLane(hn::SumOfLanes(tag, hn::Add(even[I], odd[I])))), ...);
     }
-    for (; i < length; ++i) ((totals[I] += static_cast<double>(a[i]) * widened(b[I * pitch + i])), ...);
+    for (; i < length; ++i)
+      ((totals[I] += static_cast<double>(a[i]) * widened(b[I * pitch + i])), ...);
     ((c[I * gap] = static_cast<T>(totals[I])), ...);
   }
 
@@ -485,7 +500,8 @@ struct Gemm {
            std::make_integer_sequence<std::int64_t, kDistantPlaces>());
     }
     for (std::int64_t i = gap * kDistantPlaces; i < tile.n; ++i) {
-      dots(c + i, 0, a, b + i * tile.b_column, 0, tile.k, std::make_integer_sequence<std::int64_t, 1>());
+      dots(c + i, 0, a, b + i * tile.b_column, 0, tile.k,
+           std::make_integer_sequence<std::int64_t, 1>());
     }
   }
 
@@ -529,8 +545,7 @@ void multiply_by_rows(const MatmulTile& given) {
           const T a = static_cast<const T*>(tile.a)[row * tile.a_row + k * tile.a_column];
           const T* b = static_cast<const T*>(tile.b) + k * tile.b_row + column * tile.b_column;
           if (tile.b_column == 1) {
-            for (std::int64_t i = 0; i < width; ++i)
-              sums[i] = multiply_add(a, b[i], sums[i]);
+            for (std::int64_t i = 0; i < width; ++i) sums[i] = multiply_add(a, b[i], sums[i]);
           } else {
             for (std::int64_t i = 0; i < width; ++i) {
               sums[i] = multiply_add(a, b[i * tile.b_column], sums[i]);

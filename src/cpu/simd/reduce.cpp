@@ -93,7 +93,8 @@ struct Adding {
         for (; i + kLanes <= count; i += kLanes) {
           ((first[I] = hn::Add(first[I], terms(values + I * pitch + i))), ...);
         }
-        totals = {hn::GetLane(hn::SumOfLanes(tag, hn::Add(first[I], hn::Add(second[I], third[I]))))...};
+        totals = {
+            hn::GetLane(hn::SumOfLanes(tag, hn::Add(first[I], hn::Add(second[I], third[I]))))...};
       }
     }
     for (; i < count; ++i) ((totals[I] = fold(totals[I], values[I * pitch + i])), ...);
@@ -271,8 +272,9 @@ struct ValueReducer {
       const std::size_t gap = rows / kRowsAtOnce;
       for (std::size_t row = 0; row < gap; ++row) {
         for (std::size_t start = 0; start < length; start += kSpan) {
-          const auto sums = Rule::fold_rows(elements + row * length + start, std::min(kSpan, length - start),
-                                            gap * length, std::make_index_sequence<kRowsAtOnce>());
+          const auto sums =
+              Rule::fold_rows(elements + row * length + start, std::min(kSpan, length - start),
+                              gap * length, std::make_index_sequence<kRowsAtOnce>());
           for (std::size_t i = 0; i < kRowsAtOnce; ++i) total[row + i * gap] += sums[i];
         }
       }

@@ -19,8 +19,7 @@ namespace ndloom::cpu::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
 template <class T>
-inline constexpr std::int64_t kSquareSide =
-    HWY_TARGET != HWY_SCALAR && sizeof(T) == 8 ? 2 : 1;
+inline constexpr std::int64_t kSquareSide = HWY_TARGET != HWY_SCALAR && sizeof(T) == 8 ? 2 : 1;
 
 template <class T>
 HWY_INLINE void transpose_square(T* to, std::int64_t to_pitch, const T* from,
@@ -105,11 +104,13 @@ HWY_NOINLINE void transpose_by_words(D tag, T* to, std::int64_t to_pitch, const 
       // The processor does not fetch ahead across so many short lines.
       if (follows_source) {
         for (std::int64_t line = first; line < end; ++line) {
-          __builtin_prefetch(from + line * from_pitch + top + std::clamp<std::int64_t>(rows, 16, 128), 0, 2);
+          __builtin_prefetch(
+              from + line * from_pitch + top + std::clamp<std::int64_t>(rows, 16, 128), 0, 2);
         }
       } else {
         for (std::int64_t line = top + 8; line < std::min(rows, bottom + 8); ++line) {
-          for (std::int64_t at = first; at < end; at += 16) __builtin_prefetch(to + line * to_pitch + at, 1);
+          for (std::int64_t at = first; at < end; at += 16)
+            __builtin_prefetch(to + line * to_pitch + at, 1);
         }
       }
       for (std::int64_t left = first; left < end; left += kLanes) {
@@ -139,7 +140,8 @@ HWY_INLINE bool transpose_in_vectors([[maybe_unused]] T* to, [[maybe_unused]] st
     if (columns >= static_cast<std::int64_t>(hn::Lanes(tag))) {
       transpose_by_words(tag, to, to_pitch, from, from_pitch, rows, columns);
     } else {
-      transpose_by_words(hn::Full128<std::int32_t>(), to, to_pitch, from, from_pitch, rows, columns);
+      transpose_by_words(hn::Full128<std::int32_t>(), to, to_pitch, from, from_pitch, rows,
+                         columns);
     }
     return true;
   }

@@ -54,9 +54,10 @@ Tensor matrix_product(const Tensor& a, const Tensor& b, DType computed) {
   }
   if (is_tracked(a) || is_tracked(b)) {
     const bool is_turned = b.ndim() == 2 && b.strides()[0] == 1 && b.strides()[1] > 1;
-    Node& node = record("matmul", result, {&a, &b}, [=](Node& own, std::size_t input, const Tensor& g) {
-      return product_gradient(own, input, g, is_turned);
-    });
+    Node& node =
+        record("matmul", result, {&a, &b}, [=](Node& own, std::size_t input, const Tensor& g) {
+          return product_gradient(own, input, g, is_turned);
+        });
     node.save(b.requires_grad() ? a : Tensor());
     node.save(a.requires_grad() ? b : Tensor());
   }

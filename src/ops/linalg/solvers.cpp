@@ -212,7 +212,8 @@ Tensor definite_gradient(const Tensor& lower, const Tensor& g) {
   const Tensor upper = adjoint(lower);
   const Tensor inner = matmul(upper, tril(g));
   const Tensor hermitian = (tril(inner) + adjoint(tril(inner, -1))) / 2;
-  const Tensor result = substitute(upper, adjoint(substitute(upper, hermitian, true, false)), true, false);
+  const Tensor result =
+      substitute(upper, adjoint(substitute(upper, hermitian, true, false)), true, false);
   return (result + adjoint(result)) / 2;
 }
 

@@ -63,6 +63,7 @@ Range resolve(const Slice& slice, std::int64_t length) {
   const std::int64_t start = bound(slice.start, backward ? highest : lowest);
   const std::int64_t distance = bound(slice.stop, backward ? lowest : highest) - start;
   if (backward ? distance >= 0 : distance <= 0) return {0, 0};
+  if (slice.step == 1) return {start, distance};  // A division is slow beside the rest.
   return {start, (distance + (backward ? 1 : -1)) / slice.step + 1};
 }
 

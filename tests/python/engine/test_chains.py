@@ -53,6 +53,45 @@ def test_every_three_operations(dtype, target):
         assert_same_bits(x, expected)
 
 
+@pytest.mark.parametrize("target", nl.simd_targets())
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_activations_that_end_a_chain(dtype, target):
+    def rectified(a):
+        return np.where(a <= 0, 0, a).astype(dtype)
+
+    def clamped(a, low, high):
+        raised = np.where((a > low) | np.isnan(a), a, low)
+        return np.where((raised < high) | np.isnan(raised), raised, high)
+
+    nl.set_simd_target(target)
+    (a, b, c, d), (x, y, z, w) = operands(dtype, 4)
+    assert_same_bits(nl.relu(x + y), rectified(a + b))
+    assert_same_bits(nl.relu(x * y + z), rectified(a * b + c))
+    assert_same_bits(nl.relu(z + (x + y)), rectified(c + (a + b)))
+    assert_same_bits(nl.clamp(x, z, w), clamped(a, c, d))
+    assert_same_bits(nl.clamp(x + y, z, w), clamped(a + b, c, d))
+    assert_same_bits(nl.clamp(z, x + y, w), clamped(c, a + b, d))
+
+
+@pytest.mark.parametrize("shape", [(3, 170, 33), (2, 45, 196), (5, 7, 1023), (40, 3, 200)], ids=str)
+def test_short_rows_with_broadcast_and_strided_operands(shape):
+    generator = np.random.default_rng(0)
+    padded = (*shape[:2], shape[2] + 5)
+    shapes = [padded, (shape[1], 1), shape[2:], (shape[0], 1, 1), padded]
+    arrays = [generator.standard_normal(each).astype("float32") for each in shapes]
+    tensors = [nl.tensor(each) for each in arrays]
+
+    def program(x, column, row, image, out):
+        held = x[..., 5:] * column
+        out[..., :-5] += (held - row) * image
+        flags = held > row
+        x[..., 5:] = column
+        return held, out, flags, x
+
+    for result, expected in zip(program(*tensors), program(*arrays), strict=True):
+        assert_same_bits(result, expected)
+
+
 def test_a_value_with_two_readers_or_a_handle_is_still_computed():
     (a, b), (x, y) = operands("float32", 2)
     held = x * y

@@ -131,6 +131,15 @@ def test_work_on_shared_memory_finishes_at_the_call():
     assert_equal(downstream, np.full(LARGE, 5))
 
 
+def test_work_on_shared_memory_absorbs_the_chain_that_feeds_it():
+    array, x = np.ones(LARGE, np.float32), nl.arange(float(LARGE)).wait()
+    with nl.profile() as profile:
+        result = (x * 2 + 1) - nl.from_numpy(array)
+        array[:] = 7
+    assert [kernel.operations for kernel in profile.kernels] == [["multiply", "add", "subtract"]]
+    assert_equal(result, np.arange(LARGE) * 2)
+
+
 def test_exporting_waits_for_pending_readers():
     x = nl.arange(LARGE)
     y = x + 1

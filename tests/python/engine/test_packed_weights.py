@@ -139,7 +139,7 @@ def test_a_weight_in_training_is_not_kept():
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float64", "float16", "bfloat16"])
-@pytest.mark.parametrize("rows", [2, 13, 100])
+@pytest.mark.parametrize("rows", [1, 2, 3, 13, 100])
 @pytest.mark.parametrize("target", nl.simd_targets())
 def test_kept_panels_change_no_bit(dtype, rows, target):
     nl.set_simd_target(target)

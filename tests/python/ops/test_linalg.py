@@ -144,6 +144,26 @@ def test_the_matrix_of_one_to_nine_is_never_inverted_quietly(dtype, device):
     assert linalg.matrix_rank(x).item() == 2
 
 
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("side", range(1, 10))
+def test_batches_of_small_matrices(side, dtype):
+    generator = np.random.default_rng(side)
+    # Shuffled rows make every step choose a pivot.
+    a = generator.uniform(-1, 1, (50, side, side)) + (side + 1) * np.eye(side)
+    a = np.array([generator.permutation(each) for each in a], dtype)
+    b = generator.uniform(-1, 1, (50, side, 2)).astype(dtype)
+    x, wide = nl.tensor(a), a.astype(float)
+    close = {"rtol": 50 * np.finfo(dtype).eps, "atol": 10 * np.finfo(dtype).eps}
+    np.testing.assert_allclose(to_numpy(linalg.inv(x)), np.linalg.inv(wide), **close)
+    np.testing.assert_allclose(
+        to_numpy(linalg.solve(x, nl.tensor(b))), np.linalg.solve(wide, b), **close
+    )
+    np.testing.assert_allclose(to_numpy(linalg.det(x)), np.linalg.det(wide), **close)
+    x[37, :, -1] = 0
+    with pytest.raises(nl.LinAlgError, match="matrix 37 of the batch is singular"):
+        linalg.inv(x)
+
+
 def test_singular_and_nearly_singular():
     with pytest.raises(linalg.LinAlgError, match="inv: matrix 1 of the batch is singular"):
         linalg.inv(nl.stack([nl.eye(2), nl.ones((2, 2))]))

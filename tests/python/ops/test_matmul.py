@@ -80,6 +80,22 @@ def test_the_thread_count_changes_no_bit():
     assert len(results) == 1
 
 
+def test_a_transposed_weights_gradient_has_its_layout_and_is_not_copied():
+    x, g = (
+        random_tensor((3, 50, 200), "float32", "cpu"),
+        random_tensor((3, 50, 300), "float32", "cpu", 1),
+    )
+    w = nl.ones((300, 200), requires_grad=True)
+    y = nl.linear(x, w)
+    nl.synchronize()
+    with nl.profile() as profile:
+        y.backward(g)
+    assert [kernel.operations for kernel in profile.kernels] == [["matmul"]]
+    assert w.grad.strides == w.strides
+    expected = np.einsum("bti,bto->oi", to_numpy(x).astype(float), to_numpy(g))
+    np.testing.assert_allclose(to_numpy(w.grad), expected, atol=1e-5 * np.abs(expected).max())
+
+
 def test_out_may_be_an_operand(device):
     a = nl.arange(4.0, device=device).reshape(2, 2)
     assert nl.matmul(a, a, out=a) is a

@@ -146,3 +146,15 @@ def test_exponentials_do_not_overflow(device):
     assert_close(nl.log_softmax(x[0]), [-np.log(2), -np.log(2), -np.inf])
     assert_close(nl.logsumexp(x, 1), [1000 + np.log(2), -np.inf])
     assert nl.logsumexp(x[:0]).item() == -np.inf
+
+
+@pytest.mark.parametrize("count", [0, 1, 16, 17])
+@pytest.mark.parametrize("dtypes", [("int64", "int64"), ("float32", "int8"), ("uint8", "int32")])
+def test_isin_with_few_and_many_candidates(count, dtypes):
+    tested = np.arange(40).reshape(5, 8).astype(dtypes[0])
+    known = np.random.default_rng(count).integers(-5, 60, count).astype(dtypes[1])
+    for invert in (False, True):
+        found = nl.isin(nl.tensor(tested), nl.tensor(known), invert=invert)
+        assert_equal(found, np.isin(tested, known, invert=invert))
+    values = nl.tensor([np.nan, -0.0, 1])
+    assert nl.isin(values, nl.tensor([np.nan, 0] + [5] * count)).tolist() == [False, True, False]

@@ -5,13 +5,13 @@ import hashlib
 import http.server
 import io
 import os
+import pickle
 import pkgutil
 import subprocess
 import sys
 import threading
 from pathlib import Path
 
-import pickle
 import ndloom as nl
 import ndloom.torch as torch
 import pytest
