@@ -101,7 +101,7 @@ peers: build | $(filter $(SERVERS)/%,$(CONDA))
 
 bench: build .venv/.demo .venv/.bench
 	$(BIN)/python -m pip install -q --no-deps timm torchvision==0.25.0
-	$(TIMED) benchmarks/run.py --peers $(PEERS) $(if $(ONLY),--only '$(ONLY)',--chart build/speed.svg)
+	$(TIMED) benchmarks/run.py --peers $(PEERS) $(OPTIONS) $(if $(ONLY),--only '$(ONLY)',--chart build/speed.svg)
 	$(if $(ONLY),,$(TIMED) benchmarks/files.py --peers $(firstword $(PEERS)))
 	$(if $(ONLY),,$(TIMED) benchmarks/costs.py --peers $(firstword $(PEERS)))
 

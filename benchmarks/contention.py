@@ -16,14 +16,14 @@ SERVED = ["ResNet-18, batch 1", "MobileNetV2, batch 1", "MiniLM, 16 tokens", "Mi
 CLIENTS = 8
 
 
-def report_busy_core(cases: list[Case]) -> None:
+def report_busy_core(cases: list[Case], seconds: float, **settings: str) -> None:
     """Each case beside a process that never rests, against its time on one thread."""
     cases = [case for case in cases if case.group != "Variants"]
     ours = {"ndloom": sys.executable}
-    alone = time_libraries(ours, cases, NDLOOM_NUM_THREADS="1")["ndloom"]
+    alone = time_libraries(ours, cases, seconds, **settings, NDLOOM_NUM_THREADS="1")["ndloom"]
     spinner = subprocess.Popen([sys.executable, "-c", "while True: pass"])
     try:
-        crowded = time_libraries(ours, cases)["ndloom"]
+        crowded = time_libraries(ours, cases, seconds, **settings)["ndloom"]
     finally:
         spinner.kill()
     ratios = {key: crowded[key]["seconds"] / alone[key]["seconds"] for key in alone}

@@ -29,6 +29,18 @@ TITLES = {
 }
 # What each of the peers that are not eager needs. Their speed-ups are shown apart.
 PACKAGES = {"compiled": "torch", "onnx": "onnxruntime", "llama": "llama_cpp", "jax": "jax"}
+# ONNX Runtime and llama.cpp have no such setting.
+WITHOUT_AVX512 = {
+    "NDLOOM_SIMD": "avx2",
+    "ATEN_CPU_CAPABILITY": "avx2",
+    "MKL_ENABLE_INSTRUCTIONS": "AVX2",
+    "ONEDNN_MAX_CPU_ISA": "AVX2",
+    "OPENBLAS_CORETYPE": "Haswell",
+    "NPY_DISABLE_CPU_FEATURES": "X86_V4 AVX512_ICL AVX512_SPR",
+    "XLA_FLAGS": "--xla_cpu_max_isa=AVX2",
+}
+# glibc then never gives memory back.
+TUNED_MALLOC = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(16 << 30)}
 
 
 def is_installed(library: str, python: str) -> bool:
@@ -36,11 +48,12 @@ def is_installed(library: str, python: str) -> bool:
     return subprocess.run([python, "-c", program], check=False).returncode == 0
 
 
-def measure_machine(cases: list[Case]) -> list[float]:
+def measure_machine(cases: list[Case], avx2: bool) -> list[float]:
     """The peak rate of multiply-adds, and then the bandwidth at each size that the cases move."""
     with tempfile.TemporaryDirectory() as folder:
         program = f"{folder}/limits"
         flags = ["-std=c++20", "-O2", "-march=native", "-ffp-contract=fast", "-pthread"]
+        flags += ["-mno-avx512f"] if avx2 else []
         subprocess.check_call(["c++", *flags, HERE / "limits.cpp", "-o", program])
         return [*map(float, subprocess.check_output([program, *map(str, sizes_of(cases))]).split())]
 
@@ -49,10 +62,10 @@ def sizes_of(cases: list[Case]) -> list[int]:
     return sorted({case.bytes_moved for case in cases} - {0})
 
 
-def cpu_limits(cases: list[Case], earlier: list[float]) -> dict[str, float]:
-    """The least time that each case could take, by the better of two measurements."""
+def cpu_limits(cases: list[Case], *measurements: list[float]) -> dict[str, float]:
+    """The least time that each case could take, by the best of the measurements."""
     sizes = sizes_of(cases)
-    rate, *rates = map(max, earlier, measure_machine(cases))
+    rate, *rates = map(max, *measurements)
     bandwidths = dict(zip(sizes, rates, strict=True))
     shown = "".join(
         f", {bandwidths[size] / 1e9:.0f} GB/s over {size / 2**20:.3g} MiB"
@@ -117,10 +130,7 @@ def print_group(
     return ratios
 
 
-def print_tables(
-    cases: list[Case], timings: dict[str, Timings], limits: dict[str, float]
-) -> dict[str, list[float]]:
-    """Returns each group's speed-ups."""
+def print_tables(cases: list[Case], timings: dict[str, Timings], limits: dict[str, float]) -> None:
     ratios: dict[str, list[float]] = {}
     for group in dict.fromkeys(case.group for case in cases):
         times = {case: best_times(case, timings) for case in cases if case.group == group}
@@ -128,7 +138,6 @@ def print_tables(
     print("| Group | Geometric mean | Lowest |\n|---|--:|--:|")
     for group, values in ratios.items():
         print(f"| {group} | {statistics.geometric_mean(values):.2f}x | {min(values):.2f}x |")
-    return ratios
 
 
 def find_pythons(peers: list[str], wanted: set[str]) -> dict[str, str]:
@@ -156,6 +165,9 @@ def main() -> None:
         "--without", nargs="+", default=[], choices=TITLES, help="peers to leave out"
     )
     parser.add_argument("--only", default="", help="a pattern for the names of the cases to run")
+    parser.add_argument("--seconds", type=float, default=1, help="the least time for each case")
+    parser.add_argument("--avx2", action="store_true", help="keep every library from AVX-512")
+    parser.add_argument("--tuned", action="store_true", help="have malloc keep what is freed")
     parser.add_argument("--gpu", action="store_true", help="run the GPU cases instead")
     parser.add_argument("--busy", action="store_true", help="time them beside other work")
     parser.add_argument("--chart", type=Path, help="an SVG file for a chart of the speed-ups")
@@ -164,28 +176,32 @@ def main() -> None:
     cases = [case for case in ALL if case.device == device and re.search(options.only, case.key)]
     if not cases:
         parser.error(f"no case matches {options.only!r}")
+    settings = (WITHOUT_AVX512 if options.avx2 else {}) | (TUNED_MALLOC if options.tuned else {})
     if options.busy:
-        contention.report_busy_core(cases)
+        contention.report_busy_core(cases, options.seconds, **settings)
         contention.report_serving()
         return
 
     wanted = {peer for case in cases for peer in case.peers} - set(options.without)
-    pythons = find_pythons(options.peers, wanted)
-    earlier = [] if options.gpu else measure_machine(cases)
-    timings = time_libraries(pythons, cases)
+    pythons = find_pythons(options.peers, wanted - {"onnx", "llama"} if options.avx2 else wanted)
+    earlier = [] if options.gpu else measure_machine(cases, options.avx2)
+    timings = time_libraries(pythons, cases, options.seconds, **settings)
     versions = (
         f"{TITLES[library_of(name)]} {next(iter(found.values()))['version']}"
         for name, found in timings.items()
         if name not in ("sync", "compiled")
     )
     print(f"{', '.join(versions)}.\n")
-    limits = gpu_limits(cases, timings) if options.gpu else cpu_limits(cases, earlier)
-    ratios = print_tables(cases, timings, limits)
+    if options.gpu:
+        limits = gpu_limits(cases, timings)
+    else:
+        limits = cpu_limits(cases, earlier, measure_machine(cases, options.avx2))
+    print_tables(cases, timings, limits)
     if options.chart:
         import chart
 
-        chart.draw(ratios, options.chart)
-    if not options.gpu and not options.only:
+        chart.draw({case: best_times(case, timings) for case in cases}, options.chart)
+    if not options.gpu and not options.only and not settings:
         print()
         footprint.report([pythons[name] for name in pythons if library_of(name) == "torch"])
         print(flush=True)

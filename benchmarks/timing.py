@@ -15,7 +15,6 @@ from case import Case
 
 # The libraries take turns on each case, so that a slow spell of the machine slows them all.
 FEWEST_TURNS = 3
-SECONDS_PER_CASE = float(os.environ.get("SECONDS_PER_CASE", "2"))
 # By the case's key. A library's name may have a number after it, for one more of its builds.
 Timings = dict[str, dict[str, Any]]
 
@@ -25,11 +24,11 @@ def library_of(name: str) -> str:
 
 
 def clean_environment(**settings: str) -> dict[str, str]:
-    environment = {**os.environ, "TRANSFORMERS_VERBOSITY": "error", **settings}
-    environment["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"
+    quiet = {"TRANSFORMERS_VERBOSITY": "error", "HF_HUB_DISABLE_PROGRESS_BARS": "1"}
+    environment = {**os.environ, **quiet}
     for slowing in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
         environment.pop(slowing, None)
-    return environment
+    return environment | settings
 
 
 def start_worker(library: str, python: str, settings: dict[str, str]) -> subprocess.Popen[str]:
@@ -47,12 +46,12 @@ def take_turn(worker: subprocess.Popen[str], case: Case) -> dict[str, Any]:
     return json.loads(answer)
 
 
-def time_case(workers: dict[str, subprocess.Popen[str]], case: Case) -> Timings:
+def time_case(workers: dict[str, subprocess.Popen[str]], case: Case, seconds: float) -> Timings:
     print(f"timing {case.key}", file=sys.stderr)
     libraries = [name for name in workers if name == "ndloom" or library_of(name) in case.peers]
     # The first turn includes loading, and perhaps compiling.
     turns: list[Timings] = [{name: take_turn(workers[name], case) for name in libraries}]
-    deadline = time.perf_counter() + SECONDS_PER_CASE
+    deadline = time.perf_counter() + seconds
     while len(turns) < FEWEST_TURNS or time.perf_counter() < deadline:
         turns.append({name: take_turn(workers[name], case) for name in libraries})
     return {
@@ -62,7 +61,7 @@ def time_case(workers: dict[str, subprocess.Popen[str]], case: Case) -> Timings:
 
 
 def time_libraries(
-    pythons: dict[str, str], cases: list[Case], **settings: str
+    pythons: dict[str, str], cases: list[Case], seconds: float, **settings: str
 ) -> dict[str, Timings]:
     """For each library, the results of the cases that it takes part in."""
     timings: dict[str, Timings] = {library: {} for library in pythons}
@@ -76,6 +75,6 @@ def time_libraries(
             }
             for case in cases:
                 if (case.threads, case.split) == (threads, split):
-                    for library, result in time_case(workers, case).items():
+                    for library, result in time_case(workers, case, seconds).items():
                         timings[library][case.key] = result
     return timings

@@ -132,7 +132,8 @@ def test_work_on_shared_memory_finishes_at_the_call():
 
 
 def test_work_on_shared_memory_absorbs_the_chain_that_feeds_it():
-    array, x = np.ones(LARGE, np.float32), nl.arange(float(LARGE)).wait()
+    array, x = np.ones(LARGE, np.float32), nl.arange(float(LARGE))
+    x.wait()
     with nl.profile() as profile:
         result = (x * 2 + 1) - nl.from_numpy(array)
         array[:] = 7

@@ -160,7 +160,7 @@ def test_batches_of_small_matrices(side, dtype):
     )
     np.testing.assert_allclose(to_numpy(linalg.det(x)), np.linalg.det(wide), **close)
     x[37, :, -1] = 0
-    with pytest.raises(nl.LinAlgError, match="matrix 37 of the batch is singular"):
+    with pytest.raises(linalg.LinAlgError, match="matrix 37 of the batch is singular"):
         linalg.inv(x)
 
 
