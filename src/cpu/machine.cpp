@@ -13,22 +13,22 @@ namespace {
 /// The most rows whose repeating values are written out at a time.
 constexpr std::int64_t kEvenRows = 32;
 
-/// A stream or a destination that moves on by `step` bytes with each row.
+/// A stream that moves on by `step` bytes with each row.
 struct RowCursor {
-  std::byte* data;
-  std::size_t mask;
+  Stream stream;
   std::int64_t step;
 };
 
 struct RowCall {
   Loop loop;
-  RowCursor out;
+  std::byte* out;
+  std::int64_t out_step;
   std::array<Stream, kMostLinks + 1> streams;
   std::array<std::int64_t, kMostLinks + 1> steps;
 
   void run_row(std::int64_t length) {
-    loop(out.data, streams.data(), length);
-    out.data += out.step;
+    loop(out, streams.data(), length);
+    out += out_step;
     for (std::size_t i = 0; i < streams.size(); ++i) {
       streams[i].data = static_cast<const std::byte*>(streams[i].data) + steps[i];
     }
@@ -108,43 +108,42 @@ bool Machine::run_even_rows(std::int64_t start, std::int64_t length, std::int64_
   const auto group = static_cast<std::int64_t>(kGroup);
   std::byte* repeats = registers_ + register_size_ * routine_.register_count_;
   SmallVector<RowCursor, 32> cursors;
-  for (const Stream& uniform : routine_.values_) {
-    cursors.push_back({static_cast<std::byte*>(const_cast<void*>(uniform.data)), uniform.mask, 0});
-  }
+  for (const Stream& uniform : routine_.values_) cursors.push_back({uniform, 0});
   SmallVector<RowCall, 8> calls;
-  const auto add_call = [&](Loop loop, RowCursor out, std::span<const kernel::Value> arguments) {
-    RowCall& call = calls.emplace_back(RowCall{loop, out, {}, {}});
-    for (std::size_t i = 0; i < arguments.size(); ++i) {
-      const RowCursor& argument = cursors[arguments[i]];
-      call.streams[i] = {argument.data, argument.mask};
-      call.steps[i] = argument.step;
-    }
-  };
   for (const Instruction& instruction : routine_.instructions_) {
     const bool loads = instruction.kind == Instruction::Kind::Load;
-    RowCursor place{register_at(instruction.register_index), Stream::kAdvancing, 0};
+    std::byte* data = register_at(instruction.register_index);
+    RowCursor place{{data, Stream::kAdvancing}, 0};
     if (instruction.access >= 0) {
       const Walker& access =
           loads ? routine_.inputs_[instruction.access] : routine_.outputs_[instruction.access];
       const std::optional<std::int64_t> step = access.row_step(start, length, rows, pitch);
-      if (!step || instruction.copies || (!loads && routine_.streamed_[instruction.access]))
+      if (!step || instruction.copies || (!loads && routine_.streamed_[instruction.access])) {
         return false;
-      place = {access.address(start), Stream::kAdvancing, *step};
+      }
+      data = access.address(start);
+      place = {{data, Stream::kAdvancing}, *step};
       if (access.run_stride() == 0) {
         const std::int64_t size = access.element_size();
-        access.copy()(repeats, place.data, {rows, group, group, 1, *step / size, 0});
-        place = {repeats, Stream::kRepeating, group * size};
+        access.copy()(repeats, data, {rows, group, group, 1, *step / size, 0});
+        place = {{repeats, Stream::kRepeating}, group * size};
         repeats += rows * place.step;
       }
     }
-    if (instruction.kind == Instruction::Kind::Store) {
+    const auto add_call = [&](Loop loop, std::span<const kernel::Value> arguments) {
+      RowCall& call = calls.emplace_back(RowCall{loop, data, place.step, {}, {}});
+      for (std::size_t i = 0; i < arguments.size(); ++i) {
+        call.streams[i] = cursors[arguments[i]].stream;
+        call.steps[i] = cursors[arguments[i]].step;
+      }
+    };
+    if (instruction.kind != Instruction::Kind::Store) {
+      if (!loads) add_call(instruction.call.loop, instruction.call.arguments());
+      cursors[instruction.value] = place;
+    } else if (cursors[instruction.value].stream.data != data) {
       const DType dtype = routine_.program_.steps[instruction.value].dtype;
-      if (cursors[instruction.value].data == place.data) continue;
-      add_call(routine_.table_.cast[dtype][dtype], place, {&instruction.value, 1});
-      continue;
+      add_call(routine_.table_.cast[dtype][dtype], {&instruction.value, 1});
     }
-    if (!loads) add_call(instruction.call.loop, place, instruction.call.arguments());
-    cursors[instruction.value] = place;
   }
   for (std::int64_t row = 0; row < rows; ++row) {
     for (RowCall& call : calls) call.run_row(length);

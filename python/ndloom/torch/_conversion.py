@@ -42,8 +42,8 @@ def to(
 
     It is this tensor itself if nothing changes, unless `copy` is set. `non_blocking` is a hint.
     """
-    plain = len(args) == 1 and dtype is device is memory_format is None and not copy
-    if plain and isinstance(args[0], _dtypes.dtype):
+    is_plain = dtype is None and device is None and memory_format is None and not copy
+    if is_plain and len(args) == 1 and isinstance(args[0], _dtypes.dtype):
         return _cast(self, _dtypes.checked(args[0], "to"))
     flags = [argument for argument in args if isinstance(argument, bool)]
     for argument in args[: len(args) - len(flags)]:
