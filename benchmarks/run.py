@@ -6,8 +6,8 @@ import statistics
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import contention
 import footprint
@@ -88,12 +88,16 @@ def gpu_limits(cases: list[Case], timings: dict[str, Timings]) -> dict[str, floa
     return {case.key: case.arrays_moved / 2 * min(copies, default=0) for case in cases}
 
 
-def check_values(case: Case, results: dict[str, Any]) -> None:
+def results_of(case: Case, timings: dict[str, Timings]) -> Timings:
+    return {name: found[case.key] for name, found in timings.items() if case.key in found}
+
+
+def differences(case: Case, results: Timings) -> Iterator[str]:
     ours = results["ndloom"]["values"]
     for library, result in results.items():
         tolerance = case.tolerance * np.abs(result["values"]).max()
         if not np.allclose(ours, result["values"], rtol=case.tolerance, atol=tolerance):
-            raise SystemExit(f"{case.key}: the values differ from {TITLES[library_of(library)]}'s")
+            yield f"{case.key}: the values differ from {TITLES[library_of(library)]}'s"
 
 
 def format_time(seconds: float) -> str:
@@ -102,8 +106,7 @@ def format_time(seconds: float) -> str:
 
 def best_times(case: Case, timings: dict[str, Timings]) -> dict[str, float]:
     """Each library's, from the fastest of its builds."""
-    results = {name: found[case.key] for name, found in timings.items() if case.key in found}
-    check_values(case, results)
+    results = results_of(case, timings)
     slowest_first = sorted(results, key=lambda name: -results[name]["seconds"])
     return {library_of(name): results[name]["seconds"] for name in slowest_first}
 
@@ -206,6 +209,8 @@ def main() -> None:
         footprint.report([pythons[name] for name in pythons if library_of(name) == "torch"])
         print(flush=True)
         subprocess.check_call([sys.executable, HERE / "dialects.py"])
+    if wrong := [line for case in cases for line in differences(case, results_of(case, timings))]:
+        raise SystemExit("\n".join(wrong))
 
 
 if __name__ == "__main__":
