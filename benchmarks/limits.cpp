@@ -1,8 +1,11 @@
 // What this machine can do at best on all its cores. Prints multiply-adds a second in float32,
-// then the bytes a second that it can read over each size of memory given.
+// then the bytes a second that it can move over each size of memory given.
 
 #include <sched.h>
 #include <sys/mman.h>
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 #include <algorithm>
 #include <array>
@@ -76,17 +79,29 @@ std::shared_ptr<char> in_huge_pages(std::size_t bytes) {
   return {memory, std::free};
 }
 
-/// Reading is quicker than writing. How many streams are best differs between processors.
-double read_rate(int threads, std::size_t bytes, std::size_t streams) {
+/// Past the cache, where the processor can.
+void write_line(char* line) {
+#ifdef __SSE2__
+  for (int i = 0; i < 4; ++i) _mm_stream_si128(reinterpret_cast<__m128i*>(line) + i, __m128i{});
+#else
+  std::fill_n(line, 64, 0);
+#endif
+}
+
+/// The first `written` streams are written and the others read. The best mix differs between
+/// processors.
+double move_rate(int threads, std::size_t bytes, std::size_t streams, std::size_t written) {
   constexpr std::size_t kLine = 64;
   const std::size_t length = bytes / threads / streams / kLine * kLine;
   const std::size_t repeats = std::max<std::size_t>(1, (std::size_t{128} << 20) / bytes);
   const double seconds = best_seconds(threads, [&] {
     return [=, owner = in_huge_pages(length * streams)] {
-      const char* memory = owner.get();
+      char* memory = owner.get();
       for (std::size_t repeat = 0; repeat < repeats; ++repeat) {
         for (std::size_t at = 0; at < length; at += kLine) {
-          for (std::size_t stream = 0; stream < streams; ++stream) {
+          for (std::size_t stream = 0; stream < written; ++stream)
+            write_line(memory + stream * length + at);
+          for (std::size_t stream = written; stream < streams; ++stream) {
             asm volatile("" : : "r"(memory[stream * length + at]) : "memory");
           }
         }
@@ -105,8 +120,8 @@ int main(int count, char** arguments) {
   std::cout << multiply_add_rate(threads) << '\n';
   for (int i = 1; i < count; ++i) {
     double best = 0;
-    for (const std::size_t streams : {1, 3, 6}) {
-      best = std::max(best, read_rate(threads, std::stoul(arguments[i]), streams));
+    for (const auto [streams, written] : {std::pair{1, 0}, {3, 0}, {6, 0}, {3, 1}, {2, 1}}) {
+      best = std::max(best, move_rate(threads, std::stoul(arguments[i]), streams, written));
     }
     std::cout << best << '\n';
   }

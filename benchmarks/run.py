@@ -68,7 +68,7 @@ def cpu_limits(cases: list[Case], *measurements: list[float]) -> dict[str, float
     rate, *rates = map(max, *measurements)
     bandwidths = dict(zip(sizes, rates, strict=True))
     shown = "".join(
-        f", {bandwidths[size] / 1e9:.0f} GB/s over {size / 2**20:.3g} MiB"
+        f", {bandwidths[size] / 1e9:.0f} GB/s over {size / 2**20:,.0f} MiB"
         for size in sizes[:: -(len(sizes) // 5 + 1)][::-1]
     )
     print(f"Limits: {rate / 1e9:.0f} billion multiply-adds a second{shown}.\n")

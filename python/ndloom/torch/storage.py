@@ -14,6 +14,8 @@ from ._tensor import Tensor
 
 __all__ = ["TypedStorage", "UntypedStorage"]
 
+_COPIED_AT_ONCE = 8 << 20
+
 
 class _Storage:
     def __init__(self, source: Any, dtype: _dtypes.dtype, place: _device.DeviceLike | None) -> None:
@@ -117,10 +119,13 @@ class _PrivateFile:
 
     def copy(self, span: range) -> Tensor:
         """The copy takes the place of the mapped pages, which would otherwise count twice."""
-        copied = _functions.copy(self.octets[span.start : span.stop])
-        if span and not self.is_lent:
-            start = span.start - span.start % mmap.PAGESIZE
-            self.mapping.madvise(mmap.MADV_DONTNEED, start, span.stop - start)
+        copied: Tensor = _parts.empty(Tensor, len(span), _dtypes.uint8, "cpu")
+        for done in range(0, len(span), _COPIED_AT_ONCE):
+            part = span[done : done + _COPIED_AT_ONCE]
+            copied[done : done + len(part)] = self.octets[part.start : part.stop]
+            if not self.is_lent:
+                start = part.start - part.start % mmap.PAGESIZE
+                self.mapping.madvise(mmap.MADV_DONTNEED, start, part.stop - start)
         return copied
 
 
@@ -169,7 +174,7 @@ class UntypedStorage(_Storage):
         return {"elements": self.elements, "is_private_file": self.is_private_file}
 
     def __getitem__(self, index: int | slice) -> Any:
-        if self._file is not None and isinstance(index, slice) and index.step is None:
+        if self._file is not None and isinstance(index, slice) and index.step in (None, 1):
             return self._part_of(self._file, self._span[index])
         return super().__getitem__(index)
 

@@ -154,9 +154,16 @@ Tensor hard_tanh(const Tensor& x, const Scalar& low, const Scalar& high) {
     };
     return clip(x, whole(low), whole(high));
   }
-  return pointwise(
-      "hard_tanh", x, [&](const Tensor& v) { return clamp(v, low, high); },
-      [low, high](const Tensor& g, const Tensor& v) { return where(between(v, low, high), g, 0); });
+  const Widening widening("hard_tanh", {x});
+  const Tensor wide = widening.widened(x.detach());
+  if (!is_tracked(x)) return widening.rounded(clamp(wide, low, high));
+  // The tape keeps only a mask. The result reads it, so that one pass makes both.
+  const Tensor inside = between(wide, low, high);
+  Tensor result = widening.rounded(where(inside, wide, clamp(wide, low, high)));
+  record("hard_tanh", result, {&x}, [](Node& node, std::size_t /*input*/, const Tensor& g) {
+    return where(node.saved(0), g, 0);
+  }).save(inside);
+  return result;
 }
 
 Tensor hard_shrink(const Tensor& x, double threshold) {

@@ -95,10 +95,13 @@ def test_copies_from_a_private_mapping_free_its_pages_but_lose_no_write(tmp_path
         entry = Path("/proc/self/smaps").read_text().partition(str(path))[2]
         return 1024 * int(entry.partition("Rss:")[2].split()[0])
 
-    path, size = tmp_path / "weights", 4 << 20
+    path, size = tmp_path / "weights", 9 << 20
     path.write_bytes(bytes(range(256)) * (size // 256))
     storage = torch.UntypedStorage.from_file(path, False, size)
-    assert torch.asarray(storage[3:][2:], dtype=torch.uint8)[:2].tolist() == [5, 6]
+    assert (
+        torch.asarray(storage[3:][2::1], dtype=torch.uint8).numpy().tobytes()
+        == path.read_bytes()[5:]
+    )
     assert resident_bytes() == 0
 
     storage[4:][1:3].fill_(9)

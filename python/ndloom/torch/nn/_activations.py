@@ -24,9 +24,19 @@ def _on_floats(compute: Callable[..., Tensor], input: Tensor, inplace: bool, *ar
     return _run(compute, input, inplace, *args)
 
 
+def _relu_by_mask(input: Tensor) -> Tensor:
+    return _graph.named(fn.where(input <= 0, 0, input), "relu")
+
+
+_relu_by_mask.__name__ = "relu"
+
+
 @fast(fn.relu, Plain.TENSOR)
 def relu(input: Tensor, inplace: bool = False) -> Tensor:
     """Zero in the place of each negative element."""
+    if inplace and input.requires_grad:
+        # The tape then keeps a mask, and not a second copy of the result.
+        return overwrite(input, _relu_by_mask)
     return _run(fn.relu, input, inplace)
 
 
