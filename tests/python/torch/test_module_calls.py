@@ -72,6 +72,15 @@ def test_hooks_come_and_go(shared):
     assert module(1) == 2
 
 
+@pytest.mark.parametrize("inplace", [False, True])
+def test_relu_has_one_gradient_in_place_or_not(inplace):
+    x = torch.tensor([-1, 0, 2, float("nan")], requires_grad=True)
+    y = nn.ReLU(inplace)(x * 1)
+    y.sum().backward()
+    assert str(y.tolist()) == "[0.0, 0.0, 2.0, nan]"
+    assert x.grad.tolist() == [0, 0, 1, 0]
+
+
 def test_slices_of_a_shape_are_shapes():
     shape = torch.zeros(2, 3, 4).shape
     assert (shape[-1], shape[torch.tensor(1)]) == (4, 3)

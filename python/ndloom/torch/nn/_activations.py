@@ -25,7 +25,7 @@ def _on_floats(compute: Callable[..., Tensor], input: Tensor, inplace: bool, *ar
 
 
 def _relu_by_mask(input: Tensor) -> Tensor:
-    return _graph.named(fn.where(input <= 0, 0, input), "relu")
+    return _graph.named(fn.where(input > 0, input, fn.relu(input.detach())), "relu")
 
 
 _relu_by_mask.__name__ = "relu"
