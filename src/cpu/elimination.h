@@ -60,7 +60,13 @@ auto column_norm(const T* a, std::ptrdiff_t n) {
   Real norm = 0;
   for (const T* column = a; column < a + n * n; column += n) {
     Real total = 0;
-    for (std::ptrdiff_t i = 0; i < n; ++i) total += std::abs(column[i]);
+    std::ptrdiff_t i = 0;
+    // One long sum would wait for each addition.
+    for (; i + 4 <= n; i += 4) {
+      total += (std::abs(column[i]) + std::abs(column[i + 1])) +
+               (std::abs(column[i + 2]) + std::abs(column[i + 3]));
+    }
+    for (; i < n; ++i) total += std::abs(column[i]);
     norm = std::isnan(total) ? std::numeric_limits<Real>::infinity() : std::max(norm, total);
   }
   return norm;

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
 
 #include "kernel/op.h"
 
@@ -103,6 +104,8 @@ struct MatmulTile {
   std::optional<DType> b_half = std::nullopt;
   /// Set by `Panels`, in place of `b`'s strides. Not for `vector_matmul`.
   bool b_in_panels = false;
+  /// `c -= a b`, for `matmul` in float32 and float64 without panels.
+  bool subtracts = false;
 };
 inline std::optional<DType> half_type(DType dtype) {
   return dtype == DType::Float16 || dtype == DType::BFloat16 ? std::optional(dtype) : std::nullopt;
@@ -112,6 +115,22 @@ using Matmul = void (*)(const MatmulTile& tile);
 /// Tiles are best cut at multiples of these.
 inline constexpr std::int64_t kMatmulRowUnit = 6;
 inline constexpr std::int64_t kMatmulColumnUnit = 64;
+
+/// Strips of `kMatmulRowUnit` rows, each column by column up to the diagonal, and the last one
+/// padded from the identity. An upper triangle has its rows and columns reversed, to look lower.
+struct PackedTriangle {
+  const void* strips;
+  bool is_upper;
+};
+/// Solves for the columns of `b` in place, with each triangle in turn.
+struct Substitution {
+  std::span<const PackedTriangle> triangles;
+  std::int64_t side;
+  std::int64_t columns;
+  void* b;
+  std::int64_t b_row;
+  std::int64_t b_column;
+};
 
 /// Philox4x32-10: four words for each of `count` counters, a multiple of `kGroup`.
 using Philox = void (*)(std::uint32_t* words, std::uint64_t key, std::uint64_t counter,
@@ -171,6 +190,8 @@ struct Kernels {
   ByDType<Matmul> vector_matmul;
   /// The width of a panel of `b`, for float32 and float64.
   ByDType<std::int64_t> panel_columns;
+  /// For float32 and float64.
+  ByDType<void (*)(const Substitution& call)> substitute;
   Philox philox;
   ByDType<Draw> draw;
   ByDType<Sorter> sorters;
@@ -196,6 +217,7 @@ void add_cast_kernels(Kernels& table);
 void add_copy_kernels(Kernels& table);
 void add_reduce_kernels(Kernels& table);
 void add_matmul_kernels(Kernels& table);
+void add_substitution_kernels(Kernels& table);
 void add_random_kernels(Kernels& table);
 void add_sort_kernels(Kernels& table);
 void add_convolution_kernels(Kernels& table);

@@ -4,6 +4,7 @@
 #include <pthread.h>
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <cmath>
 #include <complex>
@@ -17,6 +18,7 @@
 #include "core/geometry.h"
 #include "core/system.h"
 #include "core/thread_pool.h"
+#include "cpu/blocked_factors.h"
 #include "cpu/elimination.h"
 
 namespace ndloom::cpu::lapack {
@@ -26,6 +28,9 @@ namespace {
 constexpr std::int64_t kGrainWork = std::int64_t{1} << 21;
 /// Each strip of right-hand sides packs the factors again, which narrow strips would not repay.
 constexpr std::int64_t kLeastStrip = 128;
+
+/// Fewer right-hand sides would not repay packing a triangle for ndloom's own substitution.
+constexpr std::int64_t kLeastOwnSides = 32;
 
 std::string& bundled_library() {
   static auto* const path = new std::string;
@@ -157,6 +162,49 @@ void for_each_strip(std::int64_t n, int count, T* b, const Body& body) {
                });
 }
 
+template <class T>
+void factor_lu(T* a, int rows, int columns, int* pivots) {
+  const auto by_lapack = [rows](T* corner, int height, int width, int* chosen) {
+    call<T>("getrf", height, width, corner, rows, chosen);
+  };
+  if constexpr (!kIsComplex<T>) {
+    if (rows == columns && rows <= elimination::kLargestSide) {
+      elimination::factor(a, rows, pivots);
+      return;
+    }
+    if (rows == columns && rows >= blocked::kLeastSide)
+      return blocked::lu(a, rows, pivots, by_lapack);
+  }
+  by_lapack(a, rows, columns, pivots);
+}
+
+template <class T>
+bool has_zero_on_diagonal(const T* a, std::int64_t n) {
+  for (std::int64_t i = 0; i < n; ++i) {
+    if (a[i * (n + 1)] == T{0}) return true;
+  }
+  return false;
+}
+
+/// getrs on ndloom's own kernel. `meanwhile` runs beside it.
+template <class T>
+void solve_factored(const T* a, std::int64_t n, const int* pivots, std::int64_t count, T* b,
+                    FunctionRef<void()> meanwhile) {
+  std::array<blocked::Triangle<T>, 2> triangles;
+  parallel_for(2, ceil_div(kGrainWork / 64, n * n), [&](std::int64_t begin, std::int64_t end) {
+    for (std::int64_t i = begin; i < end; ++i) triangles[i] = {a, n, n, i == 1, i == 0};
+  });
+  parallel_for(ceil_div(count, blocked::kBlock) + 1, ceil_div(kGrainWork / blocked::kBlock, n * n),
+               [&](std::int64_t begin, std::int64_t end) {
+                 if (begin == 0) meanwhile();
+                 const std::int64_t first = std::max<std::int64_t>(begin - 1, 0) * blocked::kBlock;
+                 const std::int64_t columns = std::min(count, (end - 1) * blocked::kBlock) - first;
+                 blocked::exchange_rows(b + first * n, n, columns, pivots, 0, n);
+                 blocked::substitute(std::array{triangles[0].packed(), triangles[1].packed()}, n,
+                                     columns, b + first * n, 1, n);
+               });
+}
+
 /// Whether gesdd would go straight to a bidiagonal form, with no scaling and no QR step, on a
 /// matrix large enough for two threads.
 template <class T>
@@ -241,15 +289,23 @@ double solve(const Matrix& square, int count, void* b) {
     }
     const RealOf<T> norm = elimination::column_norm(a, n);
     std::vector<int> pivots(size);
-    if (call<T>("getrf", n, n, a, n, pivots.data()) > 0) return -1;
+    factor_lu(a, n, n, pivots.data());
+    if (has_zero_on_diagonal(a, n)) return -1;
     RealOf<T> reciprocal = 1;
     const auto estimate_condition = [&] {
+      if (!std::isfinite(norm)) return;
       std::vector<T> work(4 * size);
       std::vector<std::conditional_t<kIsComplex<T>, RealOf<T>, int>> more_work(2 * size);
       call<T>("gecon", "1", n, a, n, norm, &reciprocal, work.data(), more_work.data());
     };
+    if constexpr (!kIsComplex<T>) {
+      if (count >= kLeastOwnSides) {
+        solve_factored(a, n, pivots.data(), count, static_cast<T*>(b), estimate_condition);
+        return reciprocal;
+      }
+    }
     for_each_strip(n, count, static_cast<T*>(b), [&](int columns, T* strip) {
-      if (std::isfinite(norm) && strip == b) estimate_condition();
+      if (strip == b) estimate_condition();
       if (columns > 0) call<T>("getrs", "N", n, columns, a, n, pivots.data(), strip, n);
     });
     return reciprocal;
@@ -259,27 +315,26 @@ double solve(const Matrix& square, int count, void* b) {
 bool solve_triangular(const Matrix& square, bool upper, bool unit_diagonal, int count, void* b) {
   return visit(square, [&]<class T>(T* a) {
     const int n = square.rows;
-    std::atomic<bool> singular{false};
-    for_each_strip(n, count, static_cast<T*>(b), [&](int columns, T* strip) {
-      if (call<T>("trtrs", upper ? "U" : "L", "N", unit_diagonal ? "U" : "N", n, columns, a, n,
-                  strip, n) != 0) {
-        singular = true;
+    if (!unit_diagonal && has_zero_on_diagonal(a, n)) return false;
+    if constexpr (!kIsComplex<T>) {
+      if (count >= kLeastOwnSides) {
+        const blocked::Triangle<T> triangle(a, n, n, upper, unit_diagonal);
+        for_each_strip(n, count, static_cast<T*>(b), [&](int columns, T* strip) {
+          blocked::substitute(std::array{triangle.packed()}, n, columns, strip, 1, n);
+        });
+        return true;
       }
+    }
+    for_each_strip(n, count, static_cast<T*>(b), [&](int columns, T* strip) {
+      call<T>("trtrs", upper ? "U" : "L", "N", unit_diagonal ? "U" : "N", n, columns, a, n, strip,
+              n);
     });
-    return !singular;
+    return true;
   });
 }
 
 void lu(const Matrix& matrix, int* pivots) {
-  visit(matrix, [&]<class T>(T* a) {
-    if constexpr (!kIsComplex<T>) {
-      if (matrix.rows == matrix.columns && matrix.rows <= elimination::kLargestSide) {
-        elimination::factor(a, matrix.rows, pivots);
-        return;
-      }
-    }
-    call<T>("getrf", matrix.rows, matrix.columns, a, matrix.rows, pivots);
-  });
+  visit(matrix, [&]<class T>(T* a) { factor_lu(a, matrix.rows, matrix.columns, pivots); });
 }
 
 void determinant(const Matrix& square, void* mantissa, double& exponent) {
@@ -307,8 +362,16 @@ void determinant(const Matrix& square, void* mantissa, double& exponent) {
 }
 
 int cholesky(const Matrix& square) {
-  return visit(square,
-               [&]<class T>(T* a) { return call<T>("potrf", "L", square.rows, a, square.rows); });
+  return visit(square, [&]<class T>(T* a) {
+    const int n = square.rows;
+    const auto by_lapack = [n](T* corner, int side) {
+      return call<T>("potrf", "L", side, corner, n);
+    };
+    if constexpr (!kIsComplex<T>) {
+      if (n >= blocked::kLeastSide) return blocked::cholesky(a, n, by_lapack);
+    }
+    return by_lapack(a, n);
+  });
 }
 
 void qr(const Matrix& matrix, int q_columns, void* q) {

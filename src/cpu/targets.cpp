@@ -38,6 +38,7 @@ std::vector<Target> build_targets() {
     add_copy_kernels(target.table);
     add_reduce_kernels(target.table);
     add_matmul_kernels(target.table);
+    add_substitution_kernels(target.table);
     add_random_kernels(target.table);
     add_sort_kernels(target.table);
     add_convolution_kernels(target.table);

@@ -152,6 +152,8 @@ struct Gemm {
     /// What a patch that streams fetches meanwhile, and how far that moves with each fetch.
     const void* ahead = nullptr;
     std::int64_t ahead_step = 0;
+    /// Of the sums, where they accumulate.
+    T sign = 1;
 
     /// Makes this the `strip`-th of `strips` that between them fetch a panel's block from `next`.
     template <class S>
@@ -163,15 +165,16 @@ struct Gemm {
     }
   };
 
-  static HWY_INLINE void store(Vector sum, T* c, std::int64_t columns, bool accumulate) {
+  static HWY_INLINE void store(Vector sum, T* c, std::int64_t columns, bool accumulate, T sign) {
     const Tag tag;
     if (HWY_LIKELY(columns >= kLanes)) {
-      hn::StoreU(accumulate ? hn::Add(hn::LoadU(tag, c), sum) : sum, tag, c);
+      hn::StoreU(accumulate ? hn::MulAdd(sum, hn::Set(tag, sign), hn::LoadU(tag, c)) : sum, tag, c);
       return;
     }
     std::array<T, kLanes> lanes;
     hn::StoreU(sum, tag, lanes.data());
-    for (std::int64_t i = 0; i < columns; ++i) c[i] = accumulate ? c[i] + lanes[i] : lanes[i];
+    for (std::int64_t i = 0; i < columns; ++i)
+      c[i] = accumulate ? c[i] + sign * lanes[i] : lanes[i];
   }
 
   /// The accumulators are a parameter pack, so that they stay in registers. `b` is of type `S`, and
@@ -206,8 +209,9 @@ struct Gemm {
     }
     const std::int64_t columns = patch.columns;
     const bool accumulate = patch.accumulate;
+    const T sign = patch.sign;
     (store(sums, c + I / kWidth * c_row + I % kWidth * kLanes, columns - I % kWidth * kLanes,
-           accumulate),
+           accumulate, sign),
      ...);
   }
 
@@ -420,7 +424,7 @@ struct Gemm {
       });
       return;
     }
-    if (tile.m == 1 && tile.b_column == 1 && tile.n >= kLanes) {
+    if (tile.m == 1 && tile.b_column == 1 && tile.n >= kLanes && !tile.subtracts) {
       with_stored_type<T>(tile.b_half,
                           [&]<class S>(const S* /*type*/) { row_times_rows<S>(tile); });
       return;
@@ -437,7 +441,8 @@ struct Gemm {
                     .c_row = tile.c_row,
                     .depth = std::min(kDepth, tile.k - k),
                     .columns = std::min(width, tile.n - column),
-                    .accumulate = k > 0};
+                    .accumulate = k > 0 || tile.subtracts,
+                    .sign = tile.subtracts ? T{-1} : T{1}};
         const std::int64_t panel_pitch = place_b(block, tile, k, column, packed_b, packed_a);
         const Operand<T> a = Operand<T>{tile.a, tile.a_half} + k * tile.a_column;
         block.a = a_in_place ? a.elements() : packed_a;

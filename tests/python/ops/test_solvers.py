@@ -67,3 +67,51 @@ def test_exponentials_that_are_known():
 def test_cholesky_can_report_instead_of_raising():
     lower, info = nl.linalg.cholesky_with_info(nl.tensor([[[4, 0], [2, 2]], [[1, 2], [2, 1]]]))
     assert (lower[0].tolist(), info.tolist(), info.dtype) == ([[2, 0], [1, 1]], [0, 2], nl.int32)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize(("n", "count"), [(9, 200), (41, 32), (192, 65), (257, 131), (330, 1)])
+def test_large_systems_leave_the_residuals_of_a_stable_method(n, count, dtype):
+    a, b = (np.random.default_rng(n).normal(size=(n, k)).astype(dtype) for k in (n, count))
+
+    def assert_product(left, right, expected):
+        left, right = (np.asarray(part, "float64") for part in (left, right))
+        bound = n * np.finfo(dtype).eps * (abs(left) @ abs(right))
+        assert (abs(left @ right - expected) <= bound).all()
+
+    assert_product(a, to_numpy(nl.linalg.solve(nl.tensor(a), nl.tensor(b))), b)
+    p, lower, upper = map(to_numpy, nl.linalg.lu(nl.tensor(a)))
+    assert abs(lower).max() == 1
+    assert_product(lower, upper, p.T @ a)
+
+    definite = (a @ a.T + n * np.eye(n)).astype(dtype)
+    definite = np.tril(definite) + np.tril(definite, -1).T
+    lower = to_numpy(nl.linalg.cholesky(nl.tensor(definite)))
+    assert_product(lower, lower.T, definite)
+    for is_upper, unit in [(False, False), (True, False), (True, True)]:
+        triangle = (lower.T if is_upper else lower) / np.diag(lower).max()
+        given = np.where(triangle == 0, np.nan, triangle).astype(dtype)
+        x = nl.linalg.solve_triangular(
+            nl.tensor(given), nl.tensor(b), upper=is_upper, unit_diagonal=unit
+        )
+        if unit:
+            np.fill_diagonal(triangle, 1)
+        assert_product(triangle, to_numpy(x), b)
+
+
+@pytest.mark.parametrize("row", [0, 63, 64, 200, 259])
+def test_a_large_factorisation_reports_where_it_failed(row):
+    a = nl.eye(260) + 0.001
+    a[row] = 0
+    assert nl.linalg.cholesky_with_info(a)[1].item() == row + 1
+    for solve in (nl.linalg.solve, lambda a, b: nl.linalg.solve_triangular(a, b, upper=True)):
+        with pytest.raises(nl.linalg.LinAlgError, match="singular"):
+            solve(a, nl.eye(260))
+
+
+def test_a_nan_stays_in_its_own_right_hand_side():
+    b = nl.ones((200, 40))
+    b[199, 7] = np.nan
+    lost = np.isnan(to_numpy(nl.linalg.solve(nl.eye(200) + 0.001, b)))
+    assert lost[:, 7].all()
+    assert lost.sum() == 200
