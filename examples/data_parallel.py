@@ -1,7 +1,8 @@
 """Trains a small network on Dask workers, and checks it against the same training in one process.
 
-Each worker holds shards of the data and returns their gradients. They are added in a fixed order,
-so the result does not depend on which worker computed what, or on one of them dying.
+Each worker holds shards of the data and returns the module's gradients on them. Those are added in
+a fixed order before the optimizer steps, so the result does not depend on which worker computed
+what, or on one of them dying.
 """
 
 import argparse
@@ -9,9 +10,10 @@ from collections.abc import Callable, Iterator
 
 import ndloom as nl
 from dask.distributed import Client, LocalCluster
+from ndloom import nn, optim
 
 FEATURES, HIDDEN, CLASSES = 16, 32, 4
-SHARDS, SHARD_ROWS, STEPS, RATE = 4, 512, 30, 1.0
+SHARDS, SHARD_ROWS, STEPS, RATE = 4, 512, 30, 0.03
 
 Tensors = list[nl.Tensor]
 
@@ -23,41 +25,36 @@ def load_shard(index: int) -> Tensors:
     return [points, (points @ rule).argmax(1)]
 
 
-def initial_parameters() -> Tensors:
-    generator = nl.random.Generator(1 + SHARDS)
-    shapes = [(FEATURES, HIDDEN), (HIDDEN, CLASSES)]
-    return [generator.normal(shape, std=shape[0] ** -0.5) for shape in shapes]
-
-
-def loss_and_gradients(shard: Tensors, parameters: Tensors) -> Tensors:
+def loss_and_gradients(shard: Tensors, model: nn.Module) -> Tensors:
     points, classes = shard
-    # Threads of one worker share their inputs, so each task records on leaves of its own.
-    first, second = (nl.tensor(parameter, requires_grad=True) for parameter in parameters)
-    loss = nl.cross_entropy(nl.tanh(points @ first) @ second, classes)
-    return [loss.detach(), *nl.gradients(loss, [first, second])]
+    # The tasks of one worker may share the module, so the gradients are returned, not stored in it.
+    loss = nl.cross_entropy(model(points), classes)
+    return [loss.detach(), *nl.gradients(loss, list(model.parameters()))]
 
 
-def descend(on_each_shard: Callable[[Tensors], list[Tensors]]) -> Iterator[tuple[float, Tensors]]:
+def descend(on_each_shard: Callable[[nn.Module], list[Tensors]]) -> Iterator[tuple[float, Tensors]]:
     """Yields the loss before each step, and the parameters after it."""
-    parameters = initial_parameters()
+    nl.random.seed(1 + SHARDS)
+    model = nn.Sequential(nn.Linear(FEATURES, HIDDEN), nn.Tanh(), nn.Linear(HIDDEN, CLASSES))
+    optimizer = optim.AdamW(model.parameters(), lr=RATE)
     for _ in range(STEPS):
-        by_shard = on_each_shard(parameters)
+        by_shard = on_each_shard(model)
         loss, *gradients = (nl.stack(parts).mean(0) for parts in zip(*by_shard, strict=True))
-        parameters = [p - RATE * g for p, g in zip(parameters, gradients, strict=True)]
-        yield loss.item(), parameters
+        for parameter, gradient in zip(model.parameters(), gradients, strict=True):
+            parameter.grad = gradient
+        optimizer.step()
+        yield loss.item(), list(model.parameters())
 
 
 def train_alone() -> Iterator[tuple[float, Tensors]]:
     shards = [load_shard(index) for index in range(SHARDS)]
-    return descend(lambda parameters: [loss_and_gradients(shard, parameters) for shard in shards])
+    return descend(lambda model: [loss_and_gradients(shard, model) for shard in shards])
 
 
 def train_on(client: Client) -> Iterator[tuple[float, Tensors]]:
     shards = client.map(load_shard, range(SHARDS))
     return descend(
-        lambda parameters: client.gather(
-            client.map(loss_and_gradients, shards, parameters=parameters, pure=False)
-        )
+        lambda model: client.gather(client.map(loss_and_gradients, shards, model=model, pure=False))
     )
 
 

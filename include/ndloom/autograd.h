@@ -16,7 +16,11 @@ void set_grad_enabled(bool enabled);
 /// Sets recording for a scope.
 class GradMode {
  public:
-  explicit GradMode(bool enabled) : previous_(is_grad_enabled()) { set_grad_enabled(enabled); }
+  [[nodiscard("it ends with this statement; give it a name, as in `GradMode mode(false);`")]]
+  explicit GradMode(bool enabled)
+      : previous_(is_grad_enabled()) {
+    set_grad_enabled(enabled);
+  }
   GradMode(const GradMode&) = delete;
   GradMode& operator=(const GradMode&) = delete;
   ~GradMode() { set_grad_enabled(previous_); }
@@ -27,7 +31,9 @@ class GradMode {
 
 /// Stops recording for a scope, as parameter updates need.
 struct NoGrad : GradMode {
-  NoGrad() : GradMode(false) {}
+  [[nodiscard("it ends with this statement; give it a name, as in `NoGrad guard;`")]]
+  NoGrad()
+      : GradMode(false) {}
 };
 
 /// What `backward` does with a gradient that a leaf already has.

@@ -8,8 +8,12 @@
 /// has a second form that writes into `out`, which may be one of the inputs, and returns it.
 namespace ndloom {
 
-#define NDLOOM_UNARY(name)      \
-  Tensor name(const Tensor& x); \
+#define NDLOOM_UNARY(name)         \
+  Tensor name(const Tensor& x);    \
+  inline Tensor name(Tensor&& x) { \
+    detail::expire(x);             \
+    return name(x);                \
+  }                                \
   Tensor name(const Tensor& x, const Tensor& out)
 #define NDLOOM_BINARY(name)                        \
   Tensor name(const Operand& a, const Operand& b); \

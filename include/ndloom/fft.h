@@ -45,6 +45,20 @@ Tensor hfftn(const Tensor& x, const std::optional<Dims>& lengths = {}, const Axe
 Tensor ihfftn(const Tensor& x, const std::optional<Dims>& lengths = {}, const Axes& axes = {},
               std::string_view norm = "backward");
 
+#define NDLOOM_PLANAR(name)                                                                \
+  inline Tensor name##2(const Tensor& x, const std::optional<Dims>& lengths = {},          \
+                        const Axes& axes = {-2, -1}, std::string_view norm = "backward") { \
+    return name##n(x, lengths, axes, norm);                                                \
+  }
+/// `fft2` and the like are the same, by default along the last two axes.
+NDLOOM_PLANAR(fft)
+NDLOOM_PLANAR(ifft)
+NDLOOM_PLANAR(rfft)
+NDLOOM_PLANAR(irfft)
+NDLOOM_PLANAR(hfft)
+NDLOOM_PLANAR(ihfft)
+#undef NDLOOM_PLANAR
+
 /// The frequency of each element of `fft`'s, and of `rfft`'s, result for `n` samples that lie
 /// `spacing` apart.
 Tensor fftfreq(std::int64_t n, double spacing = 1, DType dtype = DType::Float32,

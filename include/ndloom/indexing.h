@@ -23,8 +23,17 @@ struct Key {
   Tensor tensor;
 };
 
-/// NumPy's `x[keys]`: a copy if any key is a tensor, else a view.
-Tensor index(const Tensor& x, const std::vector<Key>& keys);
+/// NumPy's `x[keys]`: a copy if any key is a tensor, else a view. Either way, `=`, `+=` and the
+/// like in the same statement write to `x`. Leave out the last argument.
+inline Tensor index(const Tensor& x, const std::vector<Key>& keys,
+                    const detail::Choice& choice = {}) {
+  return choice.choose(x, &keys);
+}
+/// For a pointer to a function of two arguments. Calls choose the other.
+template <class = void>
+Tensor index(const Tensor& x, const std::vector<Key>& keys) {
+  return detail::Choice().choose(x, &keys);
+}
 /// NumPy's `x[keys] = value`. With `accumulate` it adds instead, once for each repeat of an index.
 void index_put(const Tensor& x, const std::vector<Key>& keys, const Operand& value,
                bool accumulate = false);

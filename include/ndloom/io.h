@@ -16,7 +16,8 @@
 // IWYU pragma: end_exports
 
 // Tensor files. Nothing in a file is ever executed. Every callback runs on the calling thread, and
-// may throw to abandon the call.
+// may throw to abandon the call. A path may be an address: `s3://`, `webhdfs://` or, to read,
+// `https://`.
 namespace ndloom::io {
 
 /// The last four can only be read. `Pickle` is a plain pickle of MXNet or NumPy arrays.

@@ -13,13 +13,20 @@ namespace ndloom {
 /// The same elements in row-major order under another shape, in which one length may be -1.
 /// A view where the strides allow; `copy` set to true or false insists on one or the other.
 Tensor reshape(const Tensor& x, const Shape& shape, std::optional<bool> copy = {});
+/// `reshape` with the axes from `first` to `last` merged into one. It is a template so that a
+/// program's own `flatten` comes first.
+template <class = void>
+Tensor flatten(const Tensor& x, std::int64_t first = 0, std::int64_t last = -1) {
+  return x.flatten(first, last);
+}
 /// A view whose axis `i` is `x`'s axis `axes[i]`.
 Tensor permute_dims(const Tensor& x, const Dims& axes);
 /// A view with the last two axes swapped.
 Tensor matrix_transpose(const Tensor& x);
 /// A view with two axes swapped.
 Tensor swapaxes(const Tensor& x, std::int64_t first, std::int64_t second);
-/// A view of any elements of the storage of `x`. `offset` counts from the start of that.
+/// A view of any elements of the storage of `x`. `offset` counts from the start of that, as
+/// `x.storage_offset()` does.
 Tensor as_strided(const Tensor& x, const Shape& shape, const Strides& strides, std::int64_t offset);
 /// A view of the same bytes as another dtype. If the sizes differ, the last axis changes length
 /// and must have no gaps. Gradients pass only between a complex dtype and that of its parts.

@@ -7,6 +7,7 @@
 #include "ndloom/activations.h"
 #include "ndloom/autograd.h"
 #include "ndloom/creation.h"
+#include "ndloom/dlpack.h"
 #include "ndloom/elementwise.h"
 #include "ndloom/indexing.h"
 #include "ndloom/linalg.h"
@@ -21,4 +22,6 @@
 #include "ndloom/special.h"
 #include "ndloom/statistics.h"
 #include "ndloom/tensor.h"
+#include "ndloom/type_info.h"
+#include "ndloom/version.h"
 // IWYU pragma: end_exports

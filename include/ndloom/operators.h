@@ -1,6 +1,7 @@
 #pragma once
 
 #include <concepts>
+#include <type_traits>
 
 #include "ndloom/elementwise.h"
 
@@ -21,6 +22,20 @@ concept TensorOperands = (std::same_as<A, Tensor> || std::same_as<B, Tensor>) &&
   NDLOOM_OPERATOR(symbol, function)                                       \
   inline Tensor operator symbol## = (const Tensor& a, const Operand& b) { \
     return function(a, b, a);                                             \
+  }                                                                       \
+  inline Tensor operator symbol## = (Tensor && a, const Operand& b) {     \
+    function(a, b, a);                                                    \
+    detail::Choice::write_back(a, a);                                     \
+    return a;                                                             \
+  }
+#define NDLOOM_EXPIRING(symbol, function)                                  \
+  template <class A, class B>                                              \
+    requires(std::same_as<A, Tensor> || std::same_as<B, Tensor>) &&        \
+            TensorOperands<std::remove_cvref_t<A>, std::remove_cvref_t<B>> \
+  Tensor operator symbol(A&& a, B&& b) {                                   \
+    if constexpr (std::same_as<A, Tensor>) detail::expire(a);              \
+    if constexpr (std::same_as<B, Tensor>) detail::expire(b);              \
+    return function(a, b);                                                 \
   }
 
 /// Each operator is the function beside it. A compound one, such as `+=`, writes in place.
@@ -38,11 +53,21 @@ NDLOOM_OPERATOR(<, less)
 NDLOOM_OPERATOR(<=, less_equal)
 NDLOOM_OPERATOR(>, greater)
 NDLOOM_OPERATOR(>=, greater_equal)
+/// A temporary operand's value is not stored for its sake.
+NDLOOM_EXPIRING(+, add)
+NDLOOM_EXPIRING(-, subtract)
+NDLOOM_EXPIRING(*, multiply)
+NDLOOM_EXPIRING(/, divide)
 
+#undef NDLOOM_EXPIRING
 #undef NDLOOM_ARITHMETIC
 #undef NDLOOM_OPERATOR
 
 inline Tensor operator-(const Tensor& x) { return negative(x); }
 inline Tensor operator~(const Tensor& x) { return bitwise_invert(x); }
+template <std::same_as<Tensor> T>
+Tensor operator!(const T& x) {
+  return logical_not(x);
+}
 
 }  // namespace ndloom

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
@@ -32,6 +33,20 @@ class Axes {
   Axes(std::int64_t axis) : listed_{axis}, all_(false) {}
   Axes(std::initializer_list<std::int64_t> axes) : listed_(axes), all_(false) {}
   Axes(Dims axes) : listed_(std::move(axes)), all_(false) {}
+  template <detail::IntegerList Integers>
+  Axes(const Integers& axes) : Axes(Dims(axes)) {}
+  /// These two are taken for an axis, which is seldom what was meant.
+  template <std::floating_point T>
+  [[deprecated(
+      "this number is taken for an axis; to compare elements with it, call maximum(x, value) or "
+      "minimum(x, value)")]]
+  Axes(T axis)
+      : Axes(static_cast<std::int64_t>(axis)) {}
+  template <std::same_as<bool> T>
+  [[deprecated(
+      "this bool is taken for an axis; for keepdims, name the axes first, as in sum(x, {}, true)")]]
+  Axes(T axis)
+      : Axes(std::int64_t{axis}) {}
 
   bool all() const { return all_; }
   const Dims& listed() const { return listed_; }

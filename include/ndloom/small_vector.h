@@ -13,6 +13,13 @@
 
 namespace ndloom {
 
+namespace detail {
+template <class List>
+concept IntegerList =
+    std::is_integral_v<typename List::value_type> && sizeof(typename List::value_type) > 1 &&
+    requires(const List& list) { list.data() + list.size(); };
+}  // namespace detail
+
 /// A vector that holds up to N elements without allocating.
 template <class T, std::size_t N>
 class SmallVector {
@@ -29,6 +36,10 @@ class SmallVector {
   SmallVector(Iterator first, Iterator last) {
     for (; first != last; ++first) emplace_back(*first);
   }
+  /// A vector of integers can be made from a `std::vector`, array or span of any integers.
+  template <class Integers>
+    requires std::is_integral_v<T> && detail::IntegerList<Integers>
+  SmallVector(const Integers& values) : SmallVector(values.data(), values.data() + values.size()) {}
   SmallVector(const SmallVector& other) { copy_from(other); }
   SmallVector(SmallVector&& other) noexcept { take_from(other); }
   ~SmallVector() { release(); }

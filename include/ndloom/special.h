@@ -88,10 +88,10 @@ Tensor nan_to_num(const Tensor& x, double nan = 0, std::optional<double> posinf 
 /// Whether `abs(a - b) <= atol + rtol * abs(b)`. An infinity is close only to itself.
 Tensor isclose(const Operand& a, const Operand& b, double rtol = 1e-5, double atol = 1e-8,
                bool equal_nan = false);
-/// Whether `isclose` holds everywhere, as a bool with no axes.
-Tensor allclose(const Operand& a, const Operand& b, double rtol = 1e-5, double atol = 1e-8,
-                bool equal_nan = false);
-/// Whether the shapes and all elements are equal, as a bool with no axes.
-Tensor array_equal(const Tensor& a, const Tensor& b, bool equal_nan = false);
+/// Whether `isclose` holds everywhere.
+bool allclose(const Operand& a, const Operand& b, double rtol = 1e-5, double atol = 1e-8,
+              bool equal_nan = false);
+/// Whether the shapes and all elements are equal.
+bool array_equal(const Tensor& a, const Tensor& b, bool equal_nan = false);
 
 }  // namespace ndloom

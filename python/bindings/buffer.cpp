@@ -10,6 +10,7 @@
 #include "interpreter.h"
 #include "ndloom/creation.h"
 #include "ndloom/manipulation.h"
+#include "runtime/dlpack_layout.h"
 #include "tensor/impl.h"
 
 namespace ndloom::python {
@@ -84,7 +85,8 @@ const char* obstacle_to_export(const Tensor& x, int flags) {
   if (x.device().is_meta()) return "a tensor on meta has no values";
   if (!x.device().is_cpu()) return "the tensor is on a GPU; move it to the cpu first";
   if (x.dtype() == DType::BFloat16) return "NumPy has no bfloat16; convert to float32 first";
-  if (asks(PyBUF_WRITABLE) && !exports_writable(x)) return "the tensor cannot be exported writable";
+  if (asks(PyBUF_WRITABLE) && !dlpack::exports_writable(x))
+    return "the tensor cannot be exported writable";
   const bool row_major = x.is_contiguous();
   const auto column_major = [&] { return x.detach().T().is_contiguous(); };
   if (((!asks(PyBUF_STRIDES) || asks(PyBUF_C_CONTIGUOUS)) && !row_major) ||
@@ -96,10 +98,6 @@ const char* obstacle_to_export(const Tensor& x, int flags) {
 }
 
 }  // namespace
-
-bool exports_writable(const Tensor& x) {
-  return x.is_writable() && !x.requires_grad() && !may_overlap_itself(array_of(x));
-}
 
 Tensor import_buffer(PyObject* object, std::optional<bool> copy) {
   const std::shared_ptr<Py_buffer> view(new Py_buffer{}, [](Py_buffer* held) {
@@ -150,7 +148,7 @@ int export_buffer(PyObject* self, Py_buffer* view, int flags) {
              .obj = Py_NewRef(self),
              .len = x.size() * element,
              .itemsize = element,
-             .readonly = exports_writable(x) ? 0 : 1,
+             .readonly = dlpack::exports_writable(x) ? 0 : 1,
              .ndim = asks(PyBUF_ND) ? static_cast<int>(x.ndim()) : 1,
              .format = asks(PyBUF_FORMAT) ? format : nullptr,
              .shape = asks(PyBUF_ND) ? held->shape.data() : nullptr,

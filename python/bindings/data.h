@@ -30,7 +30,4 @@ Tensor import_buffer(PyObject* object, std::optional<bool> copy);
 int export_buffer(PyObject* self, Py_buffer* view, int flags);
 void release_exported_buffer(PyObject* self, Py_buffer* view);
 
-/// Whether others may be given write access: it would get around autograd's checks, for one.
-bool exports_writable(const Tensor& x);
-
 }  // namespace ndloom::python

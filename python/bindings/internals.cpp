@@ -59,7 +59,7 @@ void bind_tape(nb::module_& module) {
 }
 
 void bind_storage(nb::module_& module) {
-  module.def("storage_offset", [](const TensorArgument& x) { return array_of(x.tensor()).offset; });
+  module.def("storage_offset", [](const TensorArgument& x) { return x.tensor().storage_offset(); });
   module.def("storage_bytes", [](const TensorArgument& x) {
     const Storage& storage = *array_of(x.tensor()).storage;
     // A GPU's storage for no elements still has one byte.

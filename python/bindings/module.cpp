@@ -40,15 +40,18 @@ NB_MODULE(_core, module) {
   bind_detection(functions);
   bind_sequences(functions, parts);
   bind_fft(functions, parts);
-  const auto natives = nanobind::cast<nanobind::dict>(functions.attr("__dict__").attr("copy")());
-  for (const auto [name, native] : natives) {
-    if (PyCallable_Check(native.ptr()) != 0) functions.attr(name) = module.attr("function")(native);
-  }
   bind_optim(module);
   bind_schedules(module, parts);
   bind_exchange(module);
+  bind_dlpack(module);
+  bind_type_info(module);
   bind_autograd(module);
   bind_profile(module);
   bind_runtime(module);
   bind_files(module);
+  reword_mismatches(module);
+  const auto natives = nanobind::cast<nanobind::dict>(functions.attr("__dict__").attr("copy")());
+  for (const auto [name, native] : natives) {
+    if (PyCallable_Check(native.ptr()) != 0) functions.attr(name) = module.attr("function")(native);
+  }
 }

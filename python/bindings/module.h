@@ -9,6 +9,9 @@ namespace ndloom::python {
 nanobind::object new_function_type(const char* name, int size, newfunc create, destructor release,
                                    PyMemberDef* own_members, PyGetSetDef* properties);
 
+/// Call once the functions of a module, its submodules and its classes are all defined.
+void reword_mismatches(nanobind::handle scope);
+
 void bind_dialects(nanobind::module_& module);
 void bind_arguments(nanobind::module_& module);
 void bind_tensor_type(nanobind::module_& module);
@@ -42,6 +45,8 @@ void bind_sequences(nanobind::module_& module, nanobind::module_& parts);
 void bind_fft(nanobind::module_& module, nanobind::module_& parts);
 void bind_schedules(nanobind::module_& module, nanobind::module_& parts);
 void bind_exchange(nanobind::module_& module);
+void bind_dlpack(nanobind::module_& module);
+void bind_type_info(nanobind::module_& module);
 void bind_autograd(nanobind::module_& module);
 void bind_profile(nanobind::module_& module);
 void bind_runtime(nanobind::module_& module);

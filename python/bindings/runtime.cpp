@@ -73,11 +73,25 @@ void bind_runtime(nb::module_& module) {
   });
   module.def("describe_gpus", describe_gpus);
   module.def("set_package_roots", gpu::set_package_roots);
-  module.def("compile_for_cuda", [](const std::string& source, int architecture) {
-    constexpr int kAnyRelease = 20;
-    const std::string binary = gpu::Nvrtc(kAnyRelease).compile(source, architecture);
+  module.def("compile_for_cuda", [](const std::string& source, int architecture, int release) {
+    const gpu::Nvrtc compiler(release);
+    if (!compiler.version().starts_with(text("{}.", release)))
+      fail(ErrorKind::Device, "NVRTC {} was not found", release);
+    const std::string binary = compiler.compile(source, architecture);
     return nb::bytes(binary.data(), binary.size());
   });
+  module.def("get_printoptions", [] {
+    const PrintOptions options = get_printoptions();
+    return nb::make_tuple(options.precision, options.threshold, options.edge_items,
+                          options.line_width, options.scientific);
+  });
+  module.def(
+      "set_printoptions",
+      [](std::optional<int> precision, std::int64_t threshold, std::int64_t edge_items,
+         std::int64_t line_width, std::optional<bool> scientific) {
+        set_printoptions({precision, threshold, edge_items, line_width, scientific});
+      },
+      nb::arg().none(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
   module.def("empty_cache", empty_cache, "Returns every device's cached buffers to the system.");
 }
 

@@ -4,6 +4,7 @@
 #include "adapter.h"
 #include "module.h"
 #include "ndloom/autograd.h"
+#include "ndloom/creation.h"
 #include "ndloom/linalg.h"
 
 namespace ndloom::python {
@@ -36,11 +37,23 @@ void bind_closed_forms(nb::module_& module) {
   define(module, "isclose", isclose, "a"_a, "b"_a, nb::kw_only(), "rtol"_a = 1e-5, "atol"_a = 1e-8,
          "equal_nan"_a = false,
          "Whether abs(a - b) <= atol + rtol * abs(b). An infinity is close only to itself.");
-  define(module, "allclose", allclose, "a"_a, "b"_a, nb::kw_only(), "rtol"_a = 1e-5,
-         "atol"_a = 1e-8, "equal_nan"_a = false,
-         "Whether `isclose` holds everywhere, as a bool with no axes.");
-  define(module, "array_equal", array_equal, "a"_a, "b"_a, nb::kw_only(), "equal_nan"_a = false,
-         "Whether the shapes and all elements are equal, as a bool with no axes.");
+  define(
+      module, "allclose",
+      +[](const Operand& a, const Operand& b, double rtol, double atol, bool equal_nan) {
+        const Device device = a.is_tensor()   ? a.tensor().device()
+                              : b.is_tensor() ? b.tensor().device()
+                                              : Device();
+        return full({}, allclose(a, b, rtol, atol, equal_nan), {}, device);
+      },
+      "a"_a, "b"_a, nb::kw_only(), "rtol"_a = 1e-5, "atol"_a = 1e-8, "equal_nan"_a = false,
+      "Whether `isclose` holds everywhere, as a bool with no axes.");
+  define(
+      module, "array_equal",
+      +[](const Tensor& a, const Tensor& b, bool equal_nan) {
+        return full({}, array_equal(a, b, equal_nan), {}, a.device());
+      },
+      "a"_a, "b"_a, nb::kw_only(), "equal_nan"_a = false,
+      "Whether the shapes and all elements are equal, as a bool with no axes.");
   define(
       module, "frexp",
       +[](const Tensor& x) {

@@ -29,6 +29,8 @@ from ._api.creation import tensor as tensor
 from ._api.creation import zeros as zeros
 from ._api.creation import zeros_like as zeros_like
 from ._api.pooling import *  # noqa: F403
+from ._api.printing import get_printoptions as get_printoptions
+from ._api.printing import set_printoptions as set_printoptions
 from ._api.profile import profile as profile
 from ._api.runtime import synchronize as synchronize
 from ._api.sequences import *  # noqa: F403
@@ -78,6 +80,7 @@ from ._files import inspect as inspect
 from ._files import load as load
 from ._files import save as save
 from ._files.records import Record as Record
+from ._foundation import near_misses as _near_misses
 from ._foundation.device import Device as Device
 from ._foundation.device import cpu as cpu
 from ._foundation.device import gpu as gpu
@@ -119,4 +122,4 @@ else:
         # These load on first use, so that `import ndloom` stays quick.
         if name in ("data", "fft", "nn", "optim"):
             return _importlib.import_module(f"{__name__}.{name}")
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        raise _near_misses.missing_name(__name__, name, globals())

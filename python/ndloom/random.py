@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from . import _core, _parts
 from ._api.creation import ShapeLike, as_leaf
 from ._api.tensor import Tensor
 from ._foundation.device import DeviceLike
 from ._foundation.dtypes import DTypeLike, int64
+from ._foundation.near_misses import missing_name
 
 __all__ = [
     "Generator",
@@ -28,6 +30,12 @@ __all__ = [
     "truncated_normal",
     "uniform",
 ]
+
+
+def _check_order(name: str, first: object, second: object, last: object) -> None:
+    """NumPy and PyTorch take the shape last."""
+    if isinstance(last, tuple | list):
+        raise TypeError(f"{name}: the shape comes first: call {name}({last}, {first}, {second})")
 
 
 class Generator:
@@ -64,6 +72,7 @@ class Generator:
         requires_grad: bool = False,
     ) -> Tensor:
         """Numbers spread evenly over `[low, high)`; float32 by default."""
+        _check_order("uniform", shape, low, high)
         return as_leaf(
             _parts.uniform(Tensor, shape, low, high, dtype, device, self._stream), requires_grad
         )
@@ -79,6 +88,7 @@ class Generator:
         requires_grad: bool = False,
     ) -> Tensor:
         """Normally distributed numbers; float32 by default."""
+        _check_order("normal", shape, mean, std)
         return as_leaf(
             _parts.normal(Tensor, shape, mean, std, dtype, device, self._stream), requires_grad
         )
@@ -111,6 +121,7 @@ class Generator:
         device: DeviceLike | None = None,
     ) -> Tensor:
         """Integers spread evenly over `[low, high)`."""
+        _check_order("integers", shape, low, high)
         return _parts.integers(Tensor, shape, low, high, dtype or int64, device, self._stream)
 
     def permutation(self, x: int | Tensor, *, device: DeviceLike | None = None) -> Tensor:
@@ -166,3 +177,8 @@ poisson = _default.poisson
 dropout = _default.dropout
 get_state = _default.get_state
 set_state = _default.set_state
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        raise missing_name(__name__, name, __all__)

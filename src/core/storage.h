@@ -110,6 +110,8 @@ class Storage {
     bool unborn = false;
     /// Set while the window counts its bytes, so that they count once.
     bool counted = false;
+    /// A hint that its handle is a temporary, which anybody may give without the mutex.
+    std::atomic<bool> expiring{false};
   } window;
   /// Belongs to the cache of packed weights. Zero if that knows nothing of this storage.
   std::atomic<std::uint64_t> packings{0};

@@ -173,6 +173,11 @@ bool has_kernel(const kernel::Kind& kind, Device device) {
 void wait_to_read(Storage& storage) { wait_for(storage, kBlocksReading); }
 void wait_to_write(Storage& storage) { wait_for(storage, kBlocksWriting); }
 
+void start_expiring(Storage& storage) {
+  if ((storage.activity() & Storage::kWindowWrites) != 0)
+    Window::instance().flush_expiring(storage);
+}
+
 void drain() {
   Window::instance().flush_all();
   const Scheduler& scheduler = Scheduler::instance();

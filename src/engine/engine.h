@@ -29,6 +29,8 @@ bool has_kernel(const kernel::Kind& kind, Device device);
 /// storage's failure if it has one.
 void wait_to_read(Storage& storage);
 void wait_to_write(Storage& storage);
+/// Schedules the storage's writers, and stores none of the values on their way for a handle's sake.
+void start_expiring(Storage& storage);
 /// Computes everything that is still referenced and waits for it, on every device.
 void drain();
 

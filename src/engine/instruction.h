@@ -54,6 +54,8 @@ class Instruction {
   InstructionSet follows = 0;
   /// Those among `follows` that touch the memory differently, and so need an earlier pass.
   InstructionSet clashes = 0;
+  /// It has run once without being stored, so its handle was no temporary.
+  bool has_stayed = false;
 
  private:
   void begin_uses() const;

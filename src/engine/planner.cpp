@@ -89,7 +89,37 @@ Group& choose_group(std::vector<Group>& groups, const Instruction& instruction) 
       Group{&instruction.operation().domain().shape, instruction.out().device()});
 }
 
-void build_pass(Instructions window, const Group& group, Pass& pass) {
+/// Whether running it again, after the rest of `chosen`, would give what it gives now.
+bool can_run_later(Instructions window, const Instruction& instruction, InstructionSet chosen) {
+  return instruction.is_elementwise() && instruction.out().window.unborn &&
+         std::ranges::none_of(window, [&](const Instruction* other) {
+           return (other != &instruction && other->writes(&instruction.out())) ||
+                  ((other->bit & chosen) != 0 && (other->overwrites & instruction.bit) != 0);
+         });
+}
+
+struct Flush {
+  InstructionSet wanted;
+  InstructionSet chosen;
+  InstructionSet expiring;
+};
+
+/// Takes `spared` out of what the pass stores, if they and their unstored sources can all stay.
+void spare(Instructions window, const Flush& flush, InstructionSet spared, Pass& pass) {
+  const InstructionSet unstored = pass.members & (~pass.stored | spared);
+  InstructionSet staying = spared;
+  for (std::size_t i = window.size(); staying != 0 && i-- > 0;) {
+    const Instruction& instruction = *window[i];
+    if ((staying & instruction.bit) == 0) continue;
+    if ((flush.wanted & instruction.bit) != 0 || !can_run_later(window, instruction, flush.chosen))
+      return;
+    staying |= instruction.reads_from & unstored;
+  }
+  pass.stored &= ~spared;
+  pass.staying = staying;
+}
+
+void build_pass(Instructions window, const Group& group, const Flush& flush, Pass& pass) {
   pass.members = group.members;
   pass.device = group.device;
   if (group.shape == nullptr) {
@@ -101,13 +131,21 @@ void build_pass(Instructions window, const Group& group, Pass& pass) {
   for (const Instruction* instruction : window) {
     if ((group.members & instruction->bit) == 0) read_elsewhere |= instruction->reads_from;
   }
+  InstructionSet for_handles = 0;
+  for (const Instruction* instruction : window) {
+    if ((group.members & instruction->bit) == 0) continue;
+    if ((read_elsewhere & instruction->bit) != 0 || instruction->operation().reduction != nullptr) {
+      pass.stored |= instruction->bit;
+    } else if (instruction->has_handles()) {
+      for_handles |= instruction->bit;
+    }
+  }
+  pass.stored |= for_handles;
+  spare(window, flush, for_handles & flush.expiring & ~flush.wanted, pass);
   kernel::ProgramBuilder builder(pass.program, *group.shape);
   for (const Instruction* instruction : window) {
     if ((group.members & instruction->bit) == 0) continue;
-    const bool store = instruction->has_handles() || (read_elsewhere & instruction->bit) != 0 ||
-                       instruction->operation().reduction != nullptr;
-    if (store) pass.stored |= instruction->bit;
-    builder.add(instruction->operation(), store);
+    builder.add(instruction->operation(), (pass.stored & instruction->bit) != 0);
   }
   builder.finish();
 }
@@ -173,7 +211,7 @@ void find_temporaries(Instructions window, std::span<Pass> series) {
   InstructionSet members = 0;
   InstructionSet stored = 0;
   for (const Pass& pass : series) {
-    members |= pass.members;
+    members |= pass.members & ~pass.staying;
     stored |= pass.stored;
   }
   SmallVector<Storage*, 4>& temporaries = series[0].temporaries;
@@ -188,6 +226,22 @@ void find_temporaries(Instructions window, std::span<Pass> series) {
       temporaries.push_back(out);
     }
   }
+}
+
+/// `wanted` with everything that must run before it, and with the pending writes to what it
+/// reads, which can then share its pass.
+InstructionSet with_prerequisites(Instructions window, InstructionSet wanted) {
+  const InstructionSet fusable = ~primitives_among(window);
+  for (InstructionSet before = 0; before != wanted;) {
+    before = wanted;
+    for (std::size_t i = window.size(); i-- > 0;) {
+      const Instruction& instruction = *window[i];
+      if ((instruction.overwrites & wanted & fusable) != 0 && (instruction.bit & fusable) != 0)
+        wanted |= instruction.bit;
+      if ((wanted & instruction.bit) != 0) wanted |= instruction.follows;
+    }
+  }
+  return wanted;
 }
 
 }  // namespace
@@ -214,20 +268,6 @@ InstructionSet primitives_among(Instructions window) {
   return primitives;
 }
 
-InstructionSet with_prerequisites(Instructions window, InstructionSet wanted) {
-  const InstructionSet fusable = ~primitives_among(window);
-  for (InstructionSet before = 0; before != wanted;) {
-    before = wanted;
-    for (std::size_t i = window.size(); i-- > 0;) {
-      const Instruction& instruction = *window[i];
-      if ((instruction.overwrites & wanted & fusable) != 0 && (instruction.bit & fusable) != 0)
-        wanted |= instruction.bit;
-      if ((wanted & instruction.bit) != 0) wanted |= instruction.follows;
-    }
-  }
-  return wanted;
-}
-
 InstructionSet with_epilogues(Instructions window, InstructionSet primitives) {
   InstructionSet wanted = primitives;
   for (const Instruction* producer : window) {
@@ -248,14 +288,15 @@ InstructionSet with_epilogues(Instructions window, InstructionSet primitives) {
   return wanted;
 }
 
-std::vector<Pass> plan_passes(Instructions window, InstructionSet chosen) {
+std::vector<Pass> plan_passes(Instructions window, InstructionSet wanted, InstructionSet expiring) {
+  const InstructionSet chosen = with_prerequisites(window, wanted);
   std::vector<Group> groups;
   for (std::size_t i = window.size(); i-- > 0;) {
     if ((chosen & window[i]->bit) != 0) choose_group(groups, *window[i]).add(*window[i]);
   }
   std::vector<Pass> passes(groups.size());
   for (std::size_t i = 0; i < groups.size(); ++i) {
-    build_pass(window, groups[groups.size() - 1 - i], passes[i]);
+    build_pass(window, groups[groups.size() - 1 - i], {wanted, chosen, expiring}, passes[i]);
   }
   for (std::span<Pass> rest = passes; rest.size() > 1;) {
     rest[1].continues = is_epilogue(rest[0], rest[1]);

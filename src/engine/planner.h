@@ -18,10 +18,6 @@ InstructionSet dead_instructions(Instructions window);
 
 InstructionSet primitives_among(Instructions window);
 
-/// `wanted` with everything that must run before it, and with the pending writes to what it
-/// reads, which can then share its pass.
-InstructionSet with_prerequisites(Instructions window, InstructionSet wanted);
-
 /// `primitives` with the elementwise work on their results that could run on their tiles.
 InstructionSet with_epilogues(Instructions window, InstructionSet primitives);
 
@@ -30,6 +26,8 @@ struct Pass {
   InstructionSet members = 0;
   /// The members whose results must reach memory.
   InstructionSet stored = 0;
+  /// The members that are not stored and stay in the window, in case a handle reads them after all.
+  InstructionSet staying = 0;
   kernel::Program program;
   std::shared_ptr<const kernel::Primitive> primitive;
   Device device;
@@ -42,7 +40,8 @@ struct Pass {
   SmallVector<Storage*, 4> temporaries;
 };
 
-/// Passes that carry out `chosen`, in the order to run them. It must hold its own prerequisites.
-std::vector<Pass> plan_passes(Instructions window, InstructionSet chosen);
+/// Passes that carry out `wanted` and its prerequisites, in the order to run them. The handles of
+/// `expiring` are probably about to die.
+std::vector<Pass> plan_passes(Instructions window, InstructionSet wanted, InstructionSet expiring);
 
 }  // namespace ndloom::engine

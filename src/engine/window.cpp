@@ -6,7 +6,6 @@
 
 #include "engine/engine.h"
 #include "engine/explain.h"
-#include "engine/planner.h"
 #include "engine/scheduler.h"
 
 namespace ndloom::engine {
@@ -127,6 +126,12 @@ void Window::flush(const Storage& storage, std::uint64_t uses) {
   schedule(users_of(storage, uses));
 }
 
+void Window::flush_expiring(const Storage& storage) {
+  const std::scoped_lock lock(mutex_);
+  drop_dead();
+  schedule(users_of(storage, 0), true);
+}
+
 void Window::flush_all() {
   const std::scoped_lock lock(mutex_);
   drop_dead();
@@ -136,25 +141,35 @@ void Window::flush_all() {
 std::string Window::explain(const Storage& storage) {
   const std::scoped_lock lock(mutex_);
   drop_dead();
-  const InstructionSet chosen = with_prerequisites(order_, users_of(storage, 0));
-  return describe(order_, plan_passes(order_, chosen));
+  return describe(order_, plan(users_of(storage, 0), false));
 }
 
 void Window::drop_dead() { remove(dead_instructions(order_)); }
 
-void Window::schedule(InstructionSet wanted) {
+std::vector<Pass> Window::plan(InstructionSet wanted, bool all_expire) const {
+  InstructionSet expiring = 0;
+  for (const Instruction* instruction : order_) {
+    const bool expires =
+        all_expire || instruction->out().window.expiring.load(std::memory_order_relaxed);
+    if (expires && !instruction->has_stayed) expiring |= instruction->bit;
+  }
+  return plan_passes(order_, wanted, expiring);
+}
+
+void Window::schedule(InstructionSet wanted, bool all_expire) {
   if (wanted == 0) return;
-  std::vector<Pass> passes = plan_passes(order_, with_prerequisites(order_, wanted));
+  std::vector<Pass> passes = plan(wanted, all_expire);
   for (auto first = passes.begin(); first != passes.end();) {
     const auto last = std::find_if_not(first + 1, passes.end(), std::mem_fn(&Pass::continues));
     // The task marks its storages before the instructions let go, so they never look idle.
     Scheduler::instance().add(make_task({first, last}));
     for (; first != last; ++first) {
-      for (const Instruction* instruction : order_) {
+      for (Instruction* instruction : order_) {
+        instruction->has_stayed |= (first->staying & instruction->bit) != 0;
         if ((first->stored & instruction->bit) == 0) continue;
         for (const Array* output : instruction->outputs()) output->storage->window.unborn = false;
       }
-      remove(first->members);
+      remove(first->members & ~first->staying);
     }
   }
 }

@@ -4,8 +4,9 @@
 #include <mutex>
 #include <optional>
 #include <string>
+#include <vector>
 
-#include "engine/instruction.h"
+#include "engine/planner.h"
 
 namespace ndloom::engine {
 
@@ -26,6 +27,8 @@ class Window {
 
   /// Schedules the writers of `storage`, and its readers too if `uses` names them.
   void flush(const Storage& storage, std::uint64_t uses);
+  /// Schedules the writers of `storage`, taking every other handle for a temporary.
+  void flush_expiring(const Storage& storage);
   void flush_all();
 
   /// The passes that flushing the writers of `storage` would schedule; empty if there are none.
@@ -45,7 +48,8 @@ class Window {
   void fold_constant(kernel::Argument& argument) const;
   bool keeps_too_much_alive() const;
   void drop_dead();
-  void schedule(InstructionSet wanted);
+  std::vector<Pass> plan(InstructionSet wanted, bool all_expire) const;
+  void schedule(InstructionSet wanted, bool all_expire = false);
   void remove(InstructionSet removed);
 
   std::mutex mutex_;

@@ -31,6 +31,8 @@ struct TensorImpl {
   /// The sequence number that the base's node had when a view's was made; zero for none.
   std::atomic<std::uint64_t> base_sequence{0};
   RenewNode renew_node = nullptr;
+  /// For the copy that a subscript made, until the end of its statement.
+  const detail::Choice* choice = nullptr;
   /// Counts writes in place of the storage's counter; see `unwatched_alias`.
   std::shared_ptr<std::atomic<std::uint64_t>> own_version;
 };

@@ -50,6 +50,7 @@ std::int64_t Tensor::shape(std::int64_t axis) const {
 const Strides& Tensor::strides() const { return impl().array.strides; }
 std::int64_t Tensor::ndim() const { return std::ssize(shape()); }
 std::int64_t Tensor::size() const { return impl().array.size; }
+std::int64_t Tensor::storage_offset() const { return impl().array.offset; }
 DType Tensor::dtype() const { return impl().array.dtype; }
 Device Tensor::device() const { return impl().array.device(); }
 bool Tensor::is_contiguous() const { return impl().array.row_major; }
@@ -111,6 +112,12 @@ void Tensor::set_grad(const Tensor& gradient) const {
          gradient.dtype(), gradient.shape(), gradient.device(), dtype(), shape(), device());
   }
   leaf.grad = gradient;
+}
+
+void detail::expire(const Tensor& x) {
+  Storage& storage = *array_of(x).storage;
+  if ((storage.activity() & Storage::kWindowWrites) == 0 || x.impl().references != 1) return;
+  storage.window.expiring.store(true, std::memory_order_relaxed);
 }
 
 void set_grad_update(const Tensor& leaf, GradUpdate update) {

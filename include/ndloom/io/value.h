@@ -4,6 +4,7 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -16,6 +17,7 @@ namespace ndloom::io {
 
 class Value;
 struct Item;
+class ValueIterator;
 
 /// An integer that does not fit in int64, as little-endian two's complement.
 struct BigInteger {
@@ -78,6 +80,15 @@ struct Dict {
   std::vector<Item> attributes;
 };
 
+namespace detail {
+template <class T>
+concept Mapping = requires { typename T::mapped_type; };
+template <class T, class Variant>
+inline constexpr bool kIsAlternative = false;
+template <class T, class... Types>
+inline constexpr bool kIsAlternative<T, std::variant<Types...>> = (std::same_as<T, Types> || ...);
+}  // namespace detail
+
 /// What a file holds: a tensor, a plain value, or a tree of them. The default is Python's `None`.
 /// Strings are UTF-8.
 class Value {
@@ -103,6 +114,11 @@ class Value {
   Value(SavedTensor tensor);
   Value(Sequence sequence);
   Value(Dict dict);
+  /// A `std::map` or the like becomes a dictionary, in its own order, and a vector a list.
+  template <detail::Mapping Map>
+  Value(const Map& map);
+  template <class T>
+  Value(const std::vector<T>& values);
 
   const Variant& variant() const { return content_; }
   Variant& variant() { return content_; }
@@ -111,11 +127,19 @@ class Value {
   const T* get_if() const {
     return std::get_if<T>(&content_);
   }
-  /// Throws unless the value is a T.
+  /// Throws unless the value is a T, which is one of the variant's types.
   template <class T>
+    requires detail::kIsAlternative<T, Variant>
   const T& as() const {
     if (const T* found = get_if<T>()) return *found;
     fail_as(Variant(std::in_place_type<T>));
+  }
+  /// Any other integer type takes an integer that it can hold; `float` takes an integer or a float.
+  /// T may also be `Tensor`, a vector, or a map such as `std::map<std::string, Tensor>`.
+  template <class T>
+    requires(!detail::kIsAlternative<T, Variant>)
+  T as() const {
+    return converted<T>();
   }
   bool is_none() const { return content_.index() == 0; }
   const Tensor& tensor() const { return as<SavedTensor>().tensor; }
@@ -125,11 +149,23 @@ class Value {
   /// A sequence's item, or a dictionary's value for an integer key. Throws if there is none.
   const Value& operator[](std::int64_t index) const;
 
+  /// Whether a dictionary has the key.
+  bool contains(std::string_view key) const;
+  bool contains(std::int64_t key) const;
+
+  /// A sequence's or a dictionary's number of items, and those as `Member`s. Other values throw.
+  std::size_t size() const;
+  ValueIterator begin() const;
+  ValueIterator end() const;
+
   /// Python's name for the type, such as `list`.
   std::string_view type_name() const;
 
  private:
   static Variant from_scalar(const Scalar& number);
+  template <class T>
+  T converted() const;
+  Scalar number(bool is_integer) const;
   [[noreturn]] void fail_as(Variant wanted) const;
 
   Variant content_;
@@ -139,6 +175,69 @@ struct Item {
   Value key;
   Value value;
 };
+
+/// What a range-for over a value yields. It splits as `[key, value]`, where a sequence's keys are
+/// its indices, and otherwise stands for the value.
+struct Member {
+  Value key;
+  const Value& value;
+
+  operator const Value&() const { return value; }
+  const Tensor& tensor() const { return value.tensor(); }
+  template <class T>
+  decltype(auto) as() const {
+    return value.as<T>();
+  }
+  const Value& operator[](std::string_view inner) const { return value[inner]; }
+  const Value& operator[](std::int64_t inner) const { return value[inner]; }
+};
+
+class ValueIterator {
+ public:
+  ValueIterator(const Value& container, std::size_t place)
+      : container_(&container), place_(place) {}
+  /// Valid until this moves on; its `value` is the container's own.
+  const Member& operator*() const;
+  ValueIterator& operator++() { return ++place_, *this; }
+  bool operator==(const ValueIterator& other) const { return place_ == other.place_; }
+
+ private:
+  const Value* container_;
+  std::size_t place_;
+  mutable std::optional<Member> current_;
+};
+
+template <detail::Mapping Map>
+Value::Value(const Map& map) : Value(Dict()) {
+  for (const auto& [key, value] : map) std::get<Dict>(content_).items.push_back({key, value});
+}
+
+template <class T>
+Value::Value(const std::vector<T>& values)
+    : Value(Sequence{std::vector<Value>(values.begin(), values.end())}) {}
+
+template <class T>
+T Value::converted() const {
+  if constexpr (std::is_arithmetic_v<T>) {
+    return number(std::integral<T>).template to<T>();
+  } else if constexpr (std::same_as<T, Tensor>) {
+    return tensor();
+  } else if constexpr (std::same_as<T, Value>) {
+    return *this;
+  } else if constexpr (detail::Mapping<T>) {
+    T map;
+    for (const auto& [key, value] : as<Dict>().items) {
+      map.insert_or_assign(key.template as<typename T::key_type>(),
+                           value.template as<typename T::mapped_type>());
+    }
+    return map;
+  } else {
+    T values;
+    for (const Value& item : as<Sequence>().items)
+      values.push_back(item.as<typename T::value_type>());
+    return values;
+  }
+}
 
 /// A list and a dictionary: `dict({{"weight", w}, {"sizes", list({2, 3})}})`.
 Value list(std::vector<Value> items);

@@ -58,7 +58,7 @@ def from_dlpack(
     source: Any, /, *, device: DeviceLike | None = None, copy: bool | None = None
 ) -> Tensor:
     """A tensor over the memory of another library's array."""
-    return asarray(import_dlpack(Tensor, source), device=device, copy=copy)
+    return import_dlpack(Tensor, source, device, copy)
 
 
 def empty(shape: ShapeLike, dtype: DTypeLike = None, *, device: DeviceLike | None = None) -> Tensor:

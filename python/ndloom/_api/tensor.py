@@ -13,6 +13,7 @@ from .._foundation.base import AnyTensor
 from .._foundation.device import DeviceLike
 from .._foundation.dtypes import DTypeLike
 from .._foundation.errors import NATIVE_ERRORS
+from .._foundation.near_misses import METHODS, MissingMethod
 
 
 class Tensor(AnyTensor):
@@ -127,5 +128,17 @@ class Tensor(AnyTensor):
     def __format__(self, spec: str) -> str:
         return format(self.item(), spec) if spec or self.ndim == 0 else repr(self)
 
+    def __round__(self, ndigits: int | None = None) -> Any:
+        """A Python number if the tensor has no axes, and otherwise a tensor."""
+        if self.ndim == 0:
+            return round(self.item(), ndigits)
+        return _functions.round_decimals(self, ndigits or 0)
+
+    def __dir__(self) -> list[str]:
+        return [name for name in super().__dir__() if name not in METHODS]
+
+
+for _name in METHODS:
+    setattr(Tensor, _name, MissingMethod(_name))
 
 _core.register_dialect(Tensor, NATIVE_ERRORS)

@@ -1,4 +1,4 @@
-"""Gives native tensors NumPy's protocols, without importing NumPy."""
+"""Gives native tensors NumPy's protocols and a place in einops, without importing either."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from types import ModuleType
 from typing import Any
 
 from .._api.tensor import Tensor
+from . import einops  # noqa: F401
 
 
 @functools.cache

@@ -209,9 +209,9 @@ def from_dlpack(
     ext_tensor: Any, *, device: DeviceLike | None = None, copy: bool | None = None
 ) -> Tensor:
     """A tensor over the memory of another library's array, or of a DLPack capsule."""
-    is_capsule = type(ext_tensor).__name__ == "PyCapsule"
-    shared = (_core.from_capsule if is_capsule else import_dlpack)(Tensor, ext_tensor)
-    return _convert(shared, None, device, copy)
+    if type(ext_tensor).__name__ == "PyCapsule":
+        return _convert(_core.from_capsule(Tensor, ext_tensor), None, device, copy)
+    return import_dlpack(Tensor, ext_tensor, None if device is None else to_native(device), copy)
 
 
 def _filled(name: str, make: Callable[..., Tensor], summary: str) -> Any:

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 
 #include "core/fail.h"
 #include "io/support/encoding.h"
@@ -63,6 +64,41 @@ const Value& Value::operator[](std::int64_t index) const {
     fail(ErrorKind::Index, "value: there is no item {} among {}", index, items.size());
   }
   return items[index];
+}
+
+bool Value::contains(std::string_view key) const {
+  return find<std::string>(as<Dict>(), key) != nullptr;
+}
+bool Value::contains(std::int64_t key) const {
+  return find<std::int64_t>(as<Dict>(), key) != nullptr;
+}
+
+std::size_t Value::size() const {
+  const auto* dictionary = get_if<Dict>();
+  return dictionary != nullptr ? dictionary->items.size() : as<Sequence>().items.size();
+}
+ValueIterator Value::begin() const { return {*this, 0}; }
+ValueIterator Value::end() const { return {*this, size()}; }
+
+const Member& ValueIterator::operator*() const {
+  if (const auto* dictionary = container_->get_if<Dict>()) {
+    const Item& item = dictionary->items[place_];
+    return current_.emplace(Member{item.key, item.value});
+  }
+  return current_.emplace(Member{place_, container_->as<Sequence>().items[place_]});
+}
+
+Scalar Value::number(bool is_integer) const {
+  if (const auto* real = get_if<double>(); real != nullptr && !is_integer) return *real;
+  const auto* big = get_if<BigInteger>();
+  if (big == nullptr) return as<std::int64_t>();
+  std::uint64_t bits = 0;
+  if (big->bytes.size() <= sizeof bits ||
+      big->bytes.find_first_not_of('\0', sizeof bits) != std::string::npos) {
+    fail(ErrorKind::Overflow, "value: the integer does not fit in 64 bits");
+  }
+  std::memcpy(&bits, big->bytes.data(), sizeof bits);
+  return bits;
 }
 
 std::string_view Value::type_name() const {

@@ -236,14 +236,14 @@ Tensor isclose(const Operand& a, const Operand& b, double rtol, double atol, boo
   return close_pairs(a, b, rtol, atol, equal_nan, "isclose");
 }
 
-Tensor allclose(const Operand& a, const Operand& b, double rtol, double atol, bool equal_nan) {
-  return all(close_pairs(a, b, rtol, atol, equal_nan, "allclose"));
+bool allclose(const Operand& a, const Operand& b, double rtol, double atol, bool equal_nan) {
+  return all(close_pairs(a, b, rtol, atol, equal_nan, "allclose")).item<bool>();
 }
 
-Tensor array_equal(const Tensor& a, const Tensor& b, bool equal_nan) {
+bool array_equal(const Tensor& a, const Tensor& b, bool equal_nan) {
   ops::check_same_device(a.device(), b.device(), "array_equal");
-  if (a.shape() != b.shape()) return full({}, false, DType::Bool, a.device());
-  return all(equal_nan ? (a == b) | (isnan(a) & isnan(b)) : a == b);
+  if (a.shape() != b.shape()) return false;
+  return all(equal_nan ? (a == b) | (isnan(a) & isnan(b)) : a == b).item<bool>();
 }
 
 }  // namespace ndloom

@@ -171,19 +171,54 @@ Tensor scattered(const Tensor& x, const Selection& selection, const Operand& val
   return result;
 }
 
-}  // namespace
-
-Tensor index(const Tensor& x, const std::vector<Key>& keys) {
+Tensor subscripted(const Tensor& x, const std::vector<Key>& keys) {
   // As vectors they need one list of positions, not one for each axis and another of offsets.
   if (keys.size() == 1 && is_mask(keys[0]) && keys[0].tensor.shape() == x.shape() && x.ndim() > 1 &&
       x.is_contiguous() && !is_tracked(x)) {
-    return index(reshape(x, {x.size()}), {reshape(keys[0].tensor, {x.size()})});
+    return subscripted(reshape(x, {x.size()}), {reshape(keys[0].tensor, {x.size()})});
   }
   const Subscript subscript(x, keys);
   return subscript.selection.indices.empty()
              ? subscript.view
              : ops::gather_selected(subscript.view, subscript.selection);
 }
+
+}  // namespace
+
+Tensor detail::Choice::choose(const Tensor& source, const std::vector<Key>* keys) const {
+  if (keys == nullptr && !chooser_->defined())
+    fail(ErrorKind::Value, "index: the subscript is an undefined tensor");
+  Tensor chosen = keys != nullptr ? subscripted(source, *keys) : subscripted(source, {*chooser_});
+  if (keys == nullptr ||
+      std::ranges::any_of(*keys, [](const Key& key) { return key.tensor.defined(); })) {
+    source_ = &source;
+    keys_ = keys;
+    chosen_ = chosen;
+    chosen.impl().choice = this;
+  }
+  return chosen;
+}
+
+detail::Choice::~Choice() {
+  if (chosen_.defined()) chosen_.impl().choice = nullptr;
+}
+
+bool detail::Choice::write_back(const Tensor& chosen, const Operand& value) {
+  // Any further handle belongs to a function that was given the copy, and means to write that.
+  const Choice* choice = chosen.impl().references == 2 ? chosen.impl().choice : nullptr;
+  if (choice == nullptr) return false;
+  index_put(*choice->source_,
+            choice->keys_ != nullptr ? *choice->keys_ : std::vector<Key>{*choice->chooser_}, value);
+  return true;
+}
+
+void Tensor::assign_chosen(const Operand& value) const {
+  if (!detail::Choice::write_back(*this, value)) assign(value);
+}
+// NOLINTBEGIN(misc-unconventional-assign-operator,bugprone-unhandled-self-assignment)
+void Tensor::operator=(const Tensor& value) && { assign_chosen(value); }
+void Tensor::operator=(const Scalar& value) && { assign_chosen(value); }
+// NOLINTEND(misc-unconventional-assign-operator,bugprone-unhandled-self-assignment)
 
 void index_put(const Tensor& x, const std::vector<Key>& keys, const Operand& value,
                bool accumulate) {

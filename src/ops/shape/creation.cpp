@@ -208,6 +208,13 @@ Tensor from_data(const void* data, const Shape& shape, DType dtype, Device devic
   return result;
 }
 
+void detail::note_length(Shape& shape, std::size_t axis, std::size_t length) {
+  if (axis == shape.size()) shape.push_back(static_cast<std::int64_t>(length));
+  if (shape[axis] == static_cast<std::int64_t>(length)) return;
+  fail(ErrorKind::Shape, "tensor: axis {} has lists of lengths {} and {}", axis, shape[axis],
+       length);
+}
+
 Tensor from_scalars(std::span<const Scalar> values, const Shape& shape, DType dtype,
                     Device device) {
   if (checked_size(shape, "tensor") != std::ssize(values)) {
@@ -224,28 +231,34 @@ Tensor from_scalars(std::span<const Scalar> values, const Shape& shape, DType dt
 
 Tensor from_memory(ForeignMemory memory) {
   const std::int64_t size = checked_size(memory.shape, "from_memory");
+  const bool is_stated = memory.dtype.is_given();
+  const DType dtype =
+      is_stated ? DType(memory.dtype) : memory.data.dtype().value_or(DType::Float32);
+  if (!is_stated && memory.data.is_bytes()) {
+    warn("from_memory: a pointer to char or std::byte is taken to hold float32; set .dtype");
+  }
+  void* const data = memory.data;
   const Strides strides = memory.strides.value_or(row_major_strides(memory.shape));
   if (strides.size() != memory.shape.size()) {
     fail(ErrorKind::Shape, "from_memory: strides {} do not match shape {}", strides, memory.shape);
   }
-  if (memory.data == nullptr && size > 0) {
+  if (data == nullptr && size > 0) {
     fail(ErrorKind::Value, "from_memory: no data was given for shape {}", memory.shape);
   }
-  const auto alignment = static_cast<std::uintptr_t>(itemsize(real_dtype(memory.dtype)));
-  if (reinterpret_cast<std::uintptr_t>(memory.data) % alignment != 0 && size > 0) {
-    fail(ErrorKind::Value, "from_memory: {} data must be aligned to {} bytes", memory.dtype,
-         alignment);
+  const auto alignment = static_cast<std::uintptr_t>(itemsize(real_dtype(dtype)));
+  if (reinterpret_cast<std::uintptr_t>(data) % alignment != 0 && size > 0) {
+    fail(ErrorKind::Value, "from_memory: {} data must be aligned to {} bytes", dtype, alignment);
   }
   if (!engine::backend_for(memory.device, "from_memory").has_addresses()) {
     fail(ErrorKind::Device, "from_memory: memory on {} has no addresses", memory.device);
   }
   const Reach reach = size == 0 ? Reach() : reach_of(memory.shape, strides);
-  const std::int64_t element = itemsize(memory.dtype);
-  Storage* storage =
-      Storage::adopt(static_cast<std::byte*>(memory.data) + reach.lowest * element,
-                     (reach.highest - reach.lowest + 1) * element, memory.device, memory.read_only,
-                     std::move(memory.release), sizeof(TensorImpl));
-  return first_tensor(storage, -reach.lowest, memory.shape, strides, memory.dtype);
+  const std::int64_t element = itemsize(dtype);
+  Storage* storage = Storage::adopt(static_cast<std::byte*>(data) + reach.lowest * element,
+                                    (reach.highest - reach.lowest + 1) * element, memory.device,
+                                    memory.read_only || memory.data.is_const(),
+                                    std::move(memory.release), sizeof(TensorImpl));
+  return first_tensor(storage, -reach.lowest, memory.shape, strides, dtype);
 }
 
 Tensor linspace(const Scalar& start, const Scalar& stop, std::int64_t count, bool endpoint,
@@ -284,6 +297,7 @@ Tensor linspace(const Scalar& start, const Scalar& stop, std::int64_t count, boo
 }
 
 Tensor eye(std::int64_t rows, std::int64_t columns, std::int64_t k, DType dtype, Device device) {
+  if (columns == detail::kAsManyAsRows) columns = rows;
   Tensor result = filled({rows, columns}, 0, dtype, device, "eye");
   diagonal(result, k).assign(1);
   return result;

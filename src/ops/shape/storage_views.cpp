@@ -144,7 +144,7 @@ Tensor reinterpret(const Tensor& x, DType dtype) {
   Array& array = view.impl().array;
   array.dtype = dtype;
   if (itemsize(dtype) != itemsize(old)) rescale(array, itemsize(old), itemsize(dtype));
-  if (array.storage->is_shared() && x.device().is_cpu() &&
+  if (array.storage->is_shared() &&
       reinterpret_cast<std::uintptr_t>(array.data()) % itemsize(real_dtype(dtype)) != 0) {
     fail(ErrorKind::Value, "reinterpret: the memory is not aligned for {}", dtype);
   }

@@ -45,10 +45,6 @@ Tensor without_extra_axes(const Tensor& value, const Shape& target, std::string_
 }  // namespace
 
 void Tensor::assign(const Operand& value) const { ops::assign(*this, value, "assign"); }
-// NOLINTBEGIN(misc-unconventional-assign-operator,bugprone-unhandled-self-assignment)
-void Tensor::operator=(const Tensor& value) && { assign(value); }
-void Tensor::operator=(const Scalar& value) && { assign(value); }
-// NOLINTEND(misc-unconventional-assign-operator,bugprone-unhandled-self-assignment)
 
 namespace ops {
 

@@ -51,9 +51,19 @@ def test_the_order_of_imports_changes_nothing():
         "ein.unpack(x, [(2, 2), (), (-1,)], 'a *')",
     ],
 )
-def test_einops(expression):
-    result = evaluate(expression, nl.tensor, ein=einops.array_api)
+@pytest.mark.parametrize("interface", [einops, einops.array_api], ids=["plain", "array_api"])
+def test_einops(expression, interface):
+    result = evaluate(expression, nl.tensor, ein=interface)
     assert_same(result, on_numpy(expression, ein=einops))
+
+
+@pytest.mark.parametrize("imports", ["einops, ndloom", "ndloom, einops"])
+def test_einops_carries_gradients_whichever_is_imported_first(imports):
+    program = f"""import {imports}
+x = ndloom.ones((2, 3), requires_grad=True)
+einops.einsum(einops.rearrange(x, "a b -> b a"), x, "b a, a b ->").backward()
+print(x.grad.sum().item())"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "12.0\n"
 
 
 def picture(drawing, convert):
@@ -72,6 +82,7 @@ def picture(drawing, convert):
         "axes.scatter(x[0], v, c=y[0], s=9 * abs(v))",
         "axes.imshow(f)",
         "axes.hist(v)",
+        "axes.hist2d(x[0], v)",
         "axes.bar(k[0], v)",
         "axes.errorbar(x[0], v, abs(y[0]))",
         "axes.fill_between(x[0], v, y[0])",

@@ -85,13 +85,6 @@ def test_products_and_decompositions(expression):
 @pytest.mark.parametrize(
     ("expression", "error", "message"),
     [
-        ("np.busday_count(k, k)", TypeError, "no implementation found"),
-        ("np.fft.irfft2(z, (4, -1))", TypeError, "'s' is not supported"),
-        ("np.unique(x, axis=0)", TypeError, "'axis' is not supported"),
-        ("np.quantile(x, 0.5, method='hazen')", TypeError, "'method' is not supported"),
-        ("np.ravel(x, 'K')", TypeError, "'order' is not supported"),
-        ("np.mean(x, dtype=int)", TypeError, "'dtype' is not supported"),
-        ("np.isin(k, k, kind='table')", TypeError, "numpy.isin.*'kind'"),
         ("np.concatenate([x, y], dtype=int)", TypeError, "cannot cast float64 to int64"),
         ("np.concatenate([v, np.ma.ones(2)])", TypeError, "MaskedArray|no implementation"),
         ("np.split(v, 4)", ValueError, "equal sections"),

@@ -33,3 +33,18 @@ def test_long_rows_wrap():
 
 def test_a_number_formats_as_one():
     assert f"{nl.tensor(0.125):.2e} {nl.tensor(2)}" == "1.25e-01 2"
+
+
+def test_print_options():
+    x, defaults = nl.arange(7) / 3e4, nl.get_printoptions()
+    try:
+        nl.set_printoptions(precision=1, threshold=5, edgeitems=2)
+        assert repr(x) == "tensor([0.0e+00, 3.3e-05, ..., 1.7e-04, 2.0e-04], shape=(7,))"
+        nl.set_printoptions(precision=5, threshold=float("inf"), linewidth=30, suppress=True)
+        assert repr(x[:3]) == "tensor([0.00000, 0.00003,\n        0.00007])"
+        with pytest.raises(ValueError, match="precision of -1"):
+            nl.set_printoptions(precision=-1)
+        assert nl.get_printoptions()["precision"] == 5
+    finally:
+        nl.set_printoptions(reset=True)
+    assert nl.get_printoptions() == defaults

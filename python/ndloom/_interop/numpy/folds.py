@@ -11,7 +11,7 @@ import numpy as np
 from ... import _functions as fn
 from ..._api.creation import full
 from ..._api.tensor import Tensor
-from .operands import axes_of, cast, deliver, implements, kind, mask, single, tensor
+from .operands import axes_of, cast, deliver, implements, kind, mask, require, single, tensor
 from .ufuncs import KERNELS
 
 _REDUCTIONS: dict[str, Callable[..., Tensor]] = {
@@ -38,8 +38,7 @@ _ASSOCIATIVE = {
 
 
 def _in_loop_dtype(ufunc: Any, x: Tensor, dtype: Any, out: Any) -> Tensor:
-    if ufunc.__name__ not in _ASSOCIATIVE:
-        raise TypeError(f"numpy.{ufunc.__name__} cannot reduce or accumulate ndloom tensors")
+    require(ufunc=ufunc.__name__ in _ASSOCIATIVE)
     out = single(out)
     given = (None if out is None else np.dtype(out.dtype), x.dtype.dtype, None)
     fixed = {} if dtype is None else {"signature": (np.dtype(dtype), None, None)}

@@ -22,22 +22,21 @@ def implements(*names: str) -> Callable[[F], F]:
     """Registers a function under NumPy's names. Its parameters must be NumPy's, in their order."""
 
     def register(function: F) -> F:
-        # Python's own complaint about an argument that we lack then names NumPy's function.
-        function.__qualname__ = f"on ndloom tensors, numpy.{names[0]}"
         FUNCTIONS.update(dict.fromkeys(names, function))
         return function
 
     return register
 
 
+class UnsupportedError(TypeError):
+    """An argument that only NumPy's own code can honour."""
+
+
 def require(**conditions: bool) -> None:
-    """Refuses each named argument whose condition does not hold."""
+    """Leaves the call to NumPy unless each named argument's condition holds."""
     for name, holds in conditions.items():
         if not holds:
-            raise TypeError(
-                f"this value of NumPy's '{name}' is not supported on ndloom tensors; "
-                "numpy.asarray(x) gives an array over the same memory"
-            )
+            raise UnsupportedError(name)
 
 
 def is_foreign(value: Any) -> bool:

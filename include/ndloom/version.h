@@ -1,0 +1,9 @@
+#pragma once
+
+#define NDLOOM_VERSION_MAJOR 0
+#define NDLOOM_VERSION_MINOR 1
+#define NDLOOM_VERSION_PATCH 0
+/// One number that grows with each release: 10203 would be 1.2.3.
+#define NDLOOM_VERSION \
+  (NDLOOM_VERSION_MAJOR * 10000 + NDLOOM_VERSION_MINOR * 100 + NDLOOM_VERSION_PATCH)
+#define NDLOOM_VERSION_STRING "0.1.0"
