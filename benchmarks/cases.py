@@ -236,9 +236,16 @@ def variants() -> list[Case]:
     ]
 
 
+def half_matrices(lib: Any) -> list[Any]:
+    values = np.random.default_rng(0).random((2, 4096, 4096), np.float32)
+    return [lib.asarray(lib.own(each), dtype=lib.bfloat16) for each in values]
+
+
 def on_gpu() -> list[Case]:
     copy = Case("copy", "copy 64M", lambda _, a: a + 0, [(64 * M,)], arrays_moved=2)
-    cases = [copy, *chains(64 * M), product("matmul 4096", 4096, 4096, 4096)]
+    square = product("matmul 4096", 4096, 4096, 4096)
+    halves = replace(square, name="matmul 4096 in bfloat16", load=half_matrices, tolerance=1e-2)
+    cases = [copy, *chains(64 * M), square, halves]
     return [
         replace(c, group=f"GPU {c.group.lower()}", device="gpu", peers=("torch",)) for c in cases
     ]

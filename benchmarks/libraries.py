@@ -78,7 +78,8 @@ class Ndloom(NumPy):
         return self.module.from_numpy(array)
 
     def to_numpy(self, x: Any) -> np.ndarray:
-        return np.array(self.module.to_dialect(x, "ndloom").detach().to("cpu"))
+        x = self.module.to_dialect(x, "ndloom").detach().to("cpu")
+        return np.array(x.astype("float32") if x.dtype is self.module.bfloat16 else x)
 
     def finish(self, result: Any) -> None:
         self.module.synchronize()
@@ -146,7 +147,9 @@ class PyTorch(Ndloom):
             self.module.cuda.synchronize()
 
     def to_numpy(self, x: Any) -> np.ndarray:
-        return np.array(x.detach().cpu() if isinstance(x, self.module.Tensor) else x)
+        if isinstance(x, self.module.Tensor):
+            x = (x.float() if x.dtype is self.module.bfloat16 else x).detach().cpu()
+        return np.array(x)
 
     def version(self) -> str:
         blas = "MKL" if self.module.backends.mkl.is_available() else "OpenBLAS"

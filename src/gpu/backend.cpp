@@ -7,6 +7,7 @@
 
 #include "core/fail.h"
 #include "core/system.h"
+#include "gpu/census.h"
 #include "gpu/queue.h"
 #include "kernel/primitives/transfer.h"
 
@@ -52,8 +53,7 @@ class GpuBackend final : public kernel::Backend {
       : driver_(std::move(driver)), allocator_(*driver_, device), queue_(*driver_, allocator_) {
     using kernel::Operands;
     add_kernel<kernel::Matmul>([this](const auto& /*matmul*/, const Operands& operands) {
-      const kernel::MatmulCall call(operands);
-      if (!driver_->library_matmul(call)) run_matmul(queue_, call);
+      multiply(kernel::MatmulCall(operands));
     });
     add_kernel<kernel::Random>([this](const auto& random, const Operands& operands) {
       run_random(queue_, random, operands.output());
@@ -83,7 +83,7 @@ class GpuBackend final : public kernel::Backend {
   }
 
   void upload(Storage& to, std::size_t offset, const void* from, std::size_t bytes) override {
-    driver_->upload(to.data(), offset, from, bytes);
+    queue_.with_room([&] { driver_->upload(to.data(), offset, from, bytes); });
   }
   void download(void* to, const Storage& from, std::size_t offset, std::size_t bytes) override {
     driver_->download(to, from.data(), offset, bytes);
@@ -93,6 +93,16 @@ class GpuBackend final : public kernel::Backend {
   std::atomic<bool> used{false};
 
  private:
+  void multiply(const kernel::MatmulCall& call) {
+    try {
+      if (run_library_matmul(queue_, *driver_, call)) return;
+    } catch (const Error& error) {
+      // The generated kernel needs no memory of its own.
+      if (error.kind() != ErrorKind::OutOfMemory) throw;
+    }
+    run_matmul(queue_, call);
+  }
+
   std::unique_ptr<Driver> driver_;
   DeviceAllocator allocator_;
   Queue queue_;
@@ -155,10 +165,19 @@ const Devices& devices() {
 
 }  // namespace
 
-int device_count() { return static_cast<int>(devices().backends.size()); }
+int device_count() {
+  if (const std::string choice = environment("NDLOOM_GPU");
+      found == nullptr && (choice.empty() || choice == "cuda")) {
+    // Not a guarded static: a child that was forked meanwhile would wait for it for ever.
+    static std::atomic<int> counted{0};
+    if (counted == 0) counted = count_cuda_devices_in_child();
+    if (counted > 0) return counted;
+  }
+  return static_cast<int>(devices().backends.size());
+}
 
 kernel::Backend& backend(int index, std::string_view operation) {
-  if (index < 0 || index >= device_count()) fail_missing(index, operation);
+  if (index < 0 || index >= std::ssize(devices().backends)) fail_missing(index, operation);
   if (forked) {
     fail(ErrorKind::Device, "{}: a forked child cannot use its parent's GPUs; spawn it instead",
          operation);

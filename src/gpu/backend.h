@@ -9,6 +9,7 @@
 // The machine's GPUs. They are looked for once, when first asked about.
 namespace ndloom::gpu {
 
+/// Does not start CUDA in this process.
 int device_count();
 /// Throws, naming `operation` and saying what to do, if there is no such GPU.
 kernel::Backend& backend(int index, std::string_view operation);

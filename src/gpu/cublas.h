@@ -3,21 +3,22 @@
 #include <mutex>
 
 #include "gpu/cuda_api.h"
-#include "gpu/library.h"
-#include "kernel/primitives/matmul.h"
+#include "gpu/cuda_libraries.h"
+#include "gpu/driver.h"
 
 namespace ndloom::gpu {
 
 /// Matrix products on one device, whose context must be current in every call.
 class Cublas {
  public:
-  explicit Cublas(int newest) : api_(Library::open_from_cuda("cublas", newest)) {}
+  explicit Cublas(int newest) : api_(open_from_cuda("cublas", newest)) {}
 
-  /// False for a dtype or a layout that cuBLAS does not take.
-  bool multiply(const kernel::MatmulCall& call);
+  void multiply(const LibraryProduct& product);
 
  private:
   NDLOOM_FUNCTION_TABLE(Api, NDLOOM_CUBLAS_FUNCTIONS);
+
+  void check(int status, bool is_starting = false) const;
 
   Api api_;
   std::mutex mutex_;

@@ -1,6 +1,7 @@
 // All work goes to the legacy default stream of the primary context. Other libraries use the same
 // by default, so their work and ours on a shared buffer stay in order.
 
+#include <algorithm>
 #include <array>
 #include <mutex>
 #include <optional>
@@ -13,10 +14,14 @@
 namespace ndloom::gpu {
 namespace {
 
+/// CUDA 13 dropped the cards before this architecture.
+constexpr int kOldestForCuda13 = 75;
+constexpr int kOldestWithBFloat16 = 80;
+
 NDLOOM_FUNCTION_TABLE(CudaApi, NDLOOM_CUDA_FUNCTIONS);
 
 struct Cuda : CudaApi {
-  Cuda() : CudaApi(Library::open("libcuda.so.1")), release(initialise()), nvrtc(release) {}
+  Cuda() : CudaApi(SharedLibrary::open(cuda::kDriverLibrary)), release(initialise()) {}
 
   void check(int status, std::string_view action) const {
     if (status == 0) return;
@@ -35,7 +40,6 @@ struct Cuda : CudaApi {
 
   /// The newest major release of CUDA that the driver runs.
   int release;
-  Nvrtc nvrtc;
 };
 
 class CudaDriver final : public Driver {
@@ -52,14 +56,22 @@ class CudaDriver final : public Driver {
     check(cuda_->cuDeviceGetAttribute(&minor, cuda::kComputeCapabilityMinor, device_));
     check(cuda_->cuDeviceTotalMem_v2(&memory, device_));
     architecture_ = 10 * major + minor;
-    properties_ = {.driver = "cuda",
-                   .name = name.data(),
-                   .compiler = text("NVRTC {} for sm_{}", cuda_->nvrtc.version(), architecture_),
-                   .memory = memory,
-                   .largest_buffer = memory,
-                   .argument_bytes = 4096,
-                   .unroll = Nvrtc::kUnroll,
-                   .has_addresses = true};
+    release_ = architecture_ < kOldestForCuda13 ? std::min(cuda_->release, 12) : cuda_->release;
+    try {
+      nvrtc_.emplace(release_);
+    } catch (const Error& error) {
+      missing_compiler =
+          text("{} is an sm_{} card, and {}", name.data(), architecture_, error.what());
+    }
+    properties_ = {
+        .driver = "cuda",
+        .name = name.data(),
+        .compiler = text("NVRTC {} for sm_{}", nvrtc_ ? nvrtc_->version() : "", architecture_),
+        .memory = memory,
+        .largest_buffer = memory,
+        .argument_bytes = 4096,
+        .unroll = Nvrtc::kUnroll,
+        .has_addresses = true};
   }
 
   const DeviceProperties& properties() const override { return properties_; }
@@ -95,7 +107,8 @@ class CudaDriver final : public Driver {
   }
 
   std::string compile(const std::string& source) override {
-    return cuda_->nvrtc.compile(source, architecture_);
+    if (!nvrtc_) fail(ErrorKind::Device, "{}", missing_compiler);
+    return nvrtc_->compile(source, architecture_);
   }
 
   void* load(const std::string& binary) override {
@@ -103,7 +116,9 @@ class CudaDriver final : public Driver {
     void* module = nullptr;
     void* kernel = nullptr;
     cuda_->check(cuda_->cuModuleLoadData(&module, binary.c_str()), "load a kernel");
-    cuda_->check(cuda_->cuModuleGetFunction(&kernel, module, "run"), "load a kernel");
+    const int status = cuda_->cuModuleGetFunction(&kernel, module, "run");
+    if (status != 0) cuda_->cuModuleUnload(module);
+    cuda_->check(status, "load a kernel");
     return kernel;
   }
 
@@ -126,16 +141,25 @@ class CudaDriver final : public Driver {
     cuda_->check(cuda_->cuStreamSynchronize(nullptr), "finish its work");
   }
 
-  bool library_matmul(const kernel::MatmulCall& call) override {
+  bool library_multiplies(DType dtype) override {
+    if (!is_inexact(dtype) || (dtype == DType::BFloat16 && architecture_ < kOldestWithBFloat16))
+      return false;
     std::call_once(cublas_tried_, [&] {
       try {
-        cublas_.emplace(cuda_->release);
+        cublas_.emplace(release_);
       } catch (const Error&) {  // NOLINT(bugprone-empty-catch): generated kernels stand in.
       }
     });
-    const Current current(*this);
-    return cublas_ && cublas_->multiply(call);
+    return cublas_.has_value();
   }
+
+  void library_multiply(const LibraryProduct& product) override {
+    const Current current(*this);
+    if (cublas_) cublas_->multiply(product);
+  }
+
+  /// Why no kernel can be compiled for this card; empty if one can.
+  std::string missing_compiler;
 
  private:
   /// Leaves the thread's own choice of device as it found it.
@@ -167,6 +191,9 @@ class CudaDriver final : public Driver {
   std::shared_ptr<const Cuda> cuda_;
   int device_ = 0;
   int architecture_ = 0;
+  /// The newest major release of CUDA that both the driver and the card run.
+  int release_ = 0;
+  std::optional<Nvrtc> nvrtc_;
   DeviceProperties properties_;
   std::mutex context_mutex_;
   void* context_ = nullptr;
@@ -182,9 +209,14 @@ Drivers open_cuda_devices() {
   cuda->check(cuda->cuDeviceGetCount(&count), "count devices");
   if (count == 0) fail(ErrorKind::Device, "the driver reports no device");
   Drivers drivers;
+  std::string problem;
   for (int ordinal = 0; ordinal < count; ++ordinal) {
-    drivers.push_back(std::make_unique<CudaDriver>(cuda, ordinal));
+    auto driver = std::make_unique<CudaDriver>(cuda, ordinal);
+    if (ordinal == 0 || !problem.empty()) problem = driver->missing_compiler;
+    drivers.push_back(std::move(driver));
   }
+  // A card that cannot be used keeps its number as long as another can.
+  if (!problem.empty()) fail(ErrorKind::Device, "{}", problem);
   return drivers;
 }
 

@@ -7,11 +7,26 @@
 // against the real headers.
 namespace ndloom::gpu::cuda {
 
+inline constexpr const char* kDriverLibrary = "libcuda.so.1";
+
 inline constexpr int kOutOfMemory = 2;
 inline constexpr int kComputeCapabilityMajor = 75;
 inline constexpr int kComputeCapabilityMinor = 76;
 inline constexpr int kAsStored = 0;
 inline constexpr int kTransposed = 1;
+inline constexpr int kNotInitialised = 1;
+inline constexpr int kAllocationFailed = 3;
+inline constexpr int kFloat32 = 0;
+inline constexpr int kFloat64 = 1;
+inline constexpr int kFloat16 = 2;
+inline constexpr int kComplex64 = 4;
+inline constexpr int kComplex128 = 5;
+inline constexpr int kBFloat16 = 14;
+inline constexpr int kComputeInFloat32 = 68;
+inline constexpr int kComputeInFloat64 = 70;
+inline constexpr int kDefaultAlgorithm = -1;
+/// Partial sums stay in the type that is computed in, even where the result is narrower.
+inline constexpr int kNoNarrowSums = 16;
 
 // clang-format off
 #define NDLOOM_CUDA_FUNCTIONS(FUNCTION)                                                           \
@@ -32,6 +47,7 @@ inline constexpr int kTransposed = 1;
   FUNCTION(int, cuMemcpyHtoD_v2, void*, const void*, std::size_t)                                 \
   FUNCTION(int, cuMemcpyDtoH_v2, void*, void*, std::size_t)                                       \
   FUNCTION(int, cuModuleLoadData, void**, const void*)                                            \
+  FUNCTION(int, cuModuleUnload, void*)                                                            \
   FUNCTION(int, cuModuleGetFunction, void**, void*, const char*)                                  \
   FUNCTION(int, cuLaunchKernel, void*, unsigned, unsigned, unsigned, unsigned, unsigned,          \
            unsigned, unsigned, void*, void**, void**)
@@ -52,16 +68,13 @@ inline constexpr int kTransposed = 1;
   FUNCTION(int, nvrtcGetPTXSize, void*, std::size_t*)                                             \
   FUNCTION(int, nvrtcGetPTX, void*, char*)
 
-#define NDLOOM_GEMM_PARAMETERS                                                                    \
-  void*, int, int, int, int, int, const void*, const void*, int, long long, const void*, int,     \
-  long long, const void*, void*, int, long long, int
 #define NDLOOM_CUBLAS_FUNCTIONS(FUNCTION)                                                         \
   FUNCTION(int, cublasCreate_v2, void**)                                                          \
   FUNCTION(const char*, cublasGetStatusString, int)                                               \
-  FUNCTION(int, cublasSgemmStridedBatched, NDLOOM_GEMM_PARAMETERS)                                \
-  FUNCTION(int, cublasDgemmStridedBatched, NDLOOM_GEMM_PARAMETERS)                                \
-  FUNCTION(int, cublasCgemmStridedBatched, NDLOOM_GEMM_PARAMETERS)                                \
-  FUNCTION(int, cublasZgemmStridedBatched, NDLOOM_GEMM_PARAMETERS)
+  FUNCTION(int, cublasSetMathMode, void*, int)                                                    \
+  FUNCTION(int, cublasGemmStridedBatchedEx, void*, int, int, int, int, int, const void*,          \
+           const void*, int, int, long long, const void*, int, int, long long, const void*,       \
+           void*, int, int, long long, int, int, int)
 // clang-format on
 
 }  // namespace ndloom::gpu::cuda

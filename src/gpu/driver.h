@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -7,7 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "kernel/primitives/matmul.h"
+#include "ndloom/dtype.h"
+#include "ndloom/small_vector.h"
 
 namespace ndloom::gpu {
 
@@ -35,6 +37,27 @@ struct DeviceProperties {
   bool has_addresses = false;
 };
 
+/// A stack of products as a vendor's library takes it. The result is row-major.
+struct LibraryProduct {
+  /// Its rows have no gaps, or its columns if it is transposed. `step` leads to the next matrix.
+  struct Side {
+    const void* data;
+    bool is_transposed;
+    int pitch;
+    std::int64_t step;
+  };
+
+  DType dtype;
+  /// `dtype`, or float32 for a half type.
+  DType out_dtype;
+  int m;
+  int n;
+  int k;
+  int count;
+  std::array<Side, 2> sides;
+  void* out;
+};
+
 /// One device, with one queue that runs its work in the order of the calls. Any thread may call.
 class Driver {
  public:
@@ -57,8 +80,9 @@ class Driver {
   virtual void launch(void* kernel, const Launch& launch) = 0;
   virtual void finish() = 0;
 
-  /// False if the vendor's library is missing or cannot take this product.
-  virtual bool library_matmul(const kernel::MatmulCall& /*call*/) { return false; }
+  /// Whether there is a vendor's library that takes operands of this dtype.
+  virtual bool library_multiplies(DType /*dtype*/) { return false; }
+  virtual void library_multiply(const LibraryProduct& /*product*/) {}
 };
 
 using Drivers = std::vector<std::unique_ptr<Driver>>;

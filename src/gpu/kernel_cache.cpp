@@ -93,8 +93,9 @@ void* KernelCache::load_or_compile(const std::string& source) {
   if (stored.starts_with(hash(source + binary)) && read_file(source_path) == source) {
     try {
       return driver_.load(binary);
-    } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
+    } catch (const Error& error) {
       // A new driver may refuse an old binary.
+      if (error.kind() == ErrorKind::OutOfMemory) throw;
     }
   }
   binary = driver_.compile(source);

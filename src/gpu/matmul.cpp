@@ -3,6 +3,7 @@
 
 #include "core/fail.h"
 #include "core/geometry.h"
+#include "core/promotion.h"
 #include "gpu/generator.h"
 
 namespace ndloom::gpu {
@@ -30,8 +31,8 @@ constexpr std::string_view kLoops = R"(
       const int i = a_column == 1 ? e / 8 : e % 64, p = a_column == 1 ? e % 8 : e / 64;
       const int j = b_row == 1 ? e / 8 : e % 64, q = b_row == 1 ? e % 8 : e / 64;
       T from_a = ZERO, from_b = ZERO;
-      if (row + i < m && start + p < depth) from_a = a[(row + i) * a_row + (start + p) * a_column];
-      if (column + j < n && start + q < depth) from_b = b[(start + q) * b_row + (column + j) * b_column];
+      if (row + i < m && start + p < depth) from_a = FROM_A(a[(row + i) * a_row + (start + p) * a_column]);
+      if (column + j < n && start + q < depth) from_b = FROM_B(b[(start + q) * b_row + (column + j) * b_column]);
       left[p][i] = from_a;
       right[q][j] = from_b;
     }
@@ -51,7 +52,7 @@ constexpr std::string_view kLoops = R"(
 #pragma unroll
   for (int e = 0; e < 16; ++e) {
     const i64 i = row + y + e / 4 * 16, j = column + x + e % 4 * 16;
-    if (i < m && j < n) c[(matrix * m + i) * n + j] = ADD(totals[e], sums[e]);
+    if (i < m && j < n) c[(matrix * m + i) * n + j] = TO_C(ADD(totals[e], sums[e]));
   }
 )";
 
@@ -71,18 +72,23 @@ void run_matmul(Queue& queue, const kernel::MatmulCall& call) {
   }
   const auto source = [&]() -> Queue::Source {
     Functions functions;
-    const std::string names =
-        text("typedef {} T;\n#define ZERO {}(0)\n#define ADD {}\n#define MULTIPLY {}\n",
-             type_name(call.dtype), functions.cast(DType::Bool, call.dtype),
-             functions.operation(kernel::Op::Add, call.dtype),
-             functions.operation(kernel::Op::Multiply, call.dtype));
-    return {functions.text() + names, "GLOBAL const T* a, GLOBAL const T* b, GLOBAL T* c, ",
+    const DType wide = compute_dtype(call.dtype);
+    const std::string names = text(
+        "typedef {} T;\n#define ZERO {}(0)\n#define ADD {}\n#define MULTIPLY {}\n"
+        "#define FROM_A {}\n#define FROM_B {}\n#define TO_C {}\n",
+        type_name(wide), functions.cast(DType::Bool, wide),
+        functions.operation(kernel::Op::Add, wide), functions.operation(kernel::Op::Multiply, wide),
+        functions.cast(call.a.dtype, wide), functions.cast(call.b.dtype, wide),
+        functions.cast(wide, call.dtype));
+    return {functions.text() + names,
+            text("GLOBAL const {}* a, GLOBAL const {}* b, GLOBAL {}* c, ", type_name(call.a.dtype),
+                 type_name(call.b.dtype), type_name(call.dtype)),
             text("{}  {}\n  a += {};\n  b += {};{}", kMatmulSetUp,
                  Generator::coordinates("at", "matrix", rank, lengths_word),
                  Generator::strided_offset("at", rank, lengths_word + rank),
                  Generator::strided_offset("at", rank, lengths_word + 2 * rank + 1), kLoops)};
   };
-  queue.run(text("m{} {}", call.dtype, rank), source, launch);
+  queue.run(text("m{} {} {} {}", call.a.dtype, call.b.dtype, call.dtype, rank), source, launch);
 }
 
 }  // namespace ndloom::gpu

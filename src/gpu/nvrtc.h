@@ -3,7 +3,7 @@
 #include <string>
 
 #include "gpu/cuda_api.h"
-#include "gpu/library.h"
+#include "gpu/cuda_libraries.h"
 
 namespace ndloom::gpu {
 
@@ -13,7 +13,7 @@ class Nvrtc {
   static constexpr int kUnroll = 4;
 
   /// `newest` is the latest major release of CUDA that will do.
-  explicit Nvrtc(int newest) : api_(Library::open_from_cuda("nvrtc", newest)) {}
+  explicit Nvrtc(int newest) : api_(open_from_cuda("nvrtc", newest)) {}
 
   std::string version() const;
   /// Machine code for an architecture such as 90, or PTX if the card is newer than the compiler.

@@ -3,8 +3,8 @@
 #include <mutex>
 
 #include "core/fail.h"
+#include "core/shared_library.h"
 #include "gpu/driver.h"
-#include "gpu/library.h"
 #include "gpu/opencl_api.h"
 
 namespace ndloom::gpu {
@@ -211,7 +211,7 @@ std::vector<void*> query_list(const Query& query) {
 }  // namespace
 
 Drivers open_opencl_devices(bool accept_cpus) {
-  const OpenclApi api(Library::open("libOpenCL.so.1"));
+  const OpenclApi api(SharedLibrary::open("libOpenCL.so.1"));
   const std::vector<void*> platforms = query_list(api.clGetPlatformIDs);
   Drivers drivers;
   std::string reason = platforms.empty() ? "no platform is installed" : "no platform has a GPU";

@@ -4,7 +4,21 @@
 
 namespace ndloom::gpu {
 
+void Queue::with_room(FunctionRef<void()> action) {
+  try {
+    action();
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::OutOfMemory) throw;
+    allocator_.empty_cache();
+    action();
+  }
+}
+
 void Queue::run(const std::string& key, FunctionRef<Source()> source, const Launch& launch) {
+  with_room([&] { try_to_run(key, source, launch); });
+}
+
+void Queue::try_to_run(const std::string& key, FunctionRef<Source()> source, const Launch& launch) {
   const std::size_t word_bytes = launch.words.size() * sizeof(std::int64_t);
   // Too many words for the arguments travel in a buffer, at the price of a copy.
   const bool direct =

@@ -6,6 +6,7 @@
 #include "core/allocator.h"
 #include "gpu/driver.h"
 #include "gpu/kernel_cache.h"
+#include "kernel/primitives/matmul.h"
 #include "kernel/primitives/move.h"
 #include "kernel/primitives/random.h"
 #include "kernel/primitives/scan.h"
@@ -48,8 +49,13 @@ class Queue {
   int unroll() const { return driver_.properties().unroll; }
   /// `key` must hold everything that `source()` and the number of words depend on.
   void run(const std::string& key, FunctionRef<Source()> source, const Launch& launch);
+  /// Drivers and libraries take memory of their own. If `action` finds none, this empties the cache
+  /// of buffers and tries again.
+  void with_room(FunctionRef<void()> action);
 
  private:
+  void try_to_run(const std::string& key, FunctionRef<Source()> source, const Launch& launch);
+
   Driver& driver_;
   Allocator& allocator_;
   KernelCache kernels_;
@@ -59,6 +65,8 @@ void run_elementwise(Queue& queue, const kernel::Program& program);
 void run_reduction(Queue& queue, const kernel::Program& program,
                    const kernel::ReducedOutput& reduced);
 void run_matmul(Queue& queue, const kernel::MatmulCall& call);
+/// False if there is no library for this product.
+bool run_library_matmul(Queue& queue, Driver& driver, const kernel::MatmulCall& call);
 void run_random(Queue& queue, const kernel::Random& call, const Array& out);
 void run_scan(Queue& queue, const kernel::Scan& call, const kernel::Operands& operands);
 /// `out` may be any buffer.

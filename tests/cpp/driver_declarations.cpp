@@ -53,6 +53,18 @@ static_assert(kComputeCapabilityMajor == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_
 static_assert(kComputeCapabilityMinor == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
 static_assert(kAsStored == CUBLAS_OP_N);
 static_assert(kTransposed == CUBLAS_OP_T);
+static_assert(kNotInitialised == CUBLAS_STATUS_NOT_INITIALIZED);
+static_assert(kAllocationFailed == CUBLAS_STATUS_ALLOC_FAILED);
+static_assert(kFloat32 == CUDA_R_32F);
+static_assert(kFloat64 == CUDA_R_64F);
+static_assert(kFloat16 == CUDA_R_16F);
+static_assert(kComplex64 == CUDA_C_32F);
+static_assert(kComplex128 == CUDA_C_64F);
+static_assert(kBFloat16 == CUDA_R_16BF);
+static_assert(kComputeInFloat32 == CUBLAS_COMPUTE_32F);
+static_assert(kComputeInFloat64 == CUBLAS_COMPUTE_64F);
+static_assert(kDefaultAlgorithm == CUBLAS_GEMM_DEFAULT);
+static_assert(kNoNarrowSums == CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION);
 
 static_assert(kAllocationFailure == CL_MEM_OBJECT_ALLOCATION_FAILURE);
 static_assert(kOutOfHostMemory == CL_OUT_OF_HOST_MEMORY);

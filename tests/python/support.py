@@ -5,11 +5,13 @@ import os
 import subprocess
 import sys
 import textwrap
+from pathlib import Path
 
 import ndloom as nl
 import numpy as np
 import pytest
 
+BUILD = Path(__file__).parents[2] / os.environ.get("NDLOOM_TEST_BUILD", "build/dev")
 INTEGERS = ["int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64"]
 FLOATS = ["float16", "bfloat16", "float32", "float64"]
 COMPLEXES = ["complex64", "complex128"]

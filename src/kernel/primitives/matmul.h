@@ -8,8 +8,8 @@
 namespace ndloom::kernel {
 
 /// The product of two stacks of matrices, whose stacks broadcast, into a row-major output. All have
-/// one dtype, which is not bool and not a half type, except that the CPU takes half inputs for a
-/// float32 output. No length is zero.
+/// one dtype, which is not bool, except that a float32 output may have half inputs. Only a GPU
+/// takes a half output, for which it adds up in float32. No length is zero.
 struct Matmul {
   static constexpr std::string_view kName = "matmul";
   static constexpr bool kFinishesTiles = true;

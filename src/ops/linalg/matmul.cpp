@@ -45,18 +45,17 @@ Tensor matrix_product(const Tensor& a, const Tensor& b, DType computed) {
   Tensor result = new_tensor(shape, computed, a.device(), "matmul");
   if (a.shape().back() == 0) {
     ops::submit_fill({.dtype = computed}, array_of(result));
-  } else if (a.device().is_cpu()) {
-    ops::submit(kernel::Matmul(), {&a, &b}, {&result});
   } else {
-    const Tensor wide_a = a.detach().astype(computed);
-    const Tensor wide_b = b.detach().astype(computed);
-    ops::submit(kernel::Matmul(), {&wide_a, &wide_b}, {&result});
+    ops::submit(kernel::Matmul(), {&a, &b}, {&result});
   }
   if (is_tracked(a) || is_tracked(b)) {
     const bool is_turned = b.ndim() == 2 && b.strides()[0] == 1 && b.strides()[1] > 1;
+    // A product of one half type is rounded to that, so its gradient loses nothing there, and a GPU
+    // can use its tensor cores again.
+    const DType passed = !a.device().is_cpu() && a.dtype() == b.dtype() ? a.dtype() : computed;
     Node& node =
         record("matmul", result, {&a, &b}, [=](Node& own, std::size_t input, const Tensor& g) {
-          return product_gradient(own, input, g, is_turned);
+          return product_gradient(own, input, g.astype(passed), is_turned);
         });
     node.save(b.requires_grad() ? a : Tensor());
     node.save(a.requires_grad() ? b : Tensor());
@@ -91,6 +90,9 @@ Tensor matmul(const Tensor& a, const Tensor& b) {
   const DType dtype = promote(a.dtype(), b.dtype(), "matmul");
   if (dtype == DType::Bool) fail(ErrorKind::DType, "matmul: not defined for bool");
   const DType computed = compute_dtype(dtype);
+  if (is_half(dtype) && !a.device().is_cpu() && a.dtype() == b.dtype() && a.ndim() + b.ndim() > 2) {
+    return product_of_any_rank(a, b, dtype);
+  }
   if (dtype == computed) return ops::unrounded_product(a, b, computed);
   return ops::unrounded_product(a, b, computed).astype(dtype);
 }

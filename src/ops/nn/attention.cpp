@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "core/fail.h"
+#include "core/function_ref.h"
 #include "core/geometry.h"
 #include "core/promotion.h"
 #include "kernel/primitives/attention.h"
@@ -17,6 +18,7 @@
 #include "ndloom/operators.h"
 #include "ndloom/reduction.h"
 #include "ndloom/statistics.h"
+#include "ops/support/axes.h"
 #include "ops/support/checks.h"
 #include "ops/support/primitive.h"
 #include "ops/support/submit.h"
@@ -208,6 +210,91 @@ Tensors composed_attention_gradients(const Tensors& operands, const Tensor& g,
   return results;
 }
 
+/// Some of a call's queries, few enough for all their scores to be held.
+struct AttentionPiece {
+  /// The piece's part of a tensor that lines up with the scores from the right, and has a row for
+  /// each query unless `is_keyed`.
+  Tensor of(Tensor x, bool is_keyed = false) const {
+    for (std::size_t axis = 0; axis + (is_keyed ? 1 : 0) < lengths.size(); ++axis) {
+      const std::int64_t own = x.ndim() - std::ssize(lengths) - 1 + static_cast<std::int64_t>(axis);
+      if (own < 0 || x.shape(own) == 1) continue;
+      x = ops::along(x, own, Slice{start[axis], start[axis] + lengths[axis]});
+    }
+    return x;
+  }
+  Tensors of_operands(Tensors operands) const {
+    for (std::size_t i = 0; i < operands.size(); ++i)
+      operands[i] = of(operands[i], i == 1 || i == 2);
+    return operands;
+  }
+
+  /// Along the batch's axes and the queries'.
+  Dims start;
+  Shape lengths;
+  AttentionRule rule;
+};
+
+/// The most scores that a device without a kernel holds at a time, unless one query has more.
+constexpr std::int64_t kMostScores = std::int64_t{1} << 24;
+
+/// Halves the first axis that can be, so that each piece's draws for dropout lie together.
+void visit_pieces(AttentionPiece piece, std::int64_t keys,
+                  FunctionRef<void(const AttentionPiece&)> visit) {
+  const std::int64_t rows = product(piece.lengths);
+  if (rows == 1 || rows * keys <= kMostScores) return visit(piece);
+  std::size_t axis = 0;
+  while (piece.lengths[axis] == 1) ++axis;
+  AttentionPiece rest = piece;
+  const std::int64_t half = piece.lengths[axis] /= 2;
+  rest.lengths[axis] -= half;
+  rest.start[axis] += half;
+  rest.rule.counter += product(piece.lengths) * ceil_div(keys, AttentionRule::kDrawsPerCounter);
+  if (rest.rule.causal_offset && axis + 1 == piece.lengths.size()) *rest.rule.causal_offset += half;
+  visit_pieces(piece, keys, visit);
+  visit_pieces(rest, keys, visit);
+}
+
+/// The composed form piece by piece. Its gradient makes the scores again.
+Tensor pieced_attention(const AttentionCall& call) {
+  const Tensors& operands = call.operands;
+  const Tensor result = new_tensor(matrices_of(call.batch, call.queries(), operands[2].shape(-1)),
+                                   compute_dtype(call.dtype), operands[0].device(), "attention");
+  const Shape rows(result.shape().begin(), result.shape().end() - 1);
+  const AttentionPiece whole{Dims(rows.size(), 0), rows, call.rule};
+  {
+    const NoGrad unrecorded;
+    result.assign(0);
+    visit_pieces(whole, call.keys(), [&](const AttentionPiece& piece) {
+      const Tensors own = piece.of_operands(operands);
+      const Tensor part = piece.of(result);
+      const Tensor weights = after_attention_dropout(
+          composed_shares(own[0], own[1], own.size() > 3 ? own[3] : Tensor(),
+                          attention_batch_of(part), piece.rule),
+          piece.rule);
+      part.assign(matmul(weights, own[2]));
+    });
+  }
+  const bool for_mask = operands.size() > 3 && operands[3].requires_grad();
+  JointNode::record("attention", operands, {result}, operands,
+                    [whole, for_mask](const Tensors& saved, const Tensors& g) {
+                      if (is_grad_enabled())
+                        return composed_attention_gradients(saved, g[0], whole.rule);
+                      Tensors totals;
+                      for (std::size_t i = 0; i < (for_mask ? 4 : 3); ++i)
+                        totals.push_back(zeros(saved[i].shape(), g[0].dtype(), g[0].device()));
+                      visit_pieces(whole, saved[1].shape(-2), [&](const AttentionPiece& piece) {
+                        const Tensors parts = composed_attention_gradients(
+                            piece.of_operands(saved), piece.of(g[0]), piece.rule);
+                        const Tensors places = piece.of_operands(totals);
+                        for (std::size_t i = 0; i < places.size(); ++i)
+                          places[i] += sum_to_shape(parts[i], places[i].shape());
+                      });
+                      totals.resize(saved.size());
+                      return totals;
+                    });
+  return result;
+}
+
 /// A tensor with adjacent columns, whose other axes lie in memory as those of `like` do.
 Tensor new_rows_like(const Tensor& like, const Shape& shape, DType dtype) {
   const Array& model = array_of(like);
@@ -279,11 +366,13 @@ Tensor attention(const Tensor& query, const Tensor& key, const Tensor& value,
                  const AttentionOptions& options, random::Generator& generator) {
   const AttentionCall call({query, key, value}, options, generator, "attention");
   const bool is_empty = query.size() == 0 || key.size() == 0 || value.size() == 0;
-  if (is_empty || !ops::has_kernel<kernel::Attention>(query.device())) {
-    return call.finished(
-        matmul(composed_weights(call, options.mask.has_value()), call.operands[2]));
+  if (!is_empty && ops::has_kernel<kernel::Attention>(query.device()))
+    return call.finished(tiled_attention(call));
+  if (!is_empty && !query.device().is_meta() &&
+      product(call.batch) * call.queries() * call.keys() > kMostScores) {
+    return call.finished(pieced_attention(call));
   }
-  return call.finished(tiled_attention(call));
+  return call.finished(matmul(composed_weights(call, options.mask.has_value()), call.operands[2]));
 }
 
 Tensor attention_weights(const Tensor& query, const Tensor& key, const AttentionOptions& options,

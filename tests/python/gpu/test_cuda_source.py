@@ -1,7 +1,7 @@
 """Kernel source is the same for both drivers, so what OpenCL runs can be compiled for CUDA."""
 
-import ndloom as nl
 import pytest
+from gpu.checks import assert_compiles_with_nvrtc, nvrtc_releases
 from support import DTYPES, run_python
 
 pytestmark = pytest.mark.gpu
@@ -27,7 +27,7 @@ if dtype in ("int8", "float32", "complex128"):
     results += [x.prod(0), nl.cumulative_sum(x, 0), nl.cumulative_prod(x, 1), x[:, [0, 0]]]
     results += [nl.scatter(x, 0, [[0, 1]], 2), nl.scatter_add(x, 0, [[0, 1]], 2)]
     results += [nl.sort(nl.real(x)), nl.random.integers(4, 0, 9, device="gpu")]
-if dtype in ("int8", "float32", "float64", "complex128"):
+if dtype in ("int8", "float16", "bfloat16", "float32", "float64", "complex128"):
     results.append(x[None] @ x[None, ::-1])
 if dtype in ("float32", "float64"):
     results.append(nl.random.normal(4, dtype=dtype, device="gpu"))
@@ -40,13 +40,8 @@ nl.synchronize()
 
 @pytest.mark.parametrize("dtype", DTYPES)
 def test_every_operation_compiles_with_nvrtc(dtype, tmp_path):
-    try:
-        nl._core.compile_for_cuda("", 75)
-    except nl.DeviceError as error:
-        pytest.skip(str(error))
+    if not nvrtc_releases():
+        pytest.skip("`make nvidia` installs NVRTC")
     run_python(PROGRAM.format(dtype=dtype, dtypes=DTYPES), NDLOOM_CACHE_DIR=str(tmp_path))
-    sources = [path.read_text() for path in tmp_path.glob("kernels/*.source")]
-    assert any("op_where_" in source for source in sources)
-    for source in sources:
-        for architecture in (75, 90):
-            assert nl._core.compile_for_cuda(source, architecture).startswith(b"\x7fELF")
+    assert any("op_where_" in path.read_text() for path in tmp_path.glob("kernels/*.source"))
+    assert_compiles_with_nvrtc(tmp_path)

@@ -43,5 +43,6 @@ def test_an_import_waits_for_the_producers_stream(torch):
 def test_opencl_memory_is_not_exported():
     if gpu_driver() != "opencl":
         pytest.skip("CUDA memory is")
+    assert nl.ones(1, device="gpu").__dlpack_device__() == (4, 0)
     with pytest.raises(nl.DeviceError, match="has no address"):
         nl.ones(1, device="gpu").__dlpack__()

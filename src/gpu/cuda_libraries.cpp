@@ -1,6 +1,4 @@
-#include "gpu/library.h"
-
-#include <dlfcn.h>
+#include "gpu/cuda_libraries.h"
 
 #include <filesystem>
 #include <utility>
@@ -38,13 +36,11 @@ std::vector<fs::path> cuda_folders() {
   return folders;
 }
 
-void* try_open(const std::string& file) { return dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL); }
-
 /// NVRTC later loads a companion by bare name, which works only if that is loaded already.
 void open_companions(const fs::path& folder, std::string_view name, int release) {
   const std::string prefix = text("lib{}-builtins.so.{}.", name, release);
   for (const fs::path& entry : entries_of(folder)) {
-    if (entry.filename().string().starts_with(prefix)) try_open(entry);
+    if (entry.filename().string().starts_with(prefix)) try_to_load(entry);
   }
 }
 
@@ -52,34 +48,21 @@ void open_companions(const fs::path& folder, std::string_view name, int release)
 
 void set_package_roots(std::vector<std::string> roots) { package_roots() = std::move(roots); }
 
-Library Library::open(const std::string& file) {
-  void* handle = try_open(file);
-  // NOLINTNEXTLINE(concurrency-mt-unsafe): glibc keeps this text per thread.
-  if (handle == nullptr) fail(ErrorKind::Device, "{}", dlerror());
-  return {handle, file};
-}
-
-Library Library::open_from_cuda(std::string_view name, int newest) {
+SharedLibrary open_from_cuda(std::string_view name, int newest) {
   const std::vector<fs::path> folders = cuda_folders();
   for (int release = newest; release >= kOldestCuda; --release) {
     const std::string file = text("lib{}.so.{}", name, release);
     for (const fs::path& folder : folders) {
-      if (void* handle = try_open(folder / file)) {
+      if (void* handle = try_to_load(folder / file)) {
         open_companions(folder, name, release);
         return {handle, file};
       }
     }
-    if (void* handle = try_open(file)) return {handle, file};
+    if (void* handle = try_to_load(file)) return {handle, file};
   }
   fail(ErrorKind::Device,
-       "lib{} for CUDA {} or later was not found; install the CUDA toolkit or ndloom's cuda extra",
-       name, kOldestCuda);
-}
-
-void* Library::symbol(const char* name) const {
-  void* address = dlsym(handle_, name);
-  if (address == nullptr) fail(ErrorKind::Device, "{} is too old: it lacks {}", file_, name);
-  return address;
+       "lib{} for CUDA {}{} was not found; install that CUDA toolkit, or ndloom's cuda extra", name,
+       kOldestCuda, newest > kOldestCuda ? " or later" : "");
 }
 
 }  // namespace ndloom::gpu
