@@ -7,6 +7,7 @@ endfunction()
 ndloom_example(spirals)
 # A native build is meant to be quick.
 if(NDLOOM_BUILD_TESTS OR NOT NDLOOM_NATIVE)
+  ndloom_example(convert)
   ndloom_example(minilm)
   find_path(NDLOOM_STB stb_image.h PATH_SUFFIXES stb)
   if(NDLOOM_STB)

@@ -18,7 +18,7 @@ from pathlib import Path
 ORDERS = {
     "src": "core kernel cpu gpu engine tensor ops autograd runtime io nn",
     "src/ops": "support elementwise shape reduce index order linalg fft random nn",
-    "src/io": "support value stream containers formats detect.cpp load_and_save.cpp",
+    "src/io": "support value stream remote containers formats detect.cpp load_and_save.cpp",
     "python/ndloom": (
         "_functions.py|_parts.py _foundation _api linalg.py|random.py|fft.py _files _interop "
         "_pickling.py nn|optim|data _dialect _stored_names.py __init__.py "

@@ -6,7 +6,7 @@
 #include <array>
 
 #include "io/formats/formats.h"
-#include "io/stream/local_file.h"
+#include "io/remote/addresses.h"
 #include "io/support/encoding.h"
 #include "io/support/reject.h"
 #include "io/value/tree.h"
@@ -102,8 +102,7 @@ Contents load_contents(Stream& stream, const LoadOptions& options) {
 }
 
 Contents load_contents(const std::filesystem::path& path, const LoadOptions& options) {
-  FileReader file(path, "load");
-  return load_contents(file, options);
+  return load_contents(*open_for_reading(path, "load"), options);
 }
 
 Value load(Stream& stream, const LoadOptions& options) {
@@ -130,8 +129,7 @@ Listing inspect(Stream& stream, const Limits& limits) {
 }
 
 Listing inspect(const std::filesystem::path& path, const Limits& limits) {
-  FileReader file(path, "inspect");
-  return inspect(file, limits);
+  return inspect(*open_for_reading(path, "inspect"), limits);
 }
 
 void save(Stream& stream, const Value& value, const SaveOptions& options) {
@@ -139,9 +137,9 @@ void save(Stream& stream, const Value& value, const SaveOptions& options) {
 }
 
 void save(const std::filesystem::path& path, const Value& value, const SaveOptions& options) {
-  FileReplacer file(path);
-  save_as(options.format.value_or(format_for_name(path.string())), file, value, options);
-  file.commit();
+  replace_whole(path, [&](Stream& file) {
+    save_as(options.format.value_or(format_for_name(path.string())), file, value, options);
+  });
 }
 
 std::string to_mxnet_record(const SavedTensor& array, bool numpy_shapes) {

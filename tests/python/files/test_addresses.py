@@ -9,6 +9,7 @@ import ndloom as nl
 import pytest
 from files.helpers import summarise, weights
 from files.servers.launch import LOOPBACK, serving
+from files.servers.web import Ranges, WholeFiles
 from files.servers.web_hdfs import web_hdfs
 from ndloom._files.remote import s3_settings
 
@@ -77,24 +78,6 @@ def test_a_chained_address_reads_from_an_archive(tmp_path):
     with zipfile.ZipFile(tmp_path / "all.zip", "w") as archive:
         archive.write(tmp_path / "a.pth", "a.pth")
     assert summarise(nl.load(f"zip://a.pth::{tmp_path}/all.zip")) == summarise(weights())
-
-
-class WholeFiles(http.server.SimpleHTTPRequestHandler):
-    def log_message(self, *arguments):
-        self.server.requests.append(self.headers.get("Range"))
-
-
-class Ranges(WholeFiles):
-    def do_GET(self):
-        if "Range" not in self.headers:
-            return super().do_GET()
-        first, last = map(int, self.headers["Range"].removeprefix("bytes=").split("-"))
-        with open(self.translate_path(self.path), "rb") as file:
-            part = file.read()[first : last + 1]
-        self.send_response(206)
-        self.send_header("Content-Length", str(len(part)))
-        self.end_headers()
-        return self.wfile.write(part)
 
 
 @pytest.mark.parametrize("handler", [WholeFiles, Ranges])

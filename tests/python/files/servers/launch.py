@@ -2,6 +2,7 @@
 
 import contextlib
 import getpass
+import math
 import os
 import socket
 import socketserver
@@ -112,8 +113,8 @@ def serving(server):
             server.shutdown()
 
 
-def failing_link(port, budget):
-    """A way to `port` that is lost for good once `budget` bytes have crossed it."""
+def failing_link(port, budget, mends=False):
+    """A way to `port` that is lost after `budget` bytes: for good, unless it `mends`."""
 
     def carry(source, target):
         nonlocal budget
@@ -126,6 +127,9 @@ def failing_link(port, budget):
                 end.shutdown(socket.SHUT_RDWR)
 
     def connect(client, *_):
+        nonlocal budget
+        if mends and budget <= 0:
+            budget = math.inf
         with socket.create_connection((LOOPBACK, port)) as server:
             threading.Thread(target=carry, args=(server, client), daemon=True).start()
             carry(client, server)
