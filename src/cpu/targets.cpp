@@ -27,9 +27,21 @@ std::string name_of(std::int64_t target) {
   return name == "scalar" ? "baseline" : name;
 }
 
+/// Highway's bits, best first.
+std::vector<std::int64_t> usable_targets() {
+  std::int64_t bits = hwy::SupportedTargets();
+#if HWY_ARCH_ARM_A64 && !defined(HWY_NEON_WITHOUT_AES)
+  // This Highway offers NEON only with AES, which a Raspberry Pi lacks and no kernel uses.
+  bits |= HWY_NEON;
+#endif
+  std::vector<std::int64_t> usable;
+  for (bits &= HWY_TARGETS; bits != 0; bits &= bits - 1) usable.push_back(bits & -bits);
+  return usable;
+}
+
 std::vector<Target> build_targets() {
   std::vector<Target> built;
-  for (const std::int64_t bit : hwy::SupportedAndGeneratedTargets()) {
+  for (const std::int64_t bit : usable_targets()) {
     hwy::GetChosenTarget().Update(bit);
     Target& target = built.emplace_back(Target{name_of(bit)});
     add_elementwise_kernels(target.table);
