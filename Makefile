@@ -12,21 +12,24 @@ export CCACHE_BASEDIR ?= $(CURDIR)
 BUILD_PACKAGES := g++ ccache python3-dev python3-venv libhwy-dev libsleef-dev libfmt-dev \
   nlohmann-json3-dev zlib1g-dev
 TEST_PACKAGES := libgtest-dev libopenblas0 pocl-opencl-icd ocl-icd-libopencl1 opencl-c-headers \
-  openssl libstb-dev
+  openssl libstb-dev libcurl4-openssl-dev pkgconf
 CPP_FILES = $(shell find include src python tests examples benchmarks -name '*.h' -o -name '*.cpp')
-NVIDIA_HEADERS = $(patsubst %,-isystem%,$(wildcard $(CURDIR)/.venv/lib/*/site-packages/nvidia/*/include))
+NVIDIA_HEADERS = $(patsubst %,-isystem%,$(wildcard $(CURDIR)/.venv/lib/*/site-packages/nvidia/cu[bd]*/include))
+NEEDS_NVIDIA = $(if $(NVIDIA_HEADERS),,tests/cpp/driver_declarations.cpp)
 # PoCL stands in for two GPUs.
 ON_POCL := NDLOOM_GPU=opencl POCL_DEVICES="pthread pthread" NDLOOM_CACHE_DIR=$(CURDIR)/build/cache
 BUILD_TESTS := OFF
 NATIVE := OFF
 PARSERS ?= safetensors mxnet mindspore npy npz pytorch_zip pytorch_tar pickle
 FUZZ_SECONDS ?= 600
+PYTHONS ?= 3.11 3.12 3.13 3.14
 SERVERS := $(CURDIR)/build/servers
 CONDA ?= $(or $(shell command -v micromamba || command -v mamba || command -v conda),$(SERVERS)/bin/micromamba)
 CONDA_PLATFORM = linux-$(subst x86_64,64,$(shell uname -m))
 
 .PHONY: build demo test test-cpu test-gpu lint format bench wheel clean system-for-build system-for-tests
 .PHONY: peers fuzz sanitize sanitize-quick sdist test-cmake test-packages test-remote test-libraries
+.PHONY: nvidia reference test-wheels
 .NOTPARALLEL:
 
 build: .venv/.build
@@ -39,14 +42,17 @@ demo: NATIVE := ON
 demo: build .venv/.demo
 	$(BIN)/python examples/digits.py
 
-test test-cpu test-cmake test-remote test-libraries lint: BUILD_TESTS := ON
+test test-cpu test-cmake test-remote test-libraries lint reference: BUILD_TESTS := ON
 
 test-cpu: system-for-tests build .venv/.demo .venv/.test
 	$(BIN)/ctest --test-dir $(BUILD) --output-on-failure
 	$(BIN)/python -m pytest -q -n auto --maxprocesses 4 -m "not gpu and not remote"
 
-test: test-cpu .venv/.nvidia
+# A gigabyte of NVIDIA's packages, with which `make test` also compiles its kernels for CUDA.
+nvidia: system-for-tests .venv/.nvidia
 	$(CXX) -std=c++20 -fsyntax-only -Isrc $(NVIDIA_HEADERS) tests/cpp/driver_declarations.cpp
+
+test: test-cpu
 	$(ON_POCL) $(BIN)/python -c 'import ndloom; ndloom.empty(1, device="gpu:1")'
 	$(ON_POCL) $(BIN)/python -m pytest -q -n auto --maxprocesses 4 -m gpu
 
@@ -61,10 +67,20 @@ test-libraries: system-for-tests build .venv/.demo .venv/.test
 	$(BIN)/python -m pytest -q tests/libraries
 
 test-cmake: system-for-tests build .venv/.demo .venv/.test
-	$(BIN)/python -m pytest -q tests/packaging/test_cmake.py
+	$(BIN)/python -m pytest -q tests/packaging/test_cmake.py tests/packaging/test_cpp_api.py
 
 test-packages: wheel sdist .venv/.test
 	$(BIN)/python -m pytest -q tests/packaging/test_python_packages.py
+
+test-wheels: $(PYTHONS:%=build/pythons/%) .venv/.test
+	for version in $(PYTHONS); do $(MAKE) wheel PYTHON=build/pythons/$$version/bin/python || exit; done
+	NDLOOM_TEST_PYTHONS='$(PYTHONS)' $(BIN)/python -m pytest -q tests/packaging/test_wheels.py
+
+reference: build .venv/.demo .venv/.reference
+	@scripts/install-system-packages.sh doxygen
+	mkdir -p build/reference
+	doxygen docs/Doxyfile
+	$(BIN)/python scripts/write_reference.py build/reference/python
 
 sanitize: system-for-tests .venv/.build .venv/.demo .venv/.test
 	scripts/sanitize.sh address,undefined
@@ -73,7 +89,7 @@ sanitize: system-for-tests .venv/.build .venv/.demo .venv/.test
 sanitize-quick: system-for-tests .venv/.build .venv/.demo .venv/.test
 	scripts/sanitize.sh address,undefined 'core|engine|tensor|autograd'
 
-lint: system-for-tests build .venv/.demo .venv/.lint .venv/.nvidia
+lint: system-for-tests build .venv/.demo .venv/.lint
 	$(BIN)/python scripts/check_layers.py
 	$(BIN)/python scripts/write_stubs.py --check
 	$(BIN)/python scripts/compare_names.py --check
@@ -83,7 +99,7 @@ lint: system-for-tests build .venv/.demo .venv/.lint .venv/.nvidia
 	$(BIN)/mypy
 	$(BIN)/cmake -S . -B build/lint -G Ninja --log-level=ERROR -DNDLOOM_JOIN_SOURCES=OFF \
 	  -DNDLOOM_BUILD_TESTS=ON -DNDLOOM_BUILD_PYTHON=ON -DPython_EXECUTABLE=$(BIN)/python
-	printf '%s\n' $(filter %.cpp,$(CPP_FILES)) | xargs -n 1 -P $$(nproc) $(BIN)/clang-tidy --quiet \
+	printf '%s\n' $(filter-out $(NEEDS_NVIDIA),$(filter %.cpp,$(CPP_FILES))) | xargs -n 1 -P $$(nproc) $(BIN)/clang-tidy --quiet \
 	  -p build/lint $(addprefix --extra-arg-before=,$(NVIDIA_HEADERS))
 
 fuzz: build
@@ -134,6 +150,9 @@ $(SERVERS)/minio: | $(filter $(SERVERS)/%,$(CONDA))
 	rm -rf $(SERVERS)/conda
 	$(CONDA) create -q -y -p $(SERVERS)/conda --override-channels -c conda-forge minio-server
 	ln -sf conda/bin/minio $@
+
+build/pythons/%: | $(filter $(SERVERS)/%,$(CONDA))
+	$(CONDA) create -q -y -p $(CURDIR)/$@ --override-channels -c conda-forge python=$* pip
 
 $(SERVERS)/classpath: tests/python/files/servers/pom.xml
 	@command -v javac >/dev/null || scripts/install-system-packages.sh default-jdk-headless

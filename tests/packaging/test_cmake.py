@@ -14,9 +14,12 @@ CONSUMER = Path(__file__).parent / "consumer"
 PRELUDE = """
 #include <ndloom/io.h>
 #include <ndloom/ndloom.h>
+#include <ndloom/nn.h>
+#include <ndloom/schedules.h>
 #include <iostream>
 using namespace ndloom;
 const Tensor a = ones({4}), b = zeros({4}), w = ones({2, 3});
+nn::Linear model(2, 3);
 """
 
 
@@ -47,11 +50,14 @@ def installed_consumer(tmp_path_factory):
     install = ["--install", ROOT / "build/dev", "--component", "library", "--prefix", folder / "a"]
     subprocess.run(["cmake", *install], check=True)
     prefix = (folder / "a").rename(folder / "moved")
-    for file in prefix.rglob("*.cmake"):
-        assert str(ROOT) not in file.read_text()
+    for file in [*prefix.rglob("*.cmake"), *prefix.rglob("*.pc")]:
+        settings = re.sub("#.*", "", file.read_text())
+        assert not re.search(r"""[\s"';=]/\w""", settings), f"an absolute path in {file}"
 
-    pages = (ROOT / "README.md").read_text() + (ROOT / "docs/cpp.md").read_text()
-    blocks = re.findall(r"```cpp\n(.*?)```", pages, re.S)
+    pages = "".join(
+        path.read_text() for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+    )
+    blocks = re.findall(r"^```cpp\n(.*?)```", pages, re.S | re.M)
     bodies = "".join("{\n" + re.sub(r"#include.*", "", block) + "}\n" for block in blocks)
     includes = "".join(re.findall(r"#include.*\n", "".join(blocks)))
     (folder / "manual.cpp").write_text(f"{includes}{PRELUDE}int main() {{\n{bodies}}}\n")
@@ -64,6 +70,14 @@ def test_an_installed_copy_trains_a_checkpoint(installed_consumer, tmp_path):
     assert (
         "python" not in subprocess.check_output(["ldd", installed_consumer / "fine_tune"]).decode()
     )
+
+
+def test_pkg_config_builds_the_same_program(installed_consumer, tmp_path):
+    (found,) = installed_consumer.parent.glob("moved/**/ndloom.pc")
+    flags = subprocess.check_output(["pkg-config", "--cflags", "--libs", found], text=True).split()
+    command = ["c++", "-std=c++20", CONSUMER / "fine_tune.cpp", *flags, "-o", tmp_path / "program"]
+    subprocess.run(command, check=True)
+    check_fine_tuning(tmp_path / "program", tmp_path)
 
 
 def test_the_manuals_cpp_runs(installed_consumer, tmp_path):

@@ -4,7 +4,6 @@ import os
 import re
 import subprocess
 import sys
-import zipfile
 from pathlib import Path
 
 import pytest
@@ -18,14 +17,6 @@ def newest(pattern):
 
 def wheel():
     return newest(f"*-cp3{sys.version_info.minor}-*.whl")
-
-
-def test_the_wheel_is_small_and_typed():
-    with zipfile.ZipFile(wheel()) as archive:
-        sizes = {member.filename: member.compress_size for member in archive.infolist()}
-    assert sum(size for name, size in sizes.items() if "openblas" not in name) < 15e6
-    assert {"ndloom/py.typed", "ndloom/_core.pyi"} <= sizes.keys()
-    assert {re.match("[a-z]+", name)[0] for name in sizes} == {"ndloom"}
 
 
 @pytest.mark.parametrize(

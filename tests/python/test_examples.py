@@ -5,9 +5,11 @@ import sys
 import time
 from pathlib import Path
 
+import ndloom as nl
 import numpy as np
 import pytest
 import record_examples as cpp
+from support import BUILD
 
 ROOT = Path(__file__).parents[2]
 
@@ -49,7 +51,7 @@ def cpp_example(name, model, *files):
         pytest.skip(f"set NDLOOM_TEST_MODELS=1 to download {model}")
     from huggingface_hub import hf_hub_download
 
-    program = ROOT / os.environ.get("NDLOOM_TEST_BUILD", "build/dev") / "examples" / name
+    program = BUILD / "examples" / name
     assert program.exists(), (
         "`make test` builds it, but resnet18 only where libstb-dev is installed"
     )
@@ -105,3 +107,15 @@ def test_the_manuals_python_runs():
     assert blocks
     for block in blocks:
         exec(block, {})
+
+
+def test_the_table_for_newcomers_agrees_with_numpy(tmp_path):
+    page = (ROOT / "docs/coming-from.md").read_text()
+    rows = re.findall(r"^\|[^|`]+\| (?:`(.*?)` )?\| `.*?` \| `(.*?)` \|$", page, re.M)
+    assert len(rows) == 19
+    a = np.array([[1, -2, 4], [8, 16, -32]], "float32")
+    names = {"np": np, "nl": nl, "a": a, "path": tmp_path / "x.npy"}
+    for theirs, ours in rows:
+        found = eval(ours, {**names, "x": nl.tensor(a)})
+        if theirs and "random" not in ours and "save" not in ours:
+            np.testing.assert_allclose(np.array(found), eval(theirs, {**names, "x": a}), rtol=1e-6)
