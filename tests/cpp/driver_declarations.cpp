@@ -44,7 +44,15 @@ consteval bool agree(OurResult (* /*ours*/)(Ours...), TheirResult (* /*theirs*/)
   static_assert(agree(std::add_pointer_t<Result(__VA_ARGS__)>(), name));
 NDLOOM_CUDA_FUNCTIONS(CHECK)
 NDLOOM_NVRTC_FUNCTIONS(CHECK)
+namespace exported {
+// For C++, the header adds an inline form with an older list of parameters.
+constexpr cublasStatus_t (*cublasGemmStridedBatchedEx)(
+    cublasHandle_t, cublasOperation_t, cublasOperation_t, int, int, int, const void*, const void*,
+    cudaDataType, int, long long, const void*, cudaDataType, int, long long, const void*, void*,
+    cudaDataType, int, long long, int, cublasComputeType_t,
+    cublasGemmAlgo_t) = ::cublasGemmStridedBatchedEx;
 NDLOOM_CUBLAS_FUNCTIONS(CHECK)
+}  // namespace exported
 NDLOOM_OPENCL_FUNCTIONS(CHECK)
 static_assert(!agree(std::add_pointer_t<int(int*, int)>(), cuDeviceTotalMem_v2));
 

@@ -102,8 +102,7 @@ int HttpClient::attempt(const HttpRequest& request, HttpResponse& response, std:
     if (const int code = api.curl_easy_setopt(handle, setting, value))
       fail_with(EINVAL, api.curl_easy_strerror(code));
   };
-  // An empty header takes libcurl's own away.
-  std::unique_ptr<void, void (*)(void*)> headers(api.curl_slist_append(nullptr, "Expect:"),
+  std::unique_ptr<void, void (*)(void*)> headers(api.curl_slist_append(nullptr, "Accept: */*"),
                                                  api.curl_slist_free_all);
   for (const std::string& header : request.headers)
     api.curl_slist_append(headers.get(), header.c_str());

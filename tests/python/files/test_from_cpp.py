@@ -112,10 +112,12 @@ def test_s3_after_a_lost_connection(s3, minio_port, monkeypatch, tmp_path):
 def test_a_failed_upload_is_withdrawn(s3, minio_port, monkeypatch, tmp_path):
     nl.save(tmp_path / "large.pth", large())
     monkeypatch.setenv("AWS_MAX_ATTEMPTS", "1")
+    # MinIO lists those of every bucket.
+    earlier = s3.client.list_multipart_uploads(s3.name)
     with launch.failing_link(minio_port, 12 * MIB, mends=True) as port:
         monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://{launch.LOOPBACK}:{port}")
         convert(tmp_path / "large.pth", f"{s3.address}/model.pth", fails=True)
-    assert (s3.names(), s3.client.list_multipart_uploads(s3.name)) == ([], [])
+    assert (s3.names(), s3.client.list_multipart_uploads(s3.name)) == ([], earlier)
 
 
 @needs_servers
