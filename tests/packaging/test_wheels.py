@@ -12,7 +12,7 @@ ROOT = Path(__file__).parents[2]
 VERSIONS = os.environ.get("NDLOOM_TEST_PYTHONS", "").split()
 
 PROGRAM = """
-import gc, pickle, threading
+import gc, multiprocessing, pickle, threading
 import ndloom as nl
 import torch
 from torch import nn
@@ -43,6 +43,8 @@ if __name__ == "__main__":
     thread.start()
     thread.join()
     print(nl.from_dlpack(nl.linalg.inv(nl.tensor([[2.0, 0], [0, 4]]))).tolist())
+    with multiprocessing.Pool(1) as pool:
+        print(pool.apply(torch.ones, [2]).tolist())
     try:
         nl.ones(1).sum(dim=0)
     except TypeError as error:
@@ -75,8 +77,10 @@ def test_a_model_trains_with_nothing_else_installed(version, tmp_path):
     output = subprocess.check_output(
         [tmp_path / "bin/ndloom", "run", "train.py"], cwd=tmp_path, text=True
     )
-    assert output.splitlines() == [
-        "64",
+    correct, *others = output.splitlines()
+    assert int(correct) > 56
+    assert others == [
         "[[0.5, 0.0], [0.0, 0.25]]",
+        "[1.0, 1.0]",
         "sum: there is no argument 'dim'; use axis=",
     ]

@@ -190,6 +190,10 @@ def _install_in_children() -> None:
     prepare = spawn.get_preparation_data
 
     def with_install(name: str) -> dict[str, Any]:
-        return {**prepare(name), "ndloom": _Reinstall()}
+        data = {**prepare(name), "ndloom": _Reinstall()}
+        if name == "ignore":
+            # The fork server asks. It would import the program without unpickling anything.
+            data.pop("init_main_from_path", None)
+        return data
 
     spawn.get_preparation_data = with_install

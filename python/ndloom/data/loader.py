@@ -133,7 +133,10 @@ class DataLoader:
     def _take_pool(self, reader: Reader) -> Pool:
         if self._idle_pools and (pool := self._idle_pools.pop()).is_open:
             return pool
-        return Pool(reader, self.num_workers, self.worker_init_fn, self.context or multiprocessing)
+        # From Python 3.14 the default would need a dataset that pickles, and a guarded program.
+        method = multiprocessing.get_start_method(allow_none=True) or "fork"
+        context = self.context or multiprocessing.get_context(method)
+        return Pool(reader, self.num_workers, self.worker_init_fn, context)
 
     def _release(self, pool: Pool) -> None:
         if self.persistent_workers and pool.is_open and not self._idle_pools:

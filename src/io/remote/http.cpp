@@ -117,7 +117,7 @@ int HttpClient::attempt(const HttpRequest& request, HttpResponse& response, std:
   Exchange exchange{request, response, handle};
   std::array<char, curl::kErrorBytes> explanation{};
   set(curl::kUrl, request.url.c_str());
-  set(curl::kPathAsIs, request.follows_redirects ? 0L : 1L);
+  set(curl::kPathAsIs, request.follows_redirects || !settings.region.empty() ? 0L : 1L);
   set(curl::kCustomRequest, request.method.c_str());
   set(curl::kNoBody, request.method == "HEAD" ? 1L : 0L);
   set(curl::kHeaders, headers.get());

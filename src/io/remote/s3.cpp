@@ -26,6 +26,11 @@ class S3Object {
     if (slash == 0 || slash == std::string::npos || path.ends_with('/')) {
       client.fail_with(EINVAL, "an address on S3 is s3://bucket/key");
     }
+    // libcurl would resolve them, and so reach another object.
+    if (const std::string steps = '/' + path + '/';
+        steps.find("/./") != std::string::npos || steps.find("/../") != std::string::npos) {
+      client.fail_with(EINVAL, "a key on S3 cannot have . or .. between its slashes");
+    }
     bucket_ = client.escaped(path.substr(0, slash));
     key_ = client.escaped(path.substr(slash + 1));
   }

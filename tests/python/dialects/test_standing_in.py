@@ -58,13 +58,14 @@ def test_a_bad_command_line_has_pythons_status(tmp_path, arguments):
     assert ours[2]
 
 
-def test_a_spawned_process_has_the_dialects_too(tmp_path):
-    source = """
+@pytest.mark.parametrize("method", ["spawn", "forkserver"])
+def test_a_spawned_process_has_the_dialects_too(tmp_path, method):
+    source = f"""
         import multiprocessing, torch
         def total(count):
             return int(torch.arange(count).sum())
         if __name__ == "__main__":
-            with multiprocessing.get_context("spawn").Pool(1) as pool:
+            with multiprocessing.get_context({method!r}).Pool(1) as pool:
                 print(pool.map(total, [4]))
     """
     (tmp_path / "script.py").write_text(textwrap.dedent(source))

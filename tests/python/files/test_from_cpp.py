@@ -143,6 +143,7 @@ def test_the_settings_are_pythons(s3, installed, monkeypatch, local, tmp_path):
     (tmp_path / "credentials").write_text(f"[default]\naws_access_key_id=x\n[work]\r\n{keys}")
     monkeypatch.setenv("AWS_PROFILE", "work")
     convert(local, f"{s3.address}/a")
+    assert "cannot have . or .." in convert(local, f"{s3.address}/b/../c", fails=True)
     assert s3.names() == ["a"]
 
     launch.write_certificate(tmp_path)

@@ -150,5 +150,8 @@ def call(
 
 def outer(ufunc: Any, a: Any, b: Any, **options: Any) -> Any:
     """`ufunc.outer`."""
+    # Whether a Python number adapts to the array's dtype here depends on NumPy's release.
+    if (is_weak(a) or is_weak(b)) and np.add.outer(np.zeros(1, "uint8"), 1).dtype == "uint8":
+        return call(ufunc, a, b, **options)
     a, b = tensors(a, b)
     return call(ufunc, a.reshape(a.shape + (1,) * b.ndim), b, **options)
