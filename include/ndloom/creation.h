@@ -61,6 +61,11 @@ namespace detail {
 template <class T>
 concept Element = std::is_convertible_v<T, Scalar> && !std::is_same_v<T, Scalar>;
 
+template <class T>
+concept HasDType =
+    std::is_same_v<T, std::complex<float>> || std::is_same_v<T, std::complex<double>> ||
+    (std::is_arithmetic_v<T> && sizeof(T) <= sizeof(double));
+
 /// What lies at the bottom of nested lists.
 template <class T>
 struct Innermost : std::type_identity<T> {
@@ -151,9 +156,7 @@ class ForeignPointer {
     using Pointee = std::remove_cv_t<std::remove_all_extents_t<T>>;
     if constexpr (std::is_same_v<Pointee, char> || std::is_same_v<Pointee, std::byte>) {
       is_bytes_ = true;
-    } else if constexpr (std::is_arithmetic_v<Pointee> ||
-                         std::is_same_v<Pointee, std::complex<float>> ||
-                         std::is_same_v<Pointee, std::complex<double>>) {
+    } else if constexpr (detail::HasDType<Pointee>) {
       dtype_ = dtype_of<Pointee>();
     }
   }

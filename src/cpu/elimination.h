@@ -55,10 +55,10 @@ void substitute(const T* factors, int n, const int* pivots, T* b, std::ptrdiff_t
 
 /// The largest sum of a column's magnitudes; infinite if any is not finite.
 template <class T>
-auto column_norm(const T* a, std::ptrdiff_t n) {
+auto column_norm(const T* a, std::ptrdiff_t n, std::ptrdiff_t columns) {
   using Real = decltype(std::abs(T{}));
   Real norm = 0;
-  for (const T* column = a; column < a + n * n; column += n) {
+  for (const T* column = a; column < a + columns * n; column += n) {
     Real total = 0;
     std::ptrdiff_t i = 0;
     // One long sum would wait for each addition.
@@ -75,7 +75,7 @@ auto column_norm(const T* a, std::ptrdiff_t n) {
 /// As `lapack::solve`. With the side a constant, the loops unroll.
 template <class T, int kSide>
 [[gnu::flatten]] double solve_of_side(T* a, int count, T* b) {
-  const T norm = column_norm(a, kSide);
+  const T norm = column_norm(a, kSide, kSide);
   std::array<int, kSide> pivots;
   if (!factor(a, kSide, pivots.data())) return -1;
   substitute(a, kSide, pivots.data(), b, count);
@@ -84,7 +84,7 @@ template <class T, int kSide>
   std::array<T, std::size_t{kSide} * kSide> inverse{};
   for (int i = 0; i < kSide; ++i) inverse[i * (kSide + 1)] = norm;
   substitute(a, kSide, pivots.data(), inverse.data(), kSide);
-  return 1 / static_cast<double>(column_norm(inverse.data(), kSide));
+  return 1 / static_cast<double>(column_norm(inverse.data(), kSide, kSide));
 }
 
 template <class T, int kSide = 1>

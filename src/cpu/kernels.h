@@ -130,6 +130,8 @@ struct Substitution {
   void* b;
   std::int64_t b_row;
   std::int64_t b_column;
+  /// If set, `b` is not read: it stands for the identity's columns from this one on.
+  std::optional<std::int64_t> first_one = std::nullopt;
 };
 
 /// Philox4x32-10: four words for each of `count` counters, a multiple of `kGroup`.

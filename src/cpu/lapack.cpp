@@ -186,14 +186,45 @@ bool has_zero_on_diagonal(const T* a, std::int64_t n) {
   return false;
 }
 
-/// getrs on ndloom's own kernel. `meanwhile` runs beside it.
+/// The lower factor and then the upper.
 template <class T>
-void solve_factored(const T* a, std::int64_t n, const int* pivots, std::int64_t count, T* b,
-                    FunctionRef<void()> meanwhile) {
+std::array<blocked::Triangle<T>, 2> packed_factors(const T* a, std::int64_t n) {
   std::array<blocked::Triangle<T>, 2> triangles;
   parallel_for(2, ceil_div(kGrainWork / 64, n * n), [&](std::int64_t begin, std::int64_t end) {
     for (std::int64_t i = begin; i < end; ++i) triangles[i] = {a, n, n, i == 1, i == 0};
   });
+  return triangles;
+}
+
+/// getri on ndloom's own kernel. Returns the inverse's largest sum of a column.
+template <class T>
+T invert_factored(const T* a, std::int64_t n, const int* pivots, T* inverse) {
+  const auto triangles = packed_factors(a, n);
+  const std::array packed{triangles[0].packed(), triangles[1].packed()};
+  std::vector<T> norms(ceil_div(n, blocked::kBlock));
+  parallel_for(std::ssize(norms), ceil_div(kGrainWork / blocked::kBlock, n * n),
+               [&](std::int64_t begin, std::int64_t end) {
+                 for (std::int64_t block = begin; block < end; ++block) {
+                   const std::int64_t first = block * blocked::kBlock;
+                   const std::int64_t columns = std::min(blocked::kBlock, n - first);
+                   kernels().substitute[dtype_of<T>()](
+                       {packed, n, columns, inverse + first * n, 1, n, first});
+                   norms[block] = elimination::column_norm(inverse + first * n, n, columns);
+                 }
+               });
+  for (std::int64_t column = n; column-- > 0;) {
+    const std::int64_t other = pivots[column] - 1;
+    if (other != column)
+      std::swap_ranges(inverse + column * n, inverse + (column + 1) * n, inverse + other * n);
+  }
+  return std::ranges::max(norms);
+}
+
+/// getrs on ndloom's own kernel. `meanwhile` runs beside it.
+template <class T>
+void solve_factored(const T* a, std::int64_t n, const int* pivots, std::int64_t count, T* b,
+                    FunctionRef<void()> meanwhile) {
+  const auto triangles = packed_factors(a, n);
   parallel_for(ceil_div(count, blocked::kBlock) + 1, ceil_div(kGrainWork / blocked::kBlock, n * n),
                [&](std::int64_t begin, std::int64_t end) {
                  if (begin == 0) meanwhile();
@@ -287,7 +318,7 @@ double solve(const Matrix& square, int count, void* b) {
       if (n <= elimination::kLargestSide && count <= kLeastStrip)
         return elimination::solve(a, n, count, static_cast<T*>(b));
     }
-    const RealOf<T> norm = elimination::column_norm(a, n);
+    const RealOf<T> norm = elimination::column_norm(a, n, n);
     std::vector<int> pivots(size);
     factor_lu(a, n, n, pivots.data());
     if (has_zero_on_diagonal(a, n)) return -1;
@@ -309,6 +340,23 @@ double solve(const Matrix& square, int count, void* b) {
       if (columns > 0) call<T>("getrs", "N", n, columns, a, n, pivots.data(), strip, n);
     });
     return reciprocal;
+  });
+}
+
+double invert(const Matrix& square, void* b) {
+  return visit(square, [&]<class T>(T* a) -> double {
+    const int n = square.rows;
+    if constexpr (!kIsComplex<T>) {
+      if (n >= kLeastOwnSides) {
+        const double norm = elimination::column_norm(a, n, n);
+        std::vector<int> pivots(n);
+        factor_lu(a, n, n, pivots.data());
+        if (has_zero_on_diagonal(a, n)) return -1;
+        const T inverse_norm = invert_factored(a, n, pivots.data(), static_cast<T*>(b));
+        return std::isfinite(norm) ? 1 / (norm * inverse_norm) : 1;
+      }
+    }
+    return solve(square, n, b);
   });
 }
 

@@ -24,6 +24,8 @@ struct Matrix {
 /// Solves for the `count` columns of `b` in place. Returns the reciprocal of the estimated
 /// condition number, or a negative number if the matrix is singular.
 double solve(const Matrix& square, int count, void* b);
+/// The same where `b` is the identity.
+double invert(const Matrix& square, void* b);
 /// The same for one triangle, whose diagonal may be taken as ones. False if it is singular.
 bool solve_triangular(const Matrix& square, bool upper, bool unit_diagonal, int count, void* b);
 /// Leaves both factors in `a`, and in `pivots` the row, counted from one, that each step chose.

@@ -18,7 +18,7 @@ enum DeviceType : std::int32_t {  // NOLINT(performance-enum-size): it is part o
 };
 
 struct Place {
-  DeviceType type;
+  DeviceType type = kCpu;
   std::int32_t index;
 };
 

@@ -132,10 +132,10 @@ int cublasGemmStridedBatchedEx(const int* handle, int a_form, int b_form, int m,
   for (std::int64_t matrix = 0; matrix < count; ++matrix) {
     for (std::int64_t column = 0; column < n; ++column) {
       for (std::int64_t row = 0; row < m; ++row) {
-        Number sum = 0;
+        std::complex<long double> sum = 0;
         for (std::int64_t i = 0; i < k; ++i)
           sum += a.at(matrix, row, i, a_form != 0) * b.at(matrix, i, column, b_form != 0);
-        c.type.write(c_data, matrix * c_step + column * c_pitch + row, sum);
+        c.type.write(c_data, matrix * c_step + column * c_pitch + row, Number(sum));
       }
     }
   }

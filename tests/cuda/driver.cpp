@@ -145,9 +145,9 @@ Access::~Access() {
 
 bool Access::open(const void* address, std::size_t bytes, std::size_t alignment) {
   const auto* const start = static_cast<const char*>(address);
-  auto buffer = cards().buffers.upper_bound(start);
-  if (buffer == cards().buffers.begin() ||
-      (--buffer, start + bytes > buffer->first + buffer->second)) {
+  const auto after = cards().buffers.upper_bound(start);
+  const auto buffer = after == cards().buffers.begin() ? cards().buffers.end() : std::prev(after);
+  if (buffer == cards().buffers.end() || start + bytes > buffer->first + buffer->second) {
     cards().fault = kIllegalAddress;
   } else if (reinterpret_cast<std::uintptr_t>(address) % alignment != 0) {
     cards().fault = kMisalignedAddress;

@@ -114,9 +114,9 @@ int nvrtcCompileProgram(Program* program, int count, const char* const* options)
   std::ofstream(folder + "/kernel.cpp") << kOpening << program->source << kClosing;
   command += program->source.find("BARRIER;") != std::string::npos ? " -DHAS_BARRIERS=true"
                                                                    : " -DHAS_BARRIERS=false";
+  command = "cd '" + folder + "' && " + command + " kernel.cpp 2> log";
   // NOLINTNEXTLINE(concurrency-mt-unsafe,bugprone-command-processor)
-  const int status =
-      std::system(("cd '" + folder + "' && " + command + " kernel.cpp 2> log").c_str());
+  const int status = std::system(command.c_str());
   const std::string library = contents_of(folder + "/a.out");
   program->log = contents_of(folder + "/log");
   program->image = std::to_string(architecture) + (is_portable ? " 1 " : " 0 ") +

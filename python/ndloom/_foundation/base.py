@@ -69,13 +69,13 @@ class AnyTensor(_core.TensorBase):
     @property
     def __cuda_array_interface__(self) -> dict[str, Any]:
         """The memory stays shared for good, since nothing says when its user is done."""
-        dtype, shape = _core.native_dtype(self), tuple(_core.TensorBase.shape.__get__(self))  # type: ignore[attr-defined]
+        dtype, shape = _core.native_dtype(self), tuple(_core.TensorBase.shape.__get__(self))
         if self.__dlpack_device__()[0] != _DLPACK_CUDA or dtype.name == "bfloat16":
             raise AttributeError(
                 f"{dtype} on {_core.native_device(self)} has no __cuda_array_interface__"
             )
         address, is_read_only = _core.share_for_good(self)
-        strides = tuple(dtype.itemsize * step for step in _core.TensorBase.strides.__get__(self))  # type: ignore[attr-defined]
+        strides = tuple(dtype.itemsize * step for step in _core.TensorBase.strides.__get__(self))
         return {
             "version": 3,
             "shape": shape,

@@ -75,16 +75,29 @@ struct Substituter {
 
     for (std::int64_t i = 0; i < count; ++i) {
       T* const x = panel(i);
-      std::fill_n(x - kRows * kPanel, width(i) < kPanel ? pitch : kRows * kPanel, T{0});
+      std::fill_n(x - kRows * kPanel, width(i) < kPanel || call.first_one ? pitch : kRows * kPanel,
+                  T{0});
       std::fill_n(x + n * kPanel, kRows * kPanel, T{0});
-      copy(x, sides(i), {n, width(i), kPanel, 1, call.b_row, call.b_column});
+      if (!call.first_one) {
+        copy(x, sides(i), {n, width(i), kPanel, 1, call.b_row, call.b_column});
+        continue;
+      }
+      for (std::int64_t j = 0; j < width(i); ++j)
+        x[(*call.first_one + i * kPanel + j) * kPanel + j] = 1;
     }
     for (const PackedTriangle& triangle : call.triangles) {
       const T* strip = static_cast<const T*>(triangle.strips);
       for (std::int64_t row = 0; row < n; row += kRows, strip += row * kRows) {
         for (std::int64_t i = 0; i < count; ++i) {
-          find_strip(strip, panel(i) + (triangle.is_upper ? (n - 1) * kPanel : 0),
-                     triangle.is_upper ? -kPanel : kPanel, row,
+          // Above its first one, a column of the identity stays zero.
+          const std::int64_t skipped =
+              call.first_one && &triangle == call.triangles.data() && !triangle.is_upper
+                  ? (*call.first_one + i * kPanel) / kRows * kRows
+                  : 0;
+          if (row < skipped) continue;
+          find_strip(strip + skipped * kRows,
+                     panel(i) + (triangle.is_upper ? n - 1 : skipped) * kPanel,
+                     triangle.is_upper ? -kPanel : kPanel, row - skipped,
                      std::make_integer_sequence<std::int64_t, 2 * kRows>());
         }
       }

@@ -55,13 +55,17 @@ struct Solutions {
   }
 };
 
-/// `a` and `b` have one dtype and one batch. Nothing is recorded.
+/// `a` and `b` have one dtype and one batch. An undefined `b` is the identity. Nothing is recorded.
 Solutions solve_unchecked(const Tensor& a, const Tensor& b) {
   const HostMatrices factors(a);
-  HostMatrices solutions(b);
+  HostMatrices solutions =
+      b.defined() ? HostMatrices(b)
+                  : HostMatrices(ops::batch_shape(a), a.shape(-1), a.shape(-1), a.dtype());
   std::vector<double> reciprocals(a.size() == 0 ? 0 : product(ops::batch_shape(a)));
   factors.for_each([&](std::int64_t i) {
-    reciprocals[i] = lapack::solve(factors.at(i), solutions.at(i).columns, solutions.at(i).a);
+    const lapack::Matrix right = solutions.at(i);
+    reciprocals[i] = b.defined() ? lapack::solve(factors.at(i), right.columns, right.a)
+                                 : lapack::invert(factors.at(i), right.a);
   });
   return {solutions.matrices(a.device()), std::move(reciprocals)};
 }
@@ -75,8 +79,8 @@ Tensor solve_batch(const Tensor& a, const Tensor& b, std::string_view operation)
   const Solutions solutions = solve_unchecked(a, b);
   check_condition(solutions.reciprocals, a, operation);
   Tensor result = solutions.values;
-  JointNode::record(std::string(operation), {a, b}, {result}, {a, result},
-                    [](const Tensors& saved, const Tensors& g) -> Tensors {
+  JointNode::record(std::string(operation), {a, b.defined() ? b : a.detach()}, {result},
+                    {a, result}, [](const Tensors& saved, const Tensors& g) -> Tensors {
                       const Tensor of_b = solve_batch(adjoint(saved[0]), g[0], "backward");
                       return {-matmul(of_b, adjoint(saved[1])), of_b};
                     });
@@ -189,7 +193,7 @@ Tensors cofactors_gradient(const Tensors& saved, const Tensors& g) {
 
 /// The conjugated cofactors, from the inverse if there is one and it stays in range.
 Tensor cofactor_values(const Tensor& a, const Determinant& determinant) {
-  if (const Solutions inverse = solve_unchecked(a, identities(a));
+  if (const Solutions inverse = solve_unchecked(a, {});
       inverse.conditioned(0) && (all(isfinite(inverse.values)) | ~all(isfinite(a))).item<bool>()) {
     // They may fit where the determinant does not, so its exponent is applied last, in two steps.
     const Tensor half = as_matrices(floor(determinant.exponent / 2));
@@ -277,7 +281,7 @@ LeastSquares lstsq(const Tensor& a, const Tensor& b, const std::optional<Operand
 
 Tensor inv(const Tensor& x) {
   const Tensor a = ops::lapack_input(x, true, "inv");
-  return solve_batch(a, identities(a), "inv");
+  return solve_batch(a, {}, "inv");
 }
 
 Tensor det(const Tensor& x) {

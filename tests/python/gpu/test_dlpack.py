@@ -1,3 +1,5 @@
+import sys
+
 import ndloom as nl
 import pytest
 from support import gpu_driver
@@ -11,7 +13,9 @@ SIZE = 50_000_000
 def torch():
     if gpu_driver() != "cuda":
         pytest.skip("only CUDA memory crosses by DLPack")
-    module = pytest.importorskip("torch", reason="PyTorch is the other side of the exchange")
+    # The folder of tests of that name can be imported too, but has no `cuda`.
+    pytest.importorskip("torch.cuda", reason="PyTorch is the other side of the exchange")
+    module = sys.modules["torch"]
     if not module.cuda.is_available():
         pytest.skip("this PyTorch has no CUDA")
     return module

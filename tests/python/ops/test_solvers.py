@@ -80,6 +80,7 @@ def test_large_systems_leave_the_residuals_of_a_stable_method(n, count, dtype):
         assert (abs(left @ right - expected) <= bound).all()
 
     assert_product(a, to_numpy(nl.linalg.solve(nl.tensor(a), nl.tensor(b))), b)
+    assert_product(a, to_numpy(nl.linalg.inv(nl.tensor(a))), np.eye(n))
     p, lower, upper = map(to_numpy, nl.linalg.lu(nl.tensor(a)))
     assert abs(lower).max() == 1
     assert_product(lower, upper, p.T @ a)
@@ -115,3 +116,12 @@ def test_a_nan_stays_in_its_own_right_hand_side():
     lost = np.isnan(to_numpy(nl.linalg.solve(nl.eye(200) + 0.001, b)))
     assert lost[:, 7].all()
     assert lost.sum() == 200
+
+
+def test_a_large_inverse_warns_of_its_condition_and_keeps_a_nan():
+    a = nl.eye(70)
+    a[69, 69] = 1e-9
+    with pytest.warns(nl.linalg.LinAlgWarning, match="number 1e-09"):
+        nl.linalg.inv(a)
+    a[40, 3] = np.nan
+    assert nl.isnan(nl.linalg.inv(a)).any()
