@@ -6,13 +6,14 @@ Decompositions run on the host's LAPACK. For them, integers and half types becom
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from . import _functions, _parts
 from ._api.tensor import Tensor
 from ._api.tuples import tensordot as tensordot
 from ._foundation.errors import LinAlgError as LinAlgError
 from ._foundation.errors import LinAlgWarning as LinAlgWarning
+from ._foundation.near_misses import missing_name as _missing_name
 from ._functions import diagonal as diagonal
 from ._functions import matmul as matmul
 from ._functions import matrix_transpose as matrix_transpose
@@ -259,3 +260,9 @@ def outer(x1: Tensor, x2: Tensor, /) -> Tensor:
 def cross(x1: Tensor, x2: Tensor, /, *, axis: int = -1) -> Tensor:
     """The cross product of three-element vectors along `axis`."""
     return _parts.cross(x1, x2, axis)
+
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        raise _missing_name(__name__, name, globals())

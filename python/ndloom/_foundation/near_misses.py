@@ -74,6 +74,7 @@ randn standard_normal: ndloom.random.normal(shape)
 randint: ndloom.random.integers(shape, low, high)
 randperm shuffle: ndloom.random.permutation(x)
 manual_seed: ndloom.random.seed(value)
+norm: ndloom.norm(x, axis), or ndloom.linalg.matrix_norm(x)
 default_rng: ndloom.random.Generator(seed)
 """)
 
