@@ -20,6 +20,7 @@ NEEDS_NVIDIA = $(if $(NVIDIA_HEADERS),,tests/cpp/driver_declarations.cpp)
 ON_POCL := NDLOOM_GPU=opencl POCL_DEVICES="pthread pthread" NDLOOM_CACHE_DIR=$(CURDIR)/build/cache
 BUILD_TESTS := OFF
 NATIVE := OFF
+JOINED := ON
 PARSERS ?= safetensors mxnet mindspore npy npz pytorch_zip pytorch_tar pickle
 FUZZ_SECONDS ?= 600
 PYTHONS ?= 3.11 3.12 3.13 3.14
@@ -97,9 +98,10 @@ lint: system-for-tests build .venv/.demo .venv/.lint
 	$(BIN)/ruff format --check .
 	$(BIN)/ruff check .
 	$(BIN)/mypy
-	$(BIN)/cmake -S . -B build/lint -G Ninja --log-level=ERROR -DNDLOOM_JOIN_SOURCES=OFF \
+	$(BIN)/cmake -S . -B build/lint -G Ninja --log-level=ERROR -DNDLOOM_JOIN_SOURCES=$(JOINED) \
 	  -DNDLOOM_BUILD_TESTS=ON -DNDLOOM_BUILD_PYTHON=ON -DPython_EXECUTABLE=$(BIN)/python
-	printf '%s\n' $(filter-out $(NEEDS_NVIDIA),$(filter %.cpp,$(CPP_FILES))) | xargs -n 1 -P $$(nproc) $(BIN)/clang-tidy --quiet \
+	scripts/list-translation-units.sh $(JOINED) $(filter-out $(NEEDS_NVIDIA),$(filter %.cpp,$(CPP_FILES))) \
+	  | xargs -n 1 -P $$(nproc) $(BIN)/clang-tidy --quiet --checks=-bugprone-suspicious-include \
 	  -p build/lint $(addprefix --extra-arg-before=,$(NVIDIA_HEADERS))
 
 fuzz: build

@@ -1,6 +1,8 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp)
 add_executable(ndloom_tests ${sources} io/samples.cpp)
 target_link_libraries(ndloom_tests PRIVATE ndloom_internal GTest::gtest_main)
+# Optimising the tests takes far longer than running them.
+target_compile_options(ndloom_tests PRIVATE -O0)
 add_test(NAME ndloom_tests COMMAND ndloom_tests)
 if(TARGET spirals)
   add_test(NAME spirals COMMAND spirals)
